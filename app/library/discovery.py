@@ -23,6 +23,7 @@ class Candidate:
     path: Path
     source: str = ""  # the program that keeps it
     projector: Path | None = None  # where that does not lie beside it under a telling name
+    has_adapter: bool = False  # that program applies a LoRA adapter to it
 
 
 def stores() -> dict[str, list[Path]]:
@@ -94,4 +95,5 @@ def _in_ollama(store: Path) -> Iterator[Candidate]:
                 if (digest := _OLLAMA_DIGEST.fullmatch(layer["digest"]))
             }
             name = f"{manifest.parent.name}:{manifest.name}".removesuffix(":latest")
-            yield Candidate(name, blobs["model"], "Ollama", blobs.get("projector"))
+            projector = blobs.get("projector")
+            yield Candidate(name, blobs["model"], "Ollama", projector, "adapter" in blobs)

@@ -47,6 +47,12 @@ def sort_out(
     findings, seen = Findings(), {identity(each) for each in known}
     for candidate in candidates:
         tick()
+        if candidate.has_adapter:  # its file is its base model's, which is judged by its own name
+            findings.passed_over.append(
+                f"{candidate.name} needs a LoRA adapter, which Arclight cannot apply: "
+                "merge the adapter into the model."
+            )
+            continue
         if (key := identity(candidate.path)) in seen:
             continue
         seen.add(key)

@@ -125,3 +125,14 @@ def test_an_ollama_model_gets_the_projector_that_its_manifest_names(library, use
     (entry,) = library.add_all(user / "elsewhere").models
     assert (entry.name, entry.abilities) == ("seer:7b", ("pictures",))
     assert Path(entry.options["mmproj"]).read_bytes() == blobs["projector"].read_bytes()
+
+
+def test_an_ollama_model_with_an_adapter_is_skipped_and_does_not_hide_its_base(library, user):
+    store = user / ".ollama" / "models"
+    tuned = ollama_model(store, "a-tuned", "latest", model=gguf(user / "x"), adapter=user / "x")
+    base = ollama_model(store, "base", "latest")
+    base.write_text(json.dumps({"layers": json.loads(tuned.read_text())["layers"][:1]}))
+    found = library.find()
+    assert [each.name for each in found.models] == ["base"]
+    (reason,) = found.passed_over
+    assert reason.startswith("a-tuned needs a LoRA adapter")
