@@ -4,13 +4,15 @@ import itertools
 import os
 from pathlib import Path
 
+from app.privacy import private_opener
+
 
 def write_whole(path: Path, text: str) -> None:
-    """Replace the file with `text` in one step, or leave it as it was."""
+    """Replace the file in one step, or leave it as it was. It is the owner's alone."""
     path.parent.mkdir(parents=True, exist_ok=True)
     staged = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
-        with staged.open("w", encoding="utf-8", newline="\n") as file:
+        with open(staged, "w", encoding="utf-8", newline="\n", opener=private_opener) as file:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())

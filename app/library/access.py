@@ -1,11 +1,11 @@
 """The user's access token for the hub."""
 
-import os
 import re
 from pathlib import Path
 
 from app import paths
 from app.errors import AppError
+from app.files import write_whole
 
 _TOKEN = re.compile(r"[\w.-]{8,512}", re.ASCII)
 
@@ -32,10 +32,7 @@ def save_token(token: str) -> None:
     try:
         _path().unlink(missing_ok=True)
         if token:
-            _path().parent.mkdir(parents=True, exist_ok=True)
-            for_the_owner_alone = os.open(_path(), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-            with os.fdopen(for_the_owner_alone, "w", encoding="utf-8") as file:
-                file.write(token)
+            write_whole(_path(), token)
     except OSError as error:
         raise AppError(
             f"The token cannot be saved ({error.strerror}): check the disk that holds "

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from app.errors import AppError
 from app.files import write_whole
 from app.library.entry import ModelEntry
+from app.privacy import FILE_MODE
 from engine_ext.errors import EngineError
 from engine_ext.options import EngineOptions
 
@@ -52,7 +53,7 @@ class Index:
     def _locked(self) -> Iterator[None]:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with FileLock(self._path.with_suffix(".lock"), timeout=_LOCK_SECONDS):
+            with FileLock(self._path.with_suffix(".lock"), _LOCK_SECONDS, mode=FILE_MODE):
                 yield
         except Timeout:
             raise AppError("Another Arclight is holding the model library: close it.") from None

@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 
 from app import supervisor
 from app.errors import AppError
@@ -27,6 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         try:
             arguments = parse(argv)
+            _protect_home()
             if argv is None and arguments.command in _SUPERVISED and supervisor.is_wanted():
                 entry = [] if getattr(sys, "frozen", False) else ["-P", "-m", "ui.cli"]
                 return supervisor.supervise([*entry, *sys.argv[1:]], streams.note)
@@ -44,6 +46,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         return status
     finally:
         supervisor.leaving()  # only now, or the supervisor would not wait for the dialog
+
+
+def _protect_home() -> None:
+    with suppress(ModuleNotFoundError):  # a bare source tree can measure, and stores nothing
+        from app.privacy import protect_home
+
+        protect_home()
 
 
 def _run(arguments: Namespace) -> int:

@@ -6,12 +6,14 @@ import os
 import signal
 import sys
 
-from PySide6.QtCore import QLockFile, Qt, QTimer
+from filelock import BaseFileLock, FileLock, Timeout
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtNetwork import QLocalServer, QLocalSocket
 from PySide6.QtWidgets import QApplication, QWidget
 
 from app import paths, supervisor
 from app.errors import AppError
+from app.privacy import FILE_MODE
 from engine_ext.options import EngineOptions
 
 _CONNECT_MILLISECONDS = 2000
@@ -44,7 +46,7 @@ def run_window(options: dict[str, object]) -> int:
     _close_on_signals(window)
     _listen_for_second_start(window)
     status = application.exec()
-    lock.unlock()
+    lock.release()
     wait_for_tasks(_TASK_SECONDS)
     return status
 
@@ -58,7 +60,7 @@ def _require_display() -> None:
         )
 
 
-def _lock_home() -> QLockFile | None:
+def _lock_home() -> BaseFileLock | None:
     """None if another window has the same stored data open."""
     folder = paths.data_folder()
     try:
@@ -67,10 +69,15 @@ def _lock_home() -> QLockFile | None:
         raise AppError(
             f"{folder} cannot be made ({error.strerror}): set ARCLIGHT_HOME to another folder."
         ) from error
-    lock = QLockFile(str(folder / "window.lock"))
-    lock.setStaleLockTime(0)  # stale only once its process is gone
-    # On a full disk there can be no lock, and the window should still open to say so.
-    return lock if lock.tryLock(0) or lock.error() != QLockFile.LockError.LockFailedError else None
+    # The system holds this lock for the process, so what a crash leaves in the file is no matter.
+    lock = FileLock(folder / "window.lock", timeout=0, mode=FILE_MODE)
+    try:
+        lock.acquire()
+    except Timeout:
+        return None
+    except OSError:
+        pass  # on a full disk there can be no lock, and the window should still open to say so
+    return lock
 
 
 def _server_name() -> str:

@@ -1,8 +1,10 @@
 import json
+import os
 import re
 
 import pytest
 
+from app import paths
 from engine_ext.engine import Engine
 from engine_ext.options import EngineOptions, Sampling
 from tests.support.real_models import checkpoint
@@ -130,3 +132,10 @@ def test_tokenize_matches_the_models_own_tokenizer(arclight, smollm2, encoding):
 def test_tokenize_of_nothing_and_of_no_text(arclight, smollm2):
     assert arclight("tokenize", smollm2).result() == "[]\n"
     assert "save it as UTF-8" in arclight("tokenize", smollm2, stdin=b"caf\xe9").refusal()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+def test_a_command_closes_an_existing_data_folder_to_others(arclight):
+    paths.data_folder().mkdir(0o755, parents=True)
+    arclight("models", "list").result()
+    assert paths.data_folder().stat().st_mode & 0o777 == 0o700

@@ -5,6 +5,7 @@ import sys
 import pytest
 from PySide6.QtNetwork import QLocalSocket
 
+from app import paths
 from app.errors import AppError
 from ui.window import main
 
@@ -36,3 +37,13 @@ def test_with_no_display_it_says_what_to_do(monkeypatch):
         monkeypatch.delenv(name, raising=False)
     with pytest.raises(AppError, match="no display"):
         main.run_window({})
+
+
+@pytest.mark.parametrize("left", [b"", bytes(60)], ids=["empty", "zeroed"])
+def test_what_a_power_cut_leaves_in_the_lock_file_locks_nothing(left):
+    paths.data_folder().mkdir(parents=True)
+    (paths.data_folder() / "window.lock").write_bytes(left)
+    lock = main._lock_home()
+    assert lock.is_locked
+    assert main._lock_home() is None
+    lock.release()
