@@ -19,6 +19,7 @@ analysis = Analysis(
     binaries=bundle.engine_libraries() + bundle.intel_libraries(),
     datas=[
         ("resources", "resources"),
+        ("engine_ext/__init__.pyi", "engine_ext"),
         *(file for package in bundle.packages() for file in copy_metadata(package.name)),
         *collect_data_files("qtawesome", includes=["fonts/phosphor*"]),
         *(file for name in bundle.WITH_DATA for file in collect_data_files(name)),

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from app.chat.events import ChatEvent, LastEvent, Loaded, LoadedModel, ReplyText, Resized, Unloaded
 from app.monitoring.energy import Energy, energy_between
 from app.monitoring.snapshot import SPEED, Snapshot, Span, TimedStep, Work
-from engine_ext.events import ExpertMap, Finished, Phase, PromptProgress, StepTimings
+from app.service.events import ChatEvent, LastEvent, Loaded, LoadedModel, Resized, Unloaded
+from engine_ext import ExpertMap, Finished, Phase, PromptProgress, ReplyText, StepTimings
 from monitor.history import Ring
 from monitor.readings import Sample
 from monitor.sampler import HISTORY_SECONDS, SHORTEST_INTERVAL, Sampler

@@ -10,8 +10,7 @@ from app.conversations.tree import Setup
 from app.errors import AppError
 from app.files import set_aside, write_whole
 from app.records import from_json
-from engine_ext.errors import EngineError
-from engine_ext.options import EngineOptions, Option, Sampling
+from engine_ext import EngineError, EngineOptions, Option, SamplingParams
 
 _VERSION = 1
 _LONGEST_IDLE_MINUTES = 7 * 24 * 60
@@ -58,7 +57,7 @@ class Settings:
             raise ValueError(self.idle_minutes)
         EngineOptions(**self.engine)
         for preset in self.presets.values():
-            Sampling(**preset.sampling)
+            SamplingParams(**preset.sampling)
 
 
 class SettingsFile:

@@ -19,7 +19,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from app.errors import AppError
-from engine_ext.children import crash_name, search_path
+from engine_ext import crash_name, search_path
 
 BEAT_SECONDS = 0.5
 SILENT_SECONDS = 90  # longer than the watchdog waits, since that can say more

@@ -16,13 +16,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.accuracy_llama_cpp import LlamaCpp
+from engine_ext.config import EngineOptions, SamplingParams
 from engine_ext.engine import Engine
 from engine_ext.events import Text
-from engine_ext.options import EngineOptions, Sampling
 from engine_ext.text.tokenizer import Tokenizer
 from engine_ext.weights.model_file import open_model
 
-MOST_RATIO = 1.1
+MAX_RATIO = 1.1
 PROSE = Path(__file__).parents[1] / "tests" / "fixtures" / "prose.txt"
 QUESTION = "Why is the sky blue? Answer in one sentence."
 
@@ -43,7 +43,9 @@ def run(path: Path, tokens: Sequence[int], device: str, ask: bool = True) -> tup
     with Engine(path, EngineOptions(device=device, context=len(tokens) + 256)) as engine:
         logits = engine.logits(tokens)
         prompt = engine.template.encode([{"role": "user", "content": QUESTION}]).tokens
-        events = engine.generate(prompt, Sampling(temperature=0, max_tokens=48)) if ask else ()
+        events = (
+            engine.generate(prompt, SamplingParams(temperature=0, max_tokens=48)) if ask else ()
+        )
         return logits, "".join(event.text for event in events if isinstance(event, Text))
 
 
@@ -77,7 +79,7 @@ def main() -> None:
             logits, answer = run(path, tokens, arguments.device)
             ours = mean_kl(our_f16, logits)
             theirs = mean_kl(their_f16, llama_cpp.logits(path, tokens))
-            good = ours <= MOST_RATIO * theirs
+            good = ours <= MAX_RATIO * theirs
             passed &= good
             print(
                 f"{quant}: KL from F16 {ours:.4f}, llama.cpp {theirs:.4f}, "

@@ -20,8 +20,8 @@ from numpy.typing import NDArray
 
 from benchmarks import synth_flash_next as synth
 from benchmarks.accuracy_llama_cpp import LlamaCpp
+from engine_ext.config import EngineOptions
 from engine_ext.engine import Engine
-from engine_ext.options import EngineOptions
 from engine_ext.weights.model_file import open_model
 
 LIMIT = 0.03

@@ -22,11 +22,11 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from engine_ext.bench import bench
+from engine_ext.bench import run_bench
+from engine_ext.config import EngineOptions, SamplingParams
+from engine_ext.devices.threads import default_threads
 from engine_ext.engine import Cancel, Engine
 from engine_ext.events import Finished
-from engine_ext.options import EngineOptions, Sampling
-from engine_ext.runtime.threads import default_threads
 
 STARTS = 5
 CANCELS = 8
@@ -84,7 +84,7 @@ def _wait_after_cancel(engine: Engine, tokens: int) -> float:
     timer.start()
     reason = None
     while reason != "cancelled":  # a reply may end by itself first
-        *_, last = engine.generate(_prompt(engine, tokens), Sampling(), flag)
+        *_, last = engine.generate(_prompt(engine, tokens), SamplingParams(), flag)
         assert isinstance(last, Finished)
         reason = last.reason
     return time.perf_counter() - cancelled_at[0]
@@ -114,7 +114,7 @@ def neighbour(engine: Engine, threads: int) -> None:
 
 def _speeds(engine: Engine) -> tuple[float, float]:
     """Of prefill and of decode."""
-    result = bench(engine, prompt_tokens=256, gen_tokens=64, repeats=1)
+    result = run_bench(engine, prompt_tokens=256, gen_tokens=64, repeats=1)
     assert result.prefill_tps is not None
     assert result.decode_tps is not None
     return result.prefill_tps, result.decode_tps

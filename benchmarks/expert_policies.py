@@ -17,10 +17,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine_ext._native import MAX_WINDOW
+from engine_ext.config import EngineOptions
 from engine_ext.engine import Engine
-from engine_ext.options import EngineOptions
-from engine_ext.runtime.experts import adaptation, body
-from engine_ext.runtime.experts.policy import Rates, Usage, choose_swaps
+from engine_ext.offload import adaptation, body
+from engine_ext.offload.policy import Rates, Usage, choose_swaps
 
 ROOT = Path(__file__).resolve().parents[1]
 TEXTS = {  # for the ranking, and for the score
@@ -107,7 +107,7 @@ def _ours(trace: Trace, resident: NDArray[np.bool_], usage: Usage) -> Outcome:
         if (token + 1) % adaptation.STEPS_PER_CHOICE == 0:
             sides = np.flatnonzero(resident), np.flatnonzero(~resident)
             swaps = choose_swaps(
-                usage.rates(), usage.sample_size(), *sides, 0, adaptation.MOST_SWAPS
+                usage.rates(), usage.sample_size(), *sides, 0, adaptation.MAX_SWAPS
             )
             resident[swaps.victims], landing = False, swaps.newcomers
             copied += len(landing)

@@ -11,13 +11,13 @@ import argparse
 import numpy as np
 
 from engine_ext import _native
-from engine_ext.options import EngineOptions
-from engine_ext.plan import ops
-from engine_ext.plan.plan import Entry, Segment
-from engine_ext.plan.storage import Address, Port
-from engine_ext.runtime.arena import Arena
-from engine_ext.runtime.devices import open_device
-from engine_ext.runtime.memory import lay_out
+from engine_ext.config import EngineOptions
+from engine_ext.devices import open_device
+from engine_ext.devices.arena import Arena
+from engine_ext.graph import ops
+from engine_ext.graph.graph import Node, Segment
+from engine_ext.graph.layout import lay_out
+from engine_ext.graph.storage import Address, Port
 from engine_ext.weights.formats import FORMATS, PANEL_ROWS, Format, format_named
 
 COLUMNS = 2560
@@ -37,7 +37,7 @@ def seconds_for(device: _native.Device, format: Format, rows: int, tokens: int, 
     groups = Port(tokens * COLUMNS // 32 * _native.INT8_GROUP_BYTES)
     matrix = ops.Matrix(panels, format.id, rows, COLUMNS)  # type: ignore[arg-type]
     work = [ops.Quantize(x, groups), ops.Matmul(x, groups, matrix, None, 1, False, out)]
-    segment = Segment(tokens, [Entry(op, None, "product") for op in work])
+    segment = Segment(tokens, [Node(op, None, "product") for op in work])
 
     arena = Arena(device, lay_out([segment], []))
     arena.write(x.data, random.standard_normal((tokens, COLUMNS), np.float32))

@@ -18,8 +18,8 @@ import numpy as np
 from torch.profiler import ProfilerActivity, profile  # type: ignore[import-not-found]
 
 from engine_ext.bench import CANDIDATES
+from engine_ext.config import EngineOptions
 from engine_ext.engine import Engine
-from engine_ext.options import EngineOptions
 
 DECODE_STEPS = 8
 SMALLEST_SHARE = 0.003

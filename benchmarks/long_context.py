@@ -17,9 +17,9 @@ import numpy as np
 import psutil
 
 from engine_ext.bench import CANDIDATES, stage_milliseconds
+from engine_ext.config import EngineOptions
 from engine_ext.engine import Engine
-from engine_ext.options import EngineOptions
-from engine_ext.plan.plan import Ids
+from engine_ext.graph.graph import Ids
 from ui.cli.arguments import engine_options, parse
 
 DECODED = 256

@@ -15,12 +15,13 @@ from unittest import mock
 
 from PySide6.QtCore import QTimer
 
-from app.chat.service import ChatService, ReplyRequest
 from app.conversations.tree import Draft, Setup
 from app.library import Library
+from app.service.service import ChatService
 from benchmarks.window import application, rest, run_until
+from engine_ext.config import EngineOptions
 from engine_ext.events import Finished
-from engine_ext.options import EngineOptions
+from engine_ext.text.reply_request import ReplyRequest
 from monitor.sources import all_sources
 from ui.window.window import MainWindow
 

@@ -13,9 +13,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-from engine_ext.bench import bench
+from engine_ext.bench import run_bench
+from engine_ext.config import EngineOptions
 from engine_ext.engine import Engine
-from engine_ext.options import EngineOptions
 
 CACHES = {"24gb": 16900, "12gb": 6340}  # MiB that such a card has left for Flash-Next's experts
 CASES: dict[str, dict[str, Any]] = {
@@ -40,7 +40,7 @@ def measure(case: str, arguments: argparse.Namespace) -> dict[str, object]:
     began = time.perf_counter()
     with Engine(arguments.model, options) as engine:
         load_seconds = time.perf_counter() - began
-        result = bench(
+        result = run_bench(
             engine,
             prompt_tokens=arguments.prompt_tokens,
             gen_tokens=arguments.gen_tokens,

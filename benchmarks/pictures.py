@@ -28,9 +28,9 @@ from PIL import Image, ImageDraw
 
 from benchmarks.synth_flash_next import BF16, F32, Kind, random_weights
 from engine_ext._native import Cancel
-from engine_ext.models.towers.qwen3vl import Qwen3Vl
-from engine_ext.models.towers.tower import Layout, Tower
-from engine_ext.options import EngineOptions
+from engine_ext.config import EngineOptions
+from engine_ext.models.encoders.qwen3vl import Qwen3Vl
+from engine_ext.models.encoders.tower import Layout, Tower
 from engine_ext.vision import DETAILS, encoding
 from engine_ext.vision.network import TowerWeights
 from engine_ext.vision.picture import Picture, open_picture

@@ -16,9 +16,9 @@ from typing import Any
 
 import numpy as np
 
+from engine_ext.config import EngineOptions, SamplingParams
 from engine_ext.engine import Engine
 from engine_ext.events import Finished
-from engine_ext.options import EngineOptions, Sampling
 
 
 def start(path: Path, options: EngineOptions, folder: Path) -> Engine:
@@ -29,7 +29,7 @@ def start(path: Path, options: EngineOptions, folder: Path) -> Engine:
 
 
 def first_token_seconds(engine: Engine, prompt: list[int], owner: str) -> float:
-    *_, finished = engine.generate(prompt, Sampling(max_tokens=1), owner=owner)
+    *_, finished = engine.generate(prompt, SamplingParams(max_tokens=1), owner=owner)
     assert isinstance(finished, Finished)
     engine.rest()
     return finished.first_token_seconds or 0

@@ -19,9 +19,9 @@ from pathlib import Path
 import numpy as np
 
 from engine_ext._native import MAX_WINDOW
+from engine_ext.config import EngineOptions, SamplingParams
 from engine_ext.engine import Engine
 from engine_ext.events import Finished, Text
-from engine_ext.options import EngineOptions, Sampling
 from engine_ext.runtime.choosing import Chooser
 
 FILE = '''\
@@ -51,11 +51,11 @@ def print_invoice(path):
 REQUESTS = {
     "A file with one change": (
         f"```python\n{FILE}```\nChange TAX_RATE to 0.21, and return the whole file.",
-        Sampling(temperature=0, max_tokens=200),
+        SamplingParams(temperature=0, max_tokens=200),
     ),
     "Free prose": (
         "Write a long story about a lighthouse keeper.",
-        Sampling(temperature=0.8, seed=1, max_tokens=200),
+        SamplingParams(temperature=0.8, seed=1, max_tokens=200),
     ),
 }
 
@@ -79,7 +79,7 @@ def replies(path: Path, options: EngineOptions, rounds: int) -> None:
             )
 
 
-def _reply(engine: Engine, request: str, sampling: Sampling) -> tuple[str, Finished]:
+def _reply(engine: Engine, request: str, sampling: SamplingParams) -> tuple[str, Finished]:
     prompt = engine.template.encode([{"role": "user", "content": request}]).tokens
     *events, finished = engine.generate(prompt, sampling)
     assert isinstance(finished, Finished)
@@ -89,7 +89,7 @@ def _reply(engine: Engine, request: str, sampling: Sampling) -> tuple[str, Finis
 def costs(path: Path, options: EngineOptions, rounds: int) -> None:
     """Each round takes every width once. The first, which compiles and records, is left out."""
     seconds: dict[str, list[float]] = defaultdict(list)
-    random, chooser = np.random.default_rng(0), Chooser(Sampling(), None, ())
+    random, chooser = np.random.default_rng(0), Chooser(SamplingParams(), None, ())
     with Engine(path, options) as engine:
         sequence = engine.sequence
         list(sequence.feed(random.integers(0, engine.vocabulary, 256)))

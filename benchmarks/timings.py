@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from engine_ext.config import EngineOptions
 from engine_ext.engine import Engine
-from engine_ext.options import EngineOptions
 from engine_ext.runtime.generation import TIMING_INTERVALS, TIMING_SHARE
 
 

@@ -29,10 +29,10 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 from app import paths
-from app.chat.service import share_the_gil
 from app.conversations.store import Store
 from app.conversations.tree import Conversation, Draft, Message
 from app.library import Library
+from app.service.service import share_the_gil
 from ui.window.window import MainWindow
 
 CONVERSATIONS = 10_000

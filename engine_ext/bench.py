@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine_ext._native import MAX_WINDOW
+from engine_ext.config import SamplingParams
 from engine_ext.engine import Engine
 from engine_ext.errors import ContextFullError, EngineError
-from engine_ext.options import Sampling
 from engine_ext.runtime.runner import Step
 
 TIMED_STEPS = 4
-CANDIDATES = Sampling().top_k  # of each token's logits, what a chat fetches from a GPU
+CANDIDATES = SamplingParams().top_k  # of each token's logits, what a chat fetches from a GPU
 SWEEPS, SWEPT_BYTES = 5, 4 << 30
 WARMING_TOKENS, WARMING_SECONDS = 512, 10  # at most, for an expert cache to learn the routing
 
@@ -41,7 +41,7 @@ class BenchResult:
     bandwidth_share: float | None  # how much of that a decode step reaches
 
 
-def bench(
+def run_bench(
     engine: Engine,
     *,
     prompt_tokens: int = 512,

@@ -11,23 +11,23 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from engine_ext._native import MAX_WINDOW, Cancel
+from engine_ext.config import EngineOptions, SamplingParams
+from engine_ext.devices import choose_devices
+from engine_ext.devices.arena import device_faults
+from engine_ext.devices.loading import drop_cached_pages
 from engine_ext.doctor.crashes import CrashWatch
 from engine_ext.doctor.examination import canceller
 from engine_ext.doctor.first_use import compile_kernels, prepare_device
-from engine_ext.errors import EngineError, PictureError
+from engine_ext.errors import EngineError, ImageError
 from engine_ext.events import Event
+from engine_ext.graph.graph import Limits
 from engine_ext.models import check_runnable, record
-from engine_ext.options import EngineOptions, Sampling
-from engine_ext.plan.plan import Limits
-from engine_ext.runtime.arena import device_faults
+from engine_ext.offload.ranking import Ranking
+from engine_ext.placement import ModelSizes, Placement
+from engine_ext.placement.planner import cache_type, with_parts
+from engine_ext.ram import total_ram
+from engine_ext.request import Constraint, PromptImage
 from engine_ext.runtime.assembly import assemble
-from engine_ext.runtime.devices import choose_devices
-from engine_ext.runtime.experts.ranking import Ranking
-from engine_ext.runtime.loading import drop_cached_pages
-from engine_ext.runtime.placement import MemoryPlan, ModelSizes
-from engine_ext.runtime.placement.planner import cache_type, with_parts
-from engine_ext.runtime.prompt import Constraint, PictureSpan
-from engine_ext.runtime.ram import total_ram
 from engine_ext.runtime.runner import Floats, Step
 from engine_ext.runtime.sequence import TokenSequence, not_a_number
 from engine_ext.runtime.snapshots.keeper import Snapshots, fingerprint
@@ -100,7 +100,7 @@ class Engine:
         self.bytes_per_token = [sizes.read_per_token(part.layers) for part in self._placement.parts]
 
     @property
-    def placement(self) -> MemoryPlan:
+    def placement(self) -> Placement:
         """The memory plan, with whatever the expert caches have since given to other programs."""
         pairs = zip(self.sequence.runner.stations, self._placement.parts, strict=True)
         parts = tuple(station.as_it_is(part) for station, part in pairs)
@@ -133,9 +133,9 @@ class Engine:
         return ChatTemplate(self.file.metadata, self.tokenizer, sandbox)
 
     @cached_property
-    def recommended_sampling(self) -> Sampling:
+    def recommended_sampling(self) -> SamplingParams:
         """The file's own defaults where it has sound ones, and ours for the rest."""
-        sampling, metadata = Sampling(), self.file.metadata
+        sampling, metadata = SamplingParams(), self.file.metadata
         names = {"temp": "temperature", "penalty_repeat": "repeat_penalty"}
         for key in ("temp", "top_k", "top_p", "min_p", "penalty_repeat"):
             with suppress(EngineError):
@@ -153,17 +153,17 @@ class Engine:
         """
         messages, pictures = take_pictures(messages)
         if pictures and self.sight.why_blind:
-            raise PictureError(self.sight.why_blind)
+            raise ImageError(self.sight.why_blind)
         prompt = self.template.encode(messages, **variables)
         return self.sight.place(prompt, pictures, self.tokenizer) if pictures else prompt
 
     def generate(
         self,
         prompt: Sequence[int],
-        sampling: Sampling,
+        sampling: SamplingParams,
         cancel: Cancel | None = None,
         *,
-        pictures: Sequence[PictureSpan] = (),
+        pictures: Sequence[PromptImage] = (),
         constraint: Constraint | None = None,
         owner: str | None = None,
     ) -> Iterator[Event]:
@@ -199,7 +199,7 @@ class Engine:
         tokens: Sequence[int],
         chunk: int | None = None,
         *,
-        pictures: Sequence[PictureSpan] = (),
+        pictures: Sequence[PromptImage] = (),
     ) -> Floats:
         """[tokens, vocabulary], from a fresh sequence fed up to `chunk` tokens at a time."""
         sequence = self.sequence
@@ -219,7 +219,7 @@ class Engine:
         tokens: Sequence[int],
         chunk: int | None = None,
         *,
-        pictures: Sequence[PictureSpan] = (),
+        pictures: Sequence[PromptImage] = (),
     ) -> Floats:
         """[tokens - 1, vocabulary]: row t is the draft head's guess at token t + 2."""
         if not (head := self.sequence.head):
@@ -242,7 +242,7 @@ class Engine:
         self.close()
 
     def _read_afresh(
-        self, tokens: Sequence[int], chunk: int | None, pictures: Sequence[PictureSpan]
+        self, tokens: Sequence[int], chunk: int | None, pictures: Sequence[PromptImage]
     ) -> Iterator[Step]:
         ids, largest = self.sequence.checked(tokens, pictures), self.sequence.plan.limits.chunk
         self.sequence.clear(pictures)

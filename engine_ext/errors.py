@@ -13,7 +13,7 @@ class DeviceError(EngineError):
     """A device is absent, out of memory or has stopped answering."""
 
 
-class PictureError(EngineError):
+class ImageError(EngineError):
     """A picture is broken or too large, or the model cannot see."""
 
 

@@ -27,6 +27,34 @@ class Text:
     seconds: float  # since the token before; for the first, since the request began
 
 
+@dataclass(frozen=True)
+class ReplyText:
+    """One token's worth of a reply. Both parts are empty while a character or a tag is open."""
+
+    reasoning: str
+    answer: str
+    seconds: float | None  # since the token before; None for text that had been held back
+
+
+@dataclass(frozen=True)
+class StoppedAt:
+    """The answer has reached this stop string, which is left out of it."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class CallStarted:
+    name: str
+
+
+@dataclass(frozen=True)
+class CallArguments:
+    """More of the JSON text of the latest call. It stays unclosed if the reply is cut short."""
+
+    text: str
+
+
 @dataclass(frozen=True, eq=False)
 class StepTimings:
     """Where one step's time went, by the device's clock. Only some steps are timed."""
@@ -76,4 +104,5 @@ class Finished:
     power_scope: Literal["board", "chip"] | None = None
 
 
+ReplyEvent = ReplyText | CallStarted | CallArguments | StoppedAt
 Event = PromptProgress | Text | StepTimings | ExpertMap | Finished

@@ -46,7 +46,7 @@ def main() -> int:
     if not shutil.which("ocloc"):
         say("Not checked: Intel's offline compiler, ocloc, is not installed.")
         return 0
-    from engine_ext.runtime.devices.libraries import plugin_path
+    from engine_ext.devices.libraries import plugin_path
 
     tools, plugin = sycl.compiler().parent / "compiler", plugin_path("sycl")
     with tempfile.TemporaryDirectory() as folder:

@@ -10,7 +10,7 @@ from installers.shell import BUILD, ROOT, say
 def main() -> int:
     from pybind11 import get_cmake_dir
 
-    from engine_ext.runtime.devices.libraries import plugin_path
+    from engine_ext.devices.libraries import plugin_path
 
     if plugin_path("cuda"):
         say("Set-up has compiled it already.")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from engine_ext import _native
-from engine_ext.options import EngineOptions
+from engine_ext.config import EngineOptions
 
 
 def _backends():
@@ -27,6 +27,6 @@ def backend(request):
 
 @pytest.fixture(scope="session")
 def device(backend):
-    from engine_ext.runtime.devices import open_device
+    from engine_ext.devices import open_device
 
     return open_device(replace(backend, threads=3))[1]

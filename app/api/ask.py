@@ -8,11 +8,17 @@ from typing import Any
 
 from app.api.errors import ApiError, invalid
 from app.api.fields import Fields, json_object
-from app.chat.events import LoadedModel
-from app.chat.request import ReplyRequest
-from engine_ext.options import Sampling
-from engine_ext.text.tools.offer import JsonFormat, Tool, ToolOffer
-from engine_ext.text.tools.teaching import Message, joined, merge_turns
+from app.service.events import LoadedModel
+from engine_ext import (
+    JsonFormat,
+    Message,
+    ReplyRequest,
+    SamplingParams,
+    Tool,
+    ToolOffer,
+    joined,
+    merge_turns,
+)
 
 Part = str | dict[str, Any]  # text, or a picture
 ANY_OBJECT = JsonFormat({"type": "object"})
@@ -69,7 +75,7 @@ def left_out(kind: str) -> str:
 
 
 def sampling(body: Fields, stop_key: str, *length_keys: str) -> dict[str, Any]:
-    """The fields of `Sampling` that are given. As on other local servers, -1 means "not given"."""
+    """The `SamplingParams` that are given. As on other local servers, -1 means "not given"."""
     values: dict[str, Any] = {key: body.get(key, float) for key in _NUMBERS}
     penalties = (body.get(key, float) for key in ("repeat_penalty", "repetition_penalty"))
     values["repeat_penalty"] = next(filter(None, penalties), None)
@@ -81,7 +87,7 @@ def sampling(body: Fields, stop_key: str, *length_keys: str) -> dict[str, Any]:
         if (length := body.get(key, int)) not in (None, -1):
             values["max_tokens"] = min(length, _LARGEST_CONTEXT)
     given = {key: value for key, value in values.items() if value is not None}
-    Sampling(**given)  # refuses what is out of range
+    SamplingParams(**given)  # refuses what is out of range
     return given | {"stop": _stops(body, stop_key)}
 
 

@@ -3,9 +3,9 @@
 import logging
 import traceback
 
-from app.chat.waiting import QueueFullError
 from app.errors import AppError
-from engine_ext.errors import ContextFullError, DeviceError, EngineError, ModelFileError
+from app.service.waiting import QueueFullError
+from engine_ext import ContextFullError, DeviceError, EngineError, ModelFileError
 
 _log = logging.getLogger(__name__)
 

@@ -12,9 +12,9 @@ from app.api.errors import ApiError, as_api_error, stopping
 from app.api.http import error_response, json_response
 from app.api.journal import LEFT, Entry
 from app.api.protocols.base import Protocol
-from app.chat.events import ChatEvent, Failed, LastEvent, LoadProgress, PictureProgress, ReplyText
-from app.chat.job import Job
-from engine_ext.events import Finished, PromptProgress
+from app.service.events import ChatEvent, Failed, LastEvent, LoadProgress, PictureProgress
+from app.service.job import Job
+from engine_ext import Finished, PromptProgress, ReplyText
 
 KEEP_ALIVE_SECONDS = 2.0
 _STATES = {

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from app.api.errors import ApiError
-from engine_ext.events import Finished
+from engine_ext import Finished
 
 ROUTES = (
     "/v1/chat/completions",

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from app.api.journal import Journal
-from app.chat.service import ChatService
+from app.service.service import ChatService
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 

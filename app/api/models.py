@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from app.api.errors import ApiError
-from app.chat.events import LoadedModel
-from app.chat.service import ChatService, ModelChoice
+from app.service.events import LoadedModel
+from app.service.service import ChatService, ModelChoice
 
 _STARTED = datetime.datetime.now(datetime.UTC).replace(microsecond=0)
 

@@ -5,8 +5,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from app.api.fields import Fields
-from engine_ext.vision import DETAILS
-from engine_ext.vision.picture import Picture, open_picture
+from engine_ext import DETAILS, Picture, open_picture
 
 _URL_SAFE = str.maketrans("-_", "+/")
 _proven: set[str] = set()

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from app.chat.events import ChatEvent, ReplyText, StoppedAt
-from engine_ext.events import Finished, PromptProgress
-from engine_ext.text.tools.offer import CallArguments, CallStarted
+from app.service.events import ChatEvent
+from engine_ext import CallArguments, CallStarted, Finished, PromptProgress, ReplyText, StoppedAt
 
 Kind = Literal["reasoning", "text", "call"]
 

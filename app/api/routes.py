@@ -30,10 +30,10 @@ from app.api.protocols.messages import Messages
 from app.api.protocols.responses import Responses
 from app.api.reply import Reply
 from app.api.settings import ApiSettings
-from app.chat.events import Failed
-from app.chat.job import Job
-from app.chat.prompting import Prompter
-from app.chat.service import ChatService, ModelChoice
+from app.service.events import Failed
+from app.service.job import Job
+from app.service.service import ChatService, ModelChoice
+from engine_ext import Prompter
 
 T = TypeVar("T")
 _Handler = Callable[[Request, Send, Entry], Awaitable[tuple[int, str]]]

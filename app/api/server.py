@@ -12,8 +12,8 @@ from app.api.journal import Journal
 from app.api.models import ModelSource
 from app.api.routes import Routes
 from app.api.settings import ApiSettings
-from app.chat.service import ChatService
 from app.errors import AppError
+from app.service.service import ChatService
 
 MOST_CONNECTIONS = 512
 _IDLE_SECONDS = 75  # longer than clients keep a connection, or a request could meet its closing

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from app.errors import AppError
-from engine_ext.options import Option
+from engine_ext import Option
 
 _LOOPBACK, _PORT = "127.0.0.1", 8470
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[^/\s*]+")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from app.conversations.tree import Attachment
 from app.errors import AppError
-from engine_ext.vision.picture import SNIFFED_BYTES, Picture, looks_like_picture, read_picture
+from engine_ext import SNIFFED_BYTES, Picture, looks_like_picture, read_picture
 
 LARGEST_FILE_MIB = 20
 LONGEST_TEXT = 1_000_000  # characters

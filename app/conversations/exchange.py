@@ -11,8 +11,7 @@ from app.conversations.tree import Conversation, new_id
 from app.errors import AppError
 from app.files import write_whole
 from app.records import from_json
-from engine_ext.errors import EngineError
-from engine_ext.options import Sampling
+from engine_ext import EngineError, SamplingParams
 
 _FORMAT = "arclight-conversation"
 _VERSION = 1
@@ -71,7 +70,7 @@ def read_export(path: Path) -> tuple[Conversation, dict[str, bytes]]:
 
 
 def _check(conversation: Conversation, pictures: Mapping[str, bytes]) -> None:
-    Sampling(**conversation.setup.sampling)
+    SamplingParams(**conversation.setup.sampling)
     messages = conversation.messages
     if any(key != message.id for key, message in messages.items()):
         raise ValueError("a message is filed under another's id")

@@ -2,7 +2,7 @@
 
 from app.conversations.store import Store
 from app.conversations.tree import AttachedPicture
-from engine_ext.vision.picture import Picture, open_picture
+from engine_ext import Picture, open_picture
 
 _TRIAL_PIXELS = 64
 
@@ -10,7 +10,7 @@ _TRIAL_PIXELS = 64
 def keep_picture(
     store: Store, conversation_id: str, picture: Picture, max_tokens: int
 ) -> AttachedPicture:
-    """Slow. Raises `PictureError` for a file that is broken, which is then not kept."""
+    """Slow. Raises `ImageError` for a file that is broken, which is then not kept."""
     picture.decode(_TRIAL_PIXELS)
     store.add_picture(conversation_id, picture.digest, picture.data)
     return AttachedPicture(picture.name, picture.digest, picture.width, picture.height, max_tokens)

@@ -10,7 +10,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from app.chat.fitting import Cut
 from app.conversations import database
 from app.conversations.database import DamagedStoreError, StoreError
 from app.conversations.tree import (
@@ -23,6 +22,7 @@ from app.conversations.tree import (
     Statistics,
 )
 from app.records import from_json
+from engine_ext import Cut
 
 _SAVE_CONVERSATION = """
     INSERT INTO conversations

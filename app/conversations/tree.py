@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from app.chat.fitting import Cut
+from engine_ext import Cut
 
 Role = Literal["user", "assistant"]
 # These words are stored. The last four are the engine's reasons for ending a reply.

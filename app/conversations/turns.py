@@ -6,13 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from app.chat.events import Cancelled, ChatEvent, Failed, ReplyText
-from app.chat.fitting import Cut
-from app.chat.service import ReplyRequest
 from app.conversations.pictures import load_picture
 from app.conversations.store import Store
 from app.conversations.tree import Conversation, Draft, Message, Statistics, title_for
-from engine_ext.events import Finished
+from app.service.events import Cancelled, ChatEvent, Failed
+from engine_ext import Cut, Finished, ReplyRequest, ReplyText
 
 _SAVE_SECONDS = 0.5
 _UNSEEN = "[The picture {} is here, but you cannot see it.]"

@@ -14,7 +14,7 @@ from app.library.entry import Ability, ModelEntry
 from app.records import from_json
 
 if TYPE_CHECKING:
-    from engine_ext.weights.model_file import ModelFile
+    from engine_ext import ModelFile
 
 
 @dataclass(frozen=True)

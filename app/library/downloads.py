@@ -18,7 +18,7 @@ from app.library.entry import ModelEntry, PullProgress
 from app.library.errors import AccessError, HubAwayError
 from app.library.library import Library
 from app.records import from_json
-from engine_ext.errors import CancelledError, EngineError
+from engine_ext import CancelledError, EngineError
 
 State = Literal["queued", "running", "paused", "failed"]
 

@@ -10,12 +10,18 @@ from app.library import catalogue
 from app.library.catalogue import Suggestion
 from app.library.entry import ModelEntry
 from app.library.staging import SPARE_BYTES
-from engine_ext.options import EngineOptions
-from engine_ext.plan.ops import CacheType
-from engine_ext.runtime.placement import Machine, MemoryPlan, ModelSizes, plan_memory
-from engine_ext.runtime.placement.planner import cache_type
-from engine_ext.runtime.speculation.finding import find_draft_head
-from engine_ext.weights.model_file import ModelFile, open_model
+from engine_ext import (
+    EngineOptions,
+    KVType,
+    Machine,
+    ModelFile,
+    ModelSizes,
+    Placement,
+    cache_type,
+    find_draft_head,
+    open_model,
+    plan_memory,
+)
 
 # In tokens a second, at the middle of the estimate.
 GOOD_SPEED = 10  # faster than people read
@@ -23,18 +29,18 @@ AMPLE_SPEED = 40  # more is worth no loss of quality
 _MERIT_OF_TWICE_THE_SPEED = 10
 
 
-def plan_suggestion(each: Suggestion, options: EngineOptions, machine: Machine) -> MemoryPlan:
+def plan_suggestion(each: Suggestion, options: EngineOptions, machine: Machine) -> Placement:
     sizes = _suggestion_sizes(each, cache_type(options, machine.gpus), options.spec != 0)
     return plan_memory(sizes, options, machine)
 
 
 def plan_headers(
     model: ModelFile, draft: ModelFile | None, options: EngineOptions, machine: Machine
-) -> MemoryPlan:
+) -> Placement:
     return plan_memory(model, options, machine, draft if options.spec != 0 else None)
 
 
-def plan_file(path: Path, options: EngineOptions, machine: Machine) -> MemoryPlan:
+def plan_file(path: Path, options: EngineOptions, machine: Machine) -> Placement:
     """Raises `ModelFileError`, or `OSError` if the file is gone."""
     changed = path.stat().st_mtime_ns, path.parent.stat().st_mtime_ns  # a head may come beside it
     sizing = EngineOptions(spec=options.spec, mtp=options.mtp)
@@ -55,7 +61,7 @@ def too_large_for_the_disk(free_bytes: int | None, entries: list[ModelEntry]) ->
 
 
 def recommend(
-    plans: Mapping[Suggestion, MemoryPlan], too_large: Collection[Suggestion]
+    plans: Mapping[Suggestion, Placement], too_large: Collection[Suggestion]
 ) -> Suggestion:
     """The best of the models that run well, and that the disk has room for."""
 
@@ -73,14 +79,14 @@ def recommend(
 
 
 @functools.cache
-def _suggestion_sizes(each: Suggestion, kv: CacheType, drafts: bool) -> ModelSizes:
+def _suggestion_sizes(each: Suggestion, kv: KVType, drafts: bool) -> ModelSizes:
     model, draft = each.outlines()
     return ModelSizes.of(model, kv, draft if drafts else None)
 
 
 @functools.lru_cache(maxsize=256)
 def _file_sizes(
-    path: Path, _changed: tuple[int, int], kv: CacheType, options: EngineOptions
+    path: Path, _changed: tuple[int, int], kv: KVType, options: EngineOptions
 ) -> ModelSizes:
     file = open_model(path)
     return ModelSizes.of(file, kv, find_draft_head(file, options))

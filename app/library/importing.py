@@ -5,8 +5,7 @@ from pathlib import Path
 from app.errors import AppError
 from app.library.entry import PullProgress, Report
 from app.library.names import DEFAULT_QUANT
-from engine_ext.weights.formats import format_named
-from engine_ext.weights.importer import QUANTS, checkpoint_files, import_checkpoint
+from engine_ext import QUANTS, checkpoint_files, format_named, import_checkpoint
 
 
 def is_checkpoint(folder: Path) -> bool:

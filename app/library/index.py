@@ -13,8 +13,7 @@ from app.errors import AppError
 from app.files import write_whole
 from app.library.entry import ModelEntry
 from app.privacy import FILE_MODE
-from engine_ext.errors import EngineError
-from engine_ext.options import EngineOptions
+from engine_ext import EngineError, EngineOptions
 
 VERSION = 1
 _LOCK_SECONDS = 20

@@ -19,7 +19,7 @@ from app.library.address import Address, parse_address
 from app.library.entry import ModelEntry, PullProgress, Report
 from app.library.index import Index
 from app.library.ownership import is_there
-from engine_ext.options import EngineOptions
+from engine_ext import EngineOptions
 
 if TYPE_CHECKING:
     from app.library.local import Findings

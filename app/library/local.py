@@ -8,9 +8,7 @@ from pathlib import Path
 from app.library import names, recognition
 from app.library.discovery import Candidate
 from app.library.entry import ModelEntry
-from engine_ext.errors import EngineError, ModelFileError
-from engine_ext.vision.projector import find_projector
-from engine_ext.weights.model_file import open_model
+from engine_ext import EngineError, ModelFileError, find_projector, open_model
 
 
 @dataclass

@@ -12,10 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from engine_ext.weights.formats import Format, format_named
-from engine_ext.weights.header import TensorInfo
-from engine_ext.weights.metadata import Metadata
-from engine_ext.weights.model_file import ModelFile
+from engine_ext import Format, Metadata, ModelFile, TensorInfo, format_named
 
 # By a pattern for the name within a layer; the first that matches counts. Several types share the
 # layers among them in proportion to their numbers.

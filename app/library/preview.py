@@ -10,12 +10,18 @@ from app.library.hub import Hub, RemoteFile
 from app.library.outline import outline
 from app.library.selection import Selection
 from app.library.transfer import read_range
-from engine_ext.errors import ModelFileError
-from engine_ext.models import has_draft_head
-from engine_ext.weights.header import Header, HeaderCutShortError, parse_header
-from engine_ext.weights.importer import check_config
-from engine_ext.weights.importer.config import CONFIG_FILE, model_metadata, read_config
-from engine_ext.weights.model_file import ModelFile
+from engine_ext import (
+    CONFIG_FILE,
+    Header,
+    HeaderCutShortError,
+    ModelFile,
+    ModelFileError,
+    check_config,
+    has_draft_head,
+    model_metadata,
+    parse_header,
+    read_config,
+)
 
 _FIRST_HEADER_BYTES = 1 << 16
 _LONGEST_STEP = 4 << 20

@@ -17,8 +17,7 @@ from app.library.preview import Preview, preview
 from app.library.selection import select
 from app.library.staging import Staging, require_space
 from app.library.transfer import bytes_present, digest_of, download, partial_of
-from engine_ext.errors import ModelFileError
-from engine_ext.weights.importer import QUANTS, check_vocabulary
+from engine_ext import QUANTS, ModelFileError, check_vocabulary
 
 _REPORT_SECONDS = 0.05
 _COPY_BYTES = 1 << 24

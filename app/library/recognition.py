@@ -6,12 +6,16 @@ from typing import Literal
 
 from app.library import names
 from app.library.entry import Ability, Companion, ModelEntry
-from engine_ext.errors import ModelFileError
-from engine_ext.models import check_runnable, record
-from engine_ext.plan.ops import CacheType
-from engine_ext.plan.plan import Limits
-from engine_ext.vision.projector import is_projector, mismatch
-from engine_ext.weights.model_file import ModelFile
+from engine_ext import (
+    KVType,
+    Limits,
+    ModelFile,
+    ModelFileError,
+    check_runnable,
+    is_projector,
+    mismatch,
+    record,
+)
 
 Role = Literal["model", "projector", "draft head", "embedding", "adapter", "vocabulary"]
 
@@ -22,7 +26,7 @@ _WHAT_IT_IS: dict[Role, str] = {
     "adapter": "is a LoRA adapter, and no whole model: choose a model that has it merged in",
     "vocabulary": "holds a vocabulary and no weights: choose the model itself",
 }
-_SMALL_PLAN = Limits(context=256, chunk=8, cache_type=CacheType.F16)
+_SMALL_PLAN = Limits(context=256, chunk=8, cache_type=KVType.F16)
 _NO_TEMPLATE = "It has no chat template, so it can be measured but not talked to."
 
 

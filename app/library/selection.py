@@ -9,8 +9,7 @@ from app.library.catalogue import KnownFile, Suggestion
 from app.library.entry import Companion
 from app.library.errors import RefusedError
 from app.library.hub import Hub, Listing, RemoteFile
-from engine_ext.weights.importer import QUANTS, checkpoint_files
-from engine_ext.weights.importer.config import CONFIG_FILE
+from engine_ext import CONFIG_FILE, QUANTS, checkpoint_files
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from typing import BinaryIO
 from app.errors import AppError
 from app.library.entry import Step
 from app.library.hub import Hub, PassingError, RemoteFile
-from engine_ext.errors import CancelledError
+from engine_ext import CancelledError
 
 CONNECTIONS = 4
 PIECE_BYTES = 5 << 20

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from engine_ext.runtime.placement import Machine, MemoryPlan
+    from engine_ext import Machine, Placement
 
 
-def fit_in_words(plan: MemoryPlan) -> str:
+def fit_in_words(plan: Placement) -> str:
     if plan.fit == "ram":
         if not any(part.on_gpu for part in plan.parts):
             return "All in RAM"
@@ -18,7 +18,7 @@ def fit_in_words(plan: MemoryPlan) -> str:
     return {"vram": "All in VRAM", "disk": "Partly from disk", "none": "Does not fit"}[plan.fit]
 
 
-def speed_in_words(plan: MemoryPlan) -> str:
+def speed_in_words(plan: Placement) -> str:
     """Rounded, so as to claim no more than is known."""
     if plan.decode_tps is None:
         return ""

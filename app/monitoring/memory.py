@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from monitor.readings import Gpu, Sample
 
 if TYPE_CHECKING:
-    from engine_ext.runtime.placement.memory_plan import MemoryPlan, Part
+    from engine_ext import Part, Placement
 
 OTHERS = "others"
 
@@ -27,7 +27,7 @@ class Store:
         return sum(self.uses.values())
 
 
-def stores(plan: MemoryPlan | None, sample: Sample) -> list[Store]:
+def stores(plan: Placement | None, sample: Sample) -> list[Store]:
     """The cards, also those in use that no source can read, and then the RAM."""
     cards = {gpu.pci_address: gpu for gpu in sample.gpus if not gpu.integrated}
     parts: dict[str, list[Part]] = {}
@@ -45,7 +45,7 @@ def stores(plan: MemoryPlan | None, sample: Sample) -> list[Store]:
     return [store for store in found if store.uses]
 
 
-def held_in(plan: MemoryPlan | None, account: str) -> Mapping[str, int]:
+def held_in(plan: Placement | None, account: str) -> Mapping[str, int]:
     accounts = plan.accounts if plan else []
     return next((each.bytes_by_use for each in accounts if each.name == account), {})
 

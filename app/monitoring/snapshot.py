@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from app.chat.events import LoadedModel
-from engine_ext.events import ExpertMap, Finished, Phase, StepTimings
+from app.service.events import LoadedModel
+from engine_ext import ExpertMap, Finished, Phase, StepTimings
 from monitor.history import Table
 from monitor.readings import Gpu, Sample
 
 if TYPE_CHECKING:
-    from engine_ext.runtime.placement.memory_plan import MemoryPlan
+    from engine_ext import Placement
 
 SPEED = ("engine", "decode_tps")
 
@@ -64,7 +64,7 @@ class Snapshot:
     steps: tuple[TimedStep, ...]
 
     @property
-    def placement(self) -> "MemoryPlan | None":
+    def placement(self) -> "Placement | None":
         return self.model.placement if self.model else None
 
     @property

@@ -5,15 +5,15 @@ from functools import cached_property
 from operator import truediv
 from typing import TYPE_CHECKING
 
-from app.chat.events import LoadedModel
 from app.monitoring.memory import OTHERS, held_in, stores
 from app.monitoring.snapshot import Work
-from engine_ext.events import Phase
+from app.service.events import LoadedModel
+from engine_ext import Phase
 from monitor.readings import Gpu, Sample, Throttle
 from monitor.words import amount
 
 if TYPE_CHECKING:
-    from engine_ext.runtime.placement.memory_plan import Part
+    from engine_ext import Part
 
 LINK, CPU, DISK, OTHER_CARD = WAITS = tuple(
     f"wait for {what}" for what in ("link", "CPU", "disk", "other card")

@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING, TypeVar
 import psutil
 
 if TYPE_CHECKING:
-    from engine_ext.options import EngineOptions
-    from engine_ext.runtime.devices import DeviceInfo
+    from engine_ext.config import EngineOptions
+    from engine_ext.devices import DeviceInfo
 
 VERSION = 1
 _Item = TypeVar("_Item")

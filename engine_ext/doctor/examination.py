@@ -8,9 +8,9 @@ from typing import Any
 
 from engine_ext._native import Cancel
 from engine_ext.children import ChildError, Message, converse
+from engine_ext.devices import SAFE_PATHS, DeviceInfo, FastPaths
 from engine_ext.doctor.findings import MEMORY, OPENING, TIMING, Findings, Outcome
 from engine_ext.errors import CancelledError
-from engine_ext.runtime.devices import SAFE_PATHS, DeviceInfo, FastPaths
 
 PATIENCE_SECONDS = 300.0  # for one task. Compiling all the kernels can take a driver a minute.
 WORTHWHILE = 0.98  # a path must take less than this share of the plain one's time

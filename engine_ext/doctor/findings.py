@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from engine_ext.runtime.devices import DeviceInfo, FastPaths
-from engine_ext.runtime.devices.libraries import plugin_path
+from engine_ext.devices import DeviceInfo, FastPaths
+from engine_ext.devices.libraries import plugin_path
 
 VERSION = 1
 OPENING, MEMORY, TIMING = "opening", "memory", "timing"  # the tasks besides the kernel checks

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from engine_ext._native import Cancel
+from engine_ext.config import EngineOptions
+from engine_ext.devices import SAFE_PATHS, DeviceInfo, FastPaths, choose_device
 from engine_ext.doctor.examination import VARIANTS, Examination, Progress, canceller
 from engine_ext.doctor.findings import OPENING, Findings, Outcome
 from engine_ext.doctor.specimens import checks_for
 from engine_ext.errors import DeviceError
-from engine_ext.options import EngineOptions
-from engine_ext.runtime.devices import SAFE_PATHS, DeviceInfo, FastPaths, choose_device
-from engine_ext.runtime.placement.planner import cache_type
+from engine_ext.placement.planner import cache_type
 from engine_ext.runtime.sequence import TokenSequence
 from engine_ext.weights.model_file import ModelFile
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Literal
 
 from engine_ext._native import Cancel
+from engine_ext.devices import SAFE_PATHS, DeviceInfo, FastPaths, list_devices
+from engine_ext.devices.pci import Card, find_hardware
 from engine_ext.doctor.examination import VARIANTS, Examination, Progress, Variant, canceller
 from engine_ext.doctor.findings import MEMORY, OPENING, TIMING, Findings, Outcome
 from engine_ext.doctor.first_use import explain_failure, lacks, switched_off, unstored
 from engine_ext.doctor.specimens import CHECKS
-from engine_ext.runtime.devices import SAFE_PATHS, DeviceInfo, FastPaths, list_devices
-from engine_ext.runtime.devices.pci import Card, find_hardware
 
 VERSION = 1
 SLOW_LINK_GBS = 3.0  # a chipset slot gives about 2, and a slot of the processor's 10 or more

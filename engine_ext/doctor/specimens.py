@@ -6,15 +6,15 @@ They are made of the real models' blocks, so they reach the same kernels, fused 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from engine_ext.graph.model_weights import ModelWeights
+from engine_ext.graph.ops import Activation, KVType, Rows
+from engine_ext.graph.recorder import Recorder
 from engine_ext.models import qwen4exp
-from engine_ext.models.blocks.attention import attention, gated_attention
-from engine_ext.models.blocks.delta_net import convolution_kernel, delta_net
-from engine_ext.models.blocks.feed_forward import feed_forward, mixture_of_experts
-from engine_ext.models.blocks.residual import norm
-from engine_ext.models.blocks.rotary import rotary_angles
-from engine_ext.plan.checkpoint import Checkpoint
-from engine_ext.plan.ops import Activation, CacheType, Rows
-from engine_ext.plan.recorder import Recorder
+from engine_ext.models.layers.attention import attention, gated_attention
+from engine_ext.models.layers.delta_net import convolution_kernel, delta_net
+from engine_ext.models.layers.feed_forward import feed_forward, mixture_of_experts
+from engine_ext.models.layers.residual import norm
+from engine_ext.models.layers.rotary import rotary_angles
 from engine_ext.weights.formats import FORMATS
 from engine_ext.weights.model_file import ModelFile
 
@@ -30,10 +30,10 @@ Shapes = Mapping[str, tuple[int, ...]]  # by a tensor's short name; fastest axis
 class Specimen:
     """`block` gives what a layer adds to its input. Its matrices are in `format`."""
 
-    block: Callable[[Recorder, Checkpoint, Rows], Rows]
+    block: Callable[[Recorder, ModelWeights, Rows], Rows]
     shapes: Shapes
     format: str = "F16"
-    cache_type: CacheType = CacheType.F16
+    cache_type: KVType = KVType.F16
     width: int = WIDTH
     layers: int = 1
 
@@ -55,22 +55,22 @@ class Specimen:
         }
 
 
-def _attention(net: Recorder, layer: Checkpoint, x: Rows) -> Rows:
+def _attention(net: Recorder, layer: ModelWeights, x: Rows) -> Rows:
     return attention(net, layer, norm(net, layer, "attn_norm", x), rotary_angles(net, layer))
 
 
-def _sparse_attention(net: Recorder, layer: Checkpoint, x: Rows) -> Rows:
+def _sparse_attention(net: Recorder, layer: ModelWeights, x: Rows) -> Rows:
     # The embeddings are exact in any precision, so no rounding can change which blocks win.
     queries, keys = x.split(3 * HEAD, HEAD)
     selection = net.select(queries, net.store(keys, HEAD, "index", every=4), 4, 8)
     return gated_attention(net, layer, x, rotary_angles(net, layer), selection)
 
 
-def _delta_net(net: Recorder, layer: Checkpoint, x: Rows) -> Rows:
+def _delta_net(net: Recorder, layer: ModelWeights, x: Rows) -> Rows:
     return delta_net(net, layer, x, Activation.SIGMOID)
 
 
-def _streams(net: Recorder, layer: Checkpoint, x: Rows) -> Rows:
+def _streams(net: Recorder, layer: ModelWeights, x: Rows) -> Rows:
     streams = net.repeat(x, STREAMS)
     gated = net.gate_streams(x, net.linear(x, layer.matrix("ple_key")), streams)
     kernel = convolution_kernel(layer, "ple_conv1d", 4, streams.width)
@@ -80,7 +80,7 @@ def _streams(net: Recorder, layer: Checkpoint, x: Rows) -> Rows:
     return qwen4exp.read(net, layer, "hc_attn", streams)[0]
 
 
-def _layer(net: Recorder, layer: Checkpoint, x: Rows) -> Rows:
+def _layer(net: Recorder, layer: ModelWeights, x: Rows) -> Rows:
     net.add(x, _attention(net, layer, x))
     return feed_forward(net, layer, norm(net, layer, "ffn_norm", x))
 
@@ -122,8 +122,8 @@ _EXPERTS = {
 # Each with the tensor by which a model shows that it needs this family.
 _FAMILIES = {
     "attention": ("attn_output", Specimen(_attention, _ATTENTION)),
-    "attention, f32 cache": ("", Specimen(_attention, _ATTENTION, cache_type=CacheType.F32)),
-    "attention, int8 cache": ("", Specimen(_attention, _ATTENTION, cache_type=CacheType.INT8)),
+    "attention, f32 cache": ("", Specimen(_attention, _ATTENTION, cache_type=KVType.F32)),
+    "attention, int8 cache": ("", Specimen(_attention, _ATTENTION, cache_type=KVType.INT8)),
     "sparse attention": ("indexer", Specimen(_sparse_attention, _GATED_ATTENTION)),
     "delta net": ("ssm_a", Specimen(_delta_net, _DELTA_NET)),
     "residual streams": ("hc_attn_norm", Specimen(_streams, _STREAMS)),
@@ -138,7 +138,7 @@ CHECKS = {
 }
 
 
-def checks_for(file: ModelFile, cache_type: CacheType) -> list[str]:
+def checks_for(file: ModelFile, cache_type: KVType) -> list[str]:
     """The checks of the kernels that this model runs."""
     words = {word for name in file.tensors for word in name.split(".")}
     wanted = {name for name, (sign, _) in _FAMILIES.items() if sign in words}

@@ -3,8 +3,8 @@
 import textwrap
 from collections.abc import Iterable
 
+from engine_ext.devices.pci import Card
 from engine_ext.doctor.report import DeviceReport, PathReport, Report
-from engine_ext.runtime.devices.pci import Card
 
 _WIDTH, _LABEL_WIDTH = 100, 22
 _SPEEDS = {
@@ -18,16 +18,16 @@ _Rows = Iterable[tuple[str, str | None]]
 
 def as_text(report: Report) -> str:
     system = [*report.system.items(), *report.environment.items(), *map(_card, report.cards)]
-    sections = [_section("System", system)]
+    partitions = [_partition("System", system)]
     for device in report.devices:
-        sections.append(_section(f"{device.info.id}: {device.info.name}", _device(device)))
+        partitions.append(_partition(f"{device.info.id}: {device.info.name}", _device(device)))
     advice = [*report.problems, *(each for device in report.devices for each in device.advice)]
     wrapped = (_wrap("  - ", each) for each in advice)
-    sections.append("\n".join(["Advice", *wrapped]) if advice else "No problems were found.")
-    return "\n\n".join(sections)
+    partitions.append("\n".join(["Advice", *wrapped]) if advice else "No problems were found.")
+    return "\n\n".join(partitions)
 
 
-def _section(title: str, rows: _Rows) -> str:
+def _partition(title: str, rows: _Rows) -> str:
     lines = (_wrap(f"  {label} ".ljust(_LABEL_WIDTH), value) for label, value in rows if value)
     return "\n".join([title, *lines])
 

@@ -11,19 +11,19 @@ from numpy.typing import NDArray
 
 from engine_ext import _native
 from engine_ext.children import Message
+from engine_ext.config import EngineOptions
+from engine_ext.devices import DeviceInfo, FastPaths, open_chosen, open_device
+from engine_ext.devices.arena import Arena, device_faults
+from engine_ext.devices.loading import load_weights
 from engine_ext.doctor.findings import MEMORY, TIMING
 from engine_ext.doctor.specimens import CHECKS, Specimen, timing_model
 from engine_ext.doctor.weights import write_specimen
 from engine_ext.errors import DeviceError
-from engine_ext.options import EngineOptions
-from engine_ext.plan.checkpoint import Checkpoint
-from engine_ext.plan.fusion import fuse
-from engine_ext.plan.plan import Limits, Plan
-from engine_ext.plan.recorder import Recorder
-from engine_ext.runtime.arena import Arena, device_faults
-from engine_ext.runtime.devices import DeviceInfo, FastPaths, open_chosen, open_device
-from engine_ext.runtime.loading import load_weights
-from engine_ext.runtime.memory import lay_out
+from engine_ext.graph.fusion import fuse
+from engine_ext.graph.graph import Graph, Limits
+from engine_ext.graph.layout import lay_out
+from engine_ext.graph.model_weights import ModelWeights
+from engine_ext.graph.recorder import Recorder
 from engine_ext.runtime.runner import Runner
 from engine_ext.runtime.sequence import TokenSequence
 from engine_ext.weights.model_file import ModelFile
@@ -101,14 +101,14 @@ def _compare(
     limits = Limits(sum(RUNS), max(RUNS), specimen.cache_type)
     tokens = np.random.default_rng(0).integers(0, specimen.width, sum(RUNS))
 
-    def outputs(plan: Plan, on: _native.Device) -> NDArray[np.float32]:
-        with closing(_load(plan, on)) as sequence:
+    def outputs(graph: Graph, on: _native.Device) -> NDArray[np.float32]:
+        with closing(_load(graph, on)) as sequence:
             runs = np.split(tokens, np.cumsum(RUNS)[:-1])
             steps = (step for run in runs for step in sequence.feed(run))
             return np.concatenate([sequence.logits(step, 0, step.tokens) for step in steps])
 
-    expected = outputs(_plan(specimen, file, limits), processor)
-    actual = outputs(fuse(_plan(specimen, file, limits)), device)
+    expected = outputs(_graph(specimen, file, limits), processor)
+    actual = outputs(fuse(_graph(specimen, file, limits)), device)
     if not np.isfinite(actual).all():
         return {"fault": "gave NaN or infinity"}
     # Measured against what the block adds, since its input would hide a fault.
@@ -123,8 +123,8 @@ def _compare(
 def _time(path: Path, device: _native.Device, *, small: bool) -> Message:
     specimen, prompt = timing_model(small=small), SHORT_TIMED_PROMPT if small else TIMED_PROMPT
     limits = Limits(prompt + 1, prompt, specimen.cache_type)
-    plan = fuse(_plan(specimen, write_specimen(specimen, path), limits))
-    with closing(_load(plan, device)) as sequence:
+    graph = fuse(_graph(specimen, write_specimen(specimen, path), limits))
+    with closing(_load(graph, device)) as sequence:
 
         def run(start: int, tokens: int) -> None:
             sequence.rewind(start)
@@ -147,15 +147,15 @@ def _best_seconds(work: Callable[[], None]) -> float:
     return min(times)
 
 
-def _plan(specimen: Specimen, file: ModelFile, limits: Limits) -> Plan:
-    net = Recorder(Checkpoint(file), limits)
+def _graph(specimen: Specimen, file: ModelFile, limits: Limits) -> Graph:
+    net = Recorder(ModelWeights(file), limits)
     x = net.embed()
     for layer in net.layers():
         net.add(x, specimen.block(net, layer, x))
     return net.finish(net.outputs(x))
 
 
-def _load(plan: Plan, device: _native.Device) -> TokenSequence:
-    arena = Arena(device, lay_out(plan.segments, plan.kept))
+def _load(graph: Graph, device: _native.Device) -> TokenSequence:
+    arena = Arena(device, lay_out(graph.segments, graph.kept))
     load_weights(arena, threads=2)
-    return TokenSequence(Runner(plan, arena))
+    return TokenSequence(Runner(graph, arena))

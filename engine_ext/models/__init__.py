@@ -7,14 +7,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from engine_ext.errors import ModelFileError
+from engine_ext.graph.graph import Graph, Limits
+from engine_ext.graph.model_weights import ModelWeights
+from engine_ext.graph.ops import Rows
+from engine_ext.graph.recorder import Recorder
 from engine_ext.models import granitemoe, llama, qwen3, qwen4exp, qwen35
-from engine_ext.plan.checkpoint import Checkpoint
-from engine_ext.plan.ops import Rows
-from engine_ext.plan.plan import Limits, Plan
-from engine_ext.plan.recorder import Recorder
 from engine_ext.weights.model_file import ModelFile
 
-ARCHITECTURES: dict[str, Callable[[Recorder, Checkpoint], Rows]] = {
+ARCHITECTURES: dict[str, Callable[[Recorder, ModelWeights], Rows]] = {
     "granitemoe": granitemoe.forward,
     "llama": llama.forward,
     "qwen2": qwen3.forward,
@@ -24,7 +24,7 @@ ARCHITECTURES: dict[str, Callable[[Recorder, Checkpoint], Rows]] = {
     "qwen35moe": qwen35.forward,
     "qwen4exp": qwen4exp.forward,
 }
-DRAFT_HEADS: dict[str, Callable[[Recorder, Checkpoint, bool], Rows]] = {
+DRAFT_HEADS: dict[str, Callable[[Recorder, ModelWeights, bool], Rows]] = {
     "qwen35": qwen35.draft,
     "qwen35moe": qwen35.draft,
     "qwen4exp": qwen4exp.draft,
@@ -53,20 +53,20 @@ def has_draft_head(file: ModelFile) -> bool:
 
 def record(
     file: ModelFile, limits: Limits, head: ModelFile | None = None, *, whole_norm: bool = False
-) -> Plan:
+) -> Graph:
     """The file's plan. It needs the headers alone, and checks them against each other.
 
     `head` is the file that holds the draft head, if one is wanted.
     """
     check_runnable(file)
-    model = Checkpoint(file)
+    model = ModelWeights(file)
     net = Recorder(model, limits)
-    plan = net.finish(ARCHITECTURES[file.architecture](net, model))
+    graph = net.finish(ARCHITECTURES[file.architecture](net, model))
     model.check_all_used()
-    return replace(plan, draft=_record_draft(file, plan, head, whole_norm)) if head else plan
+    return replace(graph, draft=_record_draft(file, graph, head, whole_norm)) if head else graph
 
 
-def _record_draft(file: ModelFile, plan: Plan, head: ModelFile, whole_norm: bool) -> Plan:
+def _record_draft(file: ModelFile, graph: Graph, head: ModelFile, whole_norm: bool) -> Graph:
     foreign = ModelFileError(
         f"{head.path.name} is not a draft head for {file.path.name}: choose the one that was "
         "published with that model."
@@ -76,11 +76,11 @@ def _record_draft(file: ModelFile, plan: Plan, head: ModelFile, whole_norm: bool
     # A side file has copies of these, but the model's own are in memory already.
     own = {name: each for name, each in head.tensors.items() if name not in _SHARED_WITH_DRAFTS}
     shared = {name: file.tensors[name] for name in _SHARED_WITH_DRAFTS if name in file.tensors}
-    model = Checkpoint(replace(head, tensors=own | shared))
-    if model.size("embedding_length") != Checkpoint(file).size("embedding_length"):
+    model = ModelWeights(replace(head, tensors=own | shared))
+    if model.size("embedding_length") != ModelWeights(file).size("embedding_length"):
         raise foreign
-    net = Recorder(model, plan.limits)
+    net = Recorder(model, graph.limits)
     draft = net.finish(DRAFT_HEADS[head.architecture](net, model, whole_norm))
-    if not (draft.given and draft.given.width == draft.hidden.width == plan.hidden.width):
+    if not (draft.given and draft.given.width == draft.hidden.width == graph.hidden.width):
         raise foreign
     return draft

@@ -1,15 +1,15 @@
 """Granite's mixture of experts: Llama with routed experts, and four scales of its own."""
 
-from engine_ext.models.blocks.attention import attention
-from engine_ext.models.blocks.feed_forward import mixture_of_experts
-from engine_ext.models.blocks.residual import head, norm
-from engine_ext.models.blocks.rotary import head_size, rotary_angles
-from engine_ext.plan.checkpoint import Checkpoint
-from engine_ext.plan.ops import Rows
-from engine_ext.plan.recorder import Recorder
+from engine_ext.graph.model_weights import ModelWeights
+from engine_ext.graph.ops import Rows
+from engine_ext.graph.recorder import Recorder
+from engine_ext.models.layers.attention import attention
+from engine_ext.models.layers.feed_forward import mixture_of_experts
+from engine_ext.models.layers.residual import head, norm
+from engine_ext.models.layers.rotary import head_size, rotary_angles
 
 
-def forward(net: Recorder, model: Checkpoint) -> Rows:
+def forward(net: Recorder, model: ModelWeights) -> Rows:
     residual_scale = model.number("residual_scale", 1)
     attention_scale = model.number("attention.scale", head_size(model) ** -0.5)
 

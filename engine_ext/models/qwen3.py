@@ -2,16 +2,16 @@
 biases on the queries, keys and values (Qwen2), a norm on each head (Qwen3), routed experts.
 """
 
-from engine_ext.models.blocks.attention import attention
-from engine_ext.models.blocks.feed_forward import feed_forward
-from engine_ext.models.blocks.residual import head, norm
-from engine_ext.models.blocks.rotary import rotary_angles
-from engine_ext.plan.checkpoint import Checkpoint
-from engine_ext.plan.ops import Rows
-from engine_ext.plan.recorder import Recorder
+from engine_ext.graph.model_weights import ModelWeights
+from engine_ext.graph.ops import Rows
+from engine_ext.graph.recorder import Recorder
+from engine_ext.models.layers.attention import attention
+from engine_ext.models.layers.feed_forward import feed_forward
+from engine_ext.models.layers.residual import head, norm
+from engine_ext.models.layers.rotary import rotary_angles
 
 
-def forward(net: Recorder, model: Checkpoint) -> Rows:
+def forward(net: Recorder, model: ModelWeights) -> Rows:
     x = net.embed()
     angles = rotary_angles(net, model)
     for layer in net.layers():

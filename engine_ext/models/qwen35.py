@@ -1,16 +1,16 @@
 """Qwen3.5 and 3.6, dense or with experts: three delta-net layers for each one of attention."""
 
-from engine_ext.models.blocks.attention import gated_attention
-from engine_ext.models.blocks.delta_net import delta_net, has_delta_net
-from engine_ext.models.blocks.feed_forward import feed_forward
-from engine_ext.models.blocks.residual import norm, output_matrix
-from engine_ext.models.blocks.rotary import rotary_angles
-from engine_ext.plan.checkpoint import Checkpoint
-from engine_ext.plan.ops import Activation, Rows
-from engine_ext.plan.recorder import Recorder
+from engine_ext.graph.model_weights import ModelWeights
+from engine_ext.graph.ops import Activation, Rows
+from engine_ext.graph.recorder import Recorder
+from engine_ext.models.layers.attention import gated_attention
+from engine_ext.models.layers.delta_net import delta_net, has_delta_net
+from engine_ext.models.layers.feed_forward import feed_forward
+from engine_ext.models.layers.residual import norm, output_matrix
+from engine_ext.models.layers.rotary import rotary_angles
 
 
-def forward(net: Recorder, model: Checkpoint) -> Rows:
+def forward(net: Recorder, model: ModelWeights) -> Rows:
     x = net.embed()
     angles = rotary_angles(net, model)
     for layer in net.layers():
@@ -18,7 +18,7 @@ def forward(net: Recorder, model: Checkpoint) -> Rows:
     return logits(net, model, norm(net, model, "output_norm", x))
 
 
-def draft(net: Recorder, model: Checkpoint, _whole_norm: bool) -> Rows:
+def draft(net: Recorder, model: ModelWeights, _whole_norm: bool) -> Rows:
     """From the state that a token was chosen from, and that token, the logits of the next."""
     layer = net.enter(model.layer_count())
     embedding = norm(net, layer, "nextn.enorm", net.embed())
@@ -28,7 +28,7 @@ def draft(net: Recorder, model: Checkpoint, _whole_norm: bool) -> Rows:
     return logits(net, model, norm(net, layer, "nextn.shared_head_norm", x))
 
 
-def transform(net: Recorder, layer: Checkpoint, x: Rows, angles: Rows) -> None:
+def transform(net: Recorder, layer: ModelWeights, x: Rows, angles: Rows) -> None:
     normed = norm(net, layer, "attn_norm", x)
     if has_delta_net(layer):
         net.add(x, delta_net(net, layer, normed, output_gate=Activation.SILU))
@@ -37,6 +37,6 @@ def transform(net: Recorder, layer: Checkpoint, x: Rows, angles: Rows) -> None:
     net.add(x, feed_forward(net, layer, norm(net, layer, "post_attention_norm", x)))
 
 
-def logits(net: Recorder, model: Checkpoint, normed: Rows) -> Rows:
+def logits(net: Recorder, model: ModelWeights, normed: Rows) -> Rows:
     """The last norm comes before `outputs`, because the draft head takes its result."""
     return net.linear(net.outputs(normed), output_matrix(model))

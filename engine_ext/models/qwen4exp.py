@@ -12,21 +12,21 @@ from functools import cache
 
 import numpy as np
 
-from engine_ext.models.blocks.attention import gated_attention
-from engine_ext.models.blocks.delta_net import convolution_kernel, delta_net, has_delta_net
-from engine_ext.models.blocks.feed_forward import mixture_of_experts
-from engine_ext.models.blocks.ngrams import NgramHash
-from engine_ext.models.blocks.residual import output_matrix
-from engine_ext.models.blocks.rotary import rotary_angles
-from engine_ext.plan.checkpoint import Checkpoint, Weight
-from engine_ext.plan.ops import Activation, Rows, Selection
-from engine_ext.plan.recorder import Recorder
-from engine_ext.plan.storage import Constant
+from engine_ext.graph.model_weights import ModelWeights, Weight
+from engine_ext.graph.ops import Activation, Rows, Selection
+from engine_ext.graph.recorder import Recorder
+from engine_ext.graph.storage import Constant
+from engine_ext.models.layers.attention import gated_attention
+from engine_ext.models.layers.delta_net import convolution_kernel, delta_net, has_delta_net
+from engine_ext.models.layers.feed_forward import mixture_of_experts
+from engine_ext.models.layers.ngrams import NgramHash
+from engine_ext.models.layers.residual import output_matrix
+from engine_ext.models.layers.rotary import rotary_angles
 
 USUAL_BLOCK_SIZE = 4
 
 
-def forward(net: Recorder, model: Checkpoint) -> Rows:
+def forward(net: Recorder, model: ModelWeights) -> Rows:
     embedding = net.embed()
     model.require(embedding.width == model.size("embedding_length"), "embeddings")
     streams = net.repeat(embedding, model.size("hyper_connection.count"))
@@ -39,7 +39,7 @@ def forward(net: Recorder, model: Checkpoint) -> Rows:
     return logits(net, model, "output_hc", streams, output_matrix(model))
 
 
-def draft(net: Recorder, model: Checkpoint, whole_norm: bool) -> Rows:
+def draft(net: Recorder, model: ModelWeights, whole_norm: bool) -> Rows:
     """From the streams that a token was chosen from, and that token, the logits of the next.
 
     Implementations disagree on whether `hnorm` spans each stream or all of them.
@@ -56,7 +56,7 @@ def draft(net: Recorder, model: Checkpoint, whole_norm: bool) -> Rows:
 
 
 def transform(
-    net: Recorder, layer: Checkpoint, streams: Rows, angles: Callable[[int], Rows]
+    net: Recorder, layer: ModelWeights, streams: Rows, angles: Callable[[int], Rows]
 ) -> None:
     x, weights = read(net, layer, "hc_attn", streams)
     if has_delta_net(layer):
@@ -72,21 +72,21 @@ def transform(
     write(net, streams, mixture_of_experts(net, layer, x), weights)
 
 
-def logits(net: Recorder, scope: Checkpoint, name: str, streams: Rows, output: Weight) -> Rows:
+def logits(net: Recorder, scope: ModelWeights, name: str, streams: Rows, output: Weight) -> Rows:
     normed = stream_norm(net, scope, f"{name}_norm", net.outputs(streams))
     low = net.linear(normed, scope.matrix(f"{name}_down"), 1 / stream_count(scope))
     return net.linear(mix(net, scope, name, normed, low), output)
 
 
-def stream_count(model: Checkpoint) -> int:
+def stream_count(model: ModelWeights) -> int:
     return model.size("hyper_connection.count")
 
 
-def stream_norm(net: Recorder, layer: Checkpoint, name: str, streams: Rows) -> Rows:
+def stream_norm(net: Recorder, layer: ModelWeights, name: str, streams: Rows) -> Rows:
     return net.norm(streams, layer.vector(name, streams.width), layer.size("embedding_length"))
 
 
-def read(net: Recorder, layer: Checkpoint, name: str, streams: Rows) -> tuple[Rows, Rows]:
+def read(net: Recorder, layer: ModelWeights, name: str, streams: Rows) -> tuple[Rows, Rows]:
     """A block's input, and the logits of the weights with which its output is written back."""
     net.stage = "streams"
     count = stream_count(layer)
@@ -96,7 +96,7 @@ def read(net: Recorder, layer: Checkpoint, name: str, streams: Rows) -> tuple[Ro
     return mix(net, layer, name, normed, low), weights
 
 
-def mix(net: Recorder, layer: Checkpoint, name: str, normed: Rows, low: Rows) -> Rows:
+def mix(net: Recorder, layer: ModelWeights, name: str, normed: Rows, low: Rows) -> Rows:
     gates = net.linear(net.activate(Activation.SILU, low), layer.matrix(f"{name}_up"))
     return net.read_streams(normed, gates, layer.size("embedding_length"))
 
@@ -106,7 +106,7 @@ def write(net: Recorder, streams: Rows, y: Rows, weights: Rows) -> None:
     net.write_streams(streams, y, weights)
 
 
-def block_size(layer: Checkpoint) -> int:
+def block_size(layer: ModelWeights) -> int:
     """Some converters write a ratio of 0 for layers that do have an indexer."""
     ratios = dict(enumerate(layer.integers("attention.compress_ratios")))
     size = ratios.get(layer.index or 0) or USUAL_BLOCK_SIZE
@@ -115,7 +115,7 @@ def block_size(layer: Checkpoint) -> int:
 
 
 def select_blocks(
-    net: Recorder, layer: Checkpoint, x: Rows, angles: Rows, block_angles: Rows
+    net: Recorder, layer: ModelWeights, x: Rows, angles: Rows, block_angles: Rows
 ) -> Selection:
     """The indexer. A block's key is the mean of its tokens', turned at the first one's position."""
     net.stage = "indexer"
@@ -131,7 +131,7 @@ def select_blocks(
     return net.select(q, keys, block, layer.size("attention.indexer.top_k") // block)
 
 
-def add_ngrams(net: Recorder, model: Checkpoint, layer: Checkpoint, streams: Rows) -> None:
+def add_ngrams(net: Recorder, model: ModelWeights, layer: ModelWeights, streams: Rows) -> None:
     net.stage = "n-grams"
     table = model.tensor("per_layer_token_embd")
     hashes = NgramHash.of(model, (*table.shape, 1)[1])

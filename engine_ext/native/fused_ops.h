@@ -3,7 +3,7 @@
 // A fused op holds its parts, and means what they mean when run in order: it writes all that they
 // write. So a device may always run the parts one by one instead, as it does for most of them in a
 // prompt, where launches cost little. A part that is all zeros is absent. Each part takes the
-// output of the one before; `engine_ext/plan/fusion.py` has the exact conditions.
+// output of the one before; `engine_ext/graph/fusion.py` has the exact conditions.
 #pragma once
 
 #include "miss_ops.h"

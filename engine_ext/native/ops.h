@@ -1,6 +1,6 @@
 // The operations that a plan is made of. Every back end runs all of them.
 //
-// An op is plain data: addresses on its device, and sizes. `engine_ext/plan/ops.py` declares the
+// An op is plain data: addresses on its device, and sizes. `engine_ext/graph/ops.py` declares the
 // same fields in the same order, and `tests/support/reference_ops.py` computes each with NumPy.
 // A null address means that an optional operand is absent. An output never overlaps an input.
 #pragma once

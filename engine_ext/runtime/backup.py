@@ -1,12 +1,12 @@
 """A copy of a device's recurrent state in its own memory, so that a whole window can be undone."""
 
 from engine_ext import _native
-from engine_ext.plan import ops
-from engine_ext.plan.plan import Entry, Segment
-from engine_ext.plan.storage import Address, Port, State
-from engine_ext.runtime.arena import Arena
-from engine_ext.runtime.memory import aligned
-from engine_ext.runtime.timing import NEVER
+from engine_ext.devices.arena import Arena
+from engine_ext.devices.profiler import NEVER
+from engine_ext.graph import ops
+from engine_ext.graph.graph import Node, Segment
+from engine_ext.graph.layout import aligned
+from engine_ext.graph.storage import Address, Port, State
 
 
 class StateBackup:
@@ -26,7 +26,7 @@ class StateBackup:
 
         def bound(order: int) -> _native.Segment:
             copies = (ops.Copy(x, None, False, out) for x, out in (each[::order] for each in pairs))
-            segment = Segment(1, [Entry(op, None, "") for op in copies])
+            segment = Segment(1, [Node(op, None, "") for op in copies])
             return arena.bind(segment, moved={copy: self._buffer.address})
 
         self._saving, self._restoring = bound(1), bound(-1)

@@ -4,17 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine_ext._native import MAX_WINDOW, Buffer, Cancel, Segment
-from engine_ext.plan.fused_ops import MOST_TOP_LOGITS, GpuOp
-from engine_ext.plan.plan import Plan
-from engine_ext.runtime.arena import Arena
+from engine_ext.devices.arena import Arena
+from engine_ext.graph.fused_ops import MAX_TOP_LOGITS, GpuOp
+from engine_ext.graph.graph import Graph
 
-_COUNTS = (64, 256, MOST_TOP_LOGITS)  # each needs graphs of its own
+_COUNTS = (64, 256, MAX_TOP_LOGITS)  # each needs graphs of its own
 
 
 class BestLogits:
-    def __init__(self, plan: Plan, arena: Arena) -> None:
+    def __init__(self, plan: Graph, arena: Arena) -> None:
         self._arena, self._rows = arena, plan.logits
-        self._on_gpu = any(isinstance(entry.op, GpuOp) for entry in plan.head.entries)
+        self._on_gpu = any(isinstance(node.op, GpuOp) for node in plan.head.nodes)
         self._choosers: dict[int, tuple[Segment, Buffer]] = {}
         self._logits = np.empty((0, self._rows.width), np.float32)
         self._ids = np.empty((0, 0), np.int32)

@@ -4,16 +4,16 @@ import secrets
 from collections.abc import Collection, Sequence
 
 from engine_ext._native import Sampler
-from engine_ext.options import Sampling
-from engine_ext.runtime.prompt import Constraint
+from engine_ext.config import SamplingParams
+from engine_ext.devices.profiler import SAMPLING, Floats
+from engine_ext.request import Constraint
 from engine_ext.runtime.runner import Step
 from engine_ext.runtime.sequence import TokenSequence
-from engine_ext.runtime.timing import SAMPLING, Floats
 
 
 class Chooser:
     def __init__(
-        self, sampling: Sampling, constraint: Constraint | None, end_ids: Collection[int]
+        self, sampling: SamplingParams, constraint: Constraint | None, end_ids: Collection[int]
     ) -> None:
         self._sampler = make_sampler(sampling)
         self._sampling = sampling
@@ -28,7 +28,7 @@ class Chooser:
         """
         count = len(guesses) + 1
         rows = sequence.logits(step, step.tokens - count, count, self._candidates(len(guesses)))
-        with sequence.runner.zones.hosting(step.seconds, SAMPLING):
+        with sequence.runner.profiler.hosting(step.seconds, SAMPLING):
             return self._sample(rows, guesses)
 
     def _sample(self, rows: Floats, guesses: Sequence[int]) -> list[int]:
@@ -60,7 +60,7 @@ class Chooser:
         return kept + (len(self._used) + guesses if any(penalties) else 0)
 
 
-def make_sampler(sampling: Sampling) -> Sampler:
+def make_sampler(sampling: SamplingParams) -> Sampler:
     return Sampler(
         repeat_penalty=sampling.repeat_penalty,
         presence_penalty=sampling.presence_penalty,

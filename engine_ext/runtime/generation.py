@@ -7,17 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine_ext._native import MAX_WINDOW, Cancel
+from engine_ext.config import SamplingParams
+from engine_ext.devices.profiler import DRAFTS
 from engine_ext.errors import CancelledError
 from engine_ext.events import Event, Finished, FinishReason, PromptProgress, StepTimings, Text
-from engine_ext.options import Sampling
-from engine_ext.plan.plan import Ids
+from engine_ext.graph.graph import Ids
+from engine_ext.request import Constraint, PromptImage
 from engine_ext.runtime.choosing import Chooser
-from engine_ext.runtime.prompt import Constraint, PictureSpan
 from engine_ext.runtime.runner import Step
 from engine_ext.runtime.sequence import TokenSequence, not_a_number
 from engine_ext.runtime.snapshots.keeper import SHORTEST, Snapshots
 from engine_ext.runtime.speculation.speculator import Speculator
-from engine_ext.runtime.timing import DRAFTS
 from engine_ext.text.stream import TextStream
 from engine_ext.text.tokenizer import Tokenizer
 
@@ -30,8 +30,8 @@ TIMING_INTERVALS = (0.3, 10)  # seconds
 @dataclass(frozen=True, eq=False)
 class Request:
     prompt: Ids
-    pictures: Sequence[PictureSpan]
-    sampling: Sampling
+    pictures: Sequence[PromptImage]
+    sampling: SamplingParams
     constraint: Constraint | None
     owner: str | None
     cancel: Cancel

@@ -5,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import numpy as np
 from numpy.typing import NDArray
 
-from engine_ext.plan.plan import Ids, Lookup
+from engine_ext.graph.graph import Ids, Lookup
 from engine_ext.weights.reading import TensorReader
 
 READERS = 16  # an SSD gives its best with many reads in flight, however few cores there are

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine_ext._native import MAX_WINDOW, Cancel
+from engine_ext.devices.profiler import DRAFTS, NEVER, WAIT_FOR_CARD, Floats
 from engine_ext.runtime.station import Input, Station
-from engine_ext.runtime.timing import DRAFTS, NEVER, WAIT_FOR_CARD, Floats
 
 Handed = Future[list[Input]]
 
@@ -95,7 +95,7 @@ class Pipeline:
         handed.set_result(self._first.run(work.inputs, work.tokens, cancel, seconds))
         began = time.perf_counter()
         self.drain(seconds, leaving=len(self._later) - 1)
-        self._first.zones.add(seconds, None, WAIT_FOR_CARD, time.perf_counter() - began)
+        self._first.profiler.add(seconds, None, WAIT_FOR_CARD, time.perf_counter() - began)
         own = None if seconds is None else np.zeros_like(seconds)
         for station, thread in zip(self._later, self._threads, strict=True):
             handed = thread.submit(self._continue, station, handed, work, own)
@@ -111,5 +111,5 @@ class Pipeline:
 
     def _finish(self, work: Work, seconds: Floats | None) -> None:
         if work.then:
-            with self._first.zones.hosting(seconds, DRAFTS):
+            with self._first.profiler.hosting(seconds, DRAFTS):
                 work.then()

@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine_ext._native import Cancel
+from engine_ext.devices.arena import Arena, device_faults
+from engine_ext.devices.profiler import NEVER, TRANSFERS, Floats, Profiler
 from engine_ext.errors import DeviceError
-from engine_ext.plan.ops import Pointer
-from engine_ext.plan.plan import Plan
-from engine_ext.plan.storage import Address
-from engine_ext.runtime.arena import Arena, device_faults
+from engine_ext.graph.graph import Graph
+from engine_ext.graph.ops import Pointer
+from engine_ext.graph.storage import Address
+from engine_ext.offload.overview import Overview
+from engine_ext.offload.ranking import Ranking
 from engine_ext.runtime.best_logits import BestLogits
-from engine_ext.runtime.experts.overview import Overview
-from engine_ext.runtime.experts.ranking import Ranking
 from engine_ext.runtime.pipeline import Pipeline, Work
 from engine_ext.runtime.station import Input, PlainBody, Station
-from engine_ext.runtime.timing import NEVER, TRANSFERS, Floats, Zones
 
 __all__ = ["NEVER", "Floats", "Input", "Position", "Runner", "Step", "Work"]
 
@@ -51,20 +51,24 @@ class Runner:
 
     def __init__(
         self,
-        plan: Plan,
+        plan: Graph,
         arena: Arena,
         stations: Sequence[Station] = (),
         ranking: Ranking | None = None,
     ) -> None:
-        self.zones = zones = stations[0].zones if stations else Zones(plan.layers, plan.stages)
+        self.profiler = profiler = (
+            stations[0].profiler if stations else Profiler(plan.layers, plan.stages)
+        )
         self.plan = plan
-        self.stages = zones.stages
-        self.stations = stations or [Station(arena, PlainBody(plan.body, arena, zones), zones)]
+        self.stages = profiler.stages
+        self.stations = stations or [
+            Station(arena, PlainBody(plan.body, arena, profiler), profiler)
+        ]
         self.experts = Overview(self.stations, ranking)
         self.draft: Runner | None = Runner(plan.draft, arena) if plan.draft else None
         self._arena = arena
         self._pipeline = Pipeline(self.stations)
-        self._head = arena.bind(plan.head, zones.count, zones.of)
+        self._head = arena.bind(plan.head, profiler.count, profiler.of)
         self._best = BestLogits(plan, arena)
         self._first_output = -1
         self._samples = self._sample_weights()
@@ -78,7 +82,7 @@ class Runner:
         """Write the inputs and run the body. Raises `CancelledError` if that was cut short."""
         if self._pipeline.is_idle and time.monotonic() >= self._next_tending:
             self.tend()
-        step = Step(work.tokens, np.zeros(self.zones.shape, np.float32) if timed else None)
+        step = Step(work.tokens, np.zeros(self.profiler.shape, np.float32) if timed else None)
         self._pipeline.run(work, ahead, cancel, step.seconds)
         return step
 
@@ -106,12 +110,12 @@ class Runner:
         with device_faults():
             if best and count <= capacity and self._best.serves(best):
                 self._run_head(step, first, count)
-                with self.zones.hosting(step.seconds, TRANSFERS):
+                with self.profiler.hosting(step.seconds, TRANSFERS):
                     return self._best.read(count, best)
             logits = np.empty((count, rows.stride), np.float32)
             for done in range(0, count, capacity):
                 self._run_head(step, first + done, min(capacity, count - done))
-                with self.zones.hosting(step.seconds, TRANSFERS):
+                with self.profiler.hosting(step.seconds, TRANSFERS):
                     self._arena.read(rows.data, logits[done : done + capacity])
         return logits[:, : rows.width]
 
@@ -141,7 +145,7 @@ class Runner:
         drafting = self.draft.position() if self.draft else Position(0)
         if zone < 0:
             return Position(beats + drafting.beats, drafting.stage and "drafts")
-        return Position(beats, *self.zones.named(zone))
+        return Position(beats, *self.profiler.named(zone))
 
     def check(self) -> None:
         """Raises `DeviceError` if a device has gone, or lost its memory as it may in sleep."""
@@ -159,7 +163,7 @@ class Runner:
         if self._first_output != first:
             self._first_output = first
             self._arena.write(self.plan.first_output, np.array([first], np.int32))
-        self.zones.run(self._head, count, NEVER, step.seconds)
+        self.profiler.run(self._head, count, NEVER, step.seconds)
 
     def _settle(self) -> None:
         self._pipeline.drain()

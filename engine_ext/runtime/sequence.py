@@ -9,9 +9,9 @@ import numpy as np
 
 from engine_ext._native import MAX_WINDOW, Cancel
 from engine_ext.errors import CancelledError, ContextFullError, EngineError
-from engine_ext.plan.plan import Ids
+from engine_ext.graph.graph import Ids
+from engine_ext.request import PromptImage, keys_of, positions, shared_length
 from engine_ext.runtime.lookups import Fetch, Lookups
-from engine_ext.runtime.prompt import PictureSpan, keys_of, positions, shared_length
 from engine_ext.runtime.runner import NEVER, Floats, Input, Runner, Step, Work
 from engine_ext.runtime.speculation.head import DraftHead
 
@@ -31,7 +31,7 @@ class TokenSequence:
         self._keys = np.zeros(plan.limits.context, np.int64)
         self._length = 0
         self._cached = 0  # the caches outlast a recurrent state that was lost
-        self._pictures: Sequence[PictureSpan] = ()
+        self._pictures: Sequence[PromptImage] = ()
         self._grids: object = None
         self.place(())
 
@@ -52,7 +52,7 @@ class TokenSequence:
         self._tokens[self._length] = token
         return self._tokens[: self._length + 1]
 
-    def checked(self, tokens: Sequence[int], pictures: Sequence[PictureSpan] = ()) -> Ids:
+    def checked(self, tokens: Sequence[int], pictures: Sequence[PromptImage] = ()) -> Ids:
         """`tokens` as an array, if they and the pictures among them could be a whole sequence."""
         if len(tokens) > self.plan.limits.context:
             raise ContextFullError(len(tokens), self.plan.limits.context)
@@ -71,7 +71,7 @@ class TokenSequence:
             end = each.end
         return np.array(tokens, np.int64)
 
-    def place(self, pictures: Sequence[PictureSpan]) -> None:
+    def place(self, pictures: Sequence[PromptImage]) -> None:
         """Say which pictures are among the tokens, both those held and those to come."""
         grids = [(each.start, each.grid) for each in pictures if each.grid]
         if grids != self._grids:
@@ -80,7 +80,7 @@ class TokenSequence:
                 runner.write(runner.plan.positions, triples)
         self._pictures, self._grids = pictures, grids
 
-    def keep_prefix(self, tokens: Ids, pictures: Sequence[PictureSpan] = ()) -> int:
+    def keep_prefix(self, tokens: Ids, pictures: Sequence[PromptImage] = ()) -> int:
         """Keep what is held of the start of `tokens`, short of its last. Says how much that is."""
         shared = shared_length(self.cached_keys, keys_of(tokens[:-1], pictures))
         self._move_to(min(shared, self._length))
@@ -95,7 +95,7 @@ class TokenSequence:
         self._move_to(length)
         return self._length
 
-    def clear(self, pictures: Sequence[PictureSpan] = ()) -> None:
+    def clear(self, pictures: Sequence[PromptImage] = ()) -> None:
         """Begin afresh."""
         self.rewind(0)
         self.place(pictures)

@@ -4,19 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from engine_ext import _native
+from engine_ext.config import EngineOptions
+from engine_ext.devices import DeviceInfo, FastPaths, choose_devices, open_chosen
+from engine_ext.devices.info import known_free
 from engine_ext.errors import DeviceError
-from engine_ext.options import EngineOptions
-from engine_ext.runtime.devices import DeviceInfo, FastPaths, choose_devices, open_chosen
-from engine_ext.runtime.devices.info import known_free
-from engine_ext.runtime.placement import MemoryPlan, ModelSizes, plan_memory
-from engine_ext.runtime.placement.machine import machine_with
+from engine_ext.placement import ModelSizes, Placement, plan_memory
+from engine_ext.placement.machine import machine_with
 
 Prepared = tuple[DeviceInfo, FastPaths]
 
 
 @dataclass(frozen=True)
 class Start:
-    placement: MemoryPlan
+    placement: Placement
     devices: list[_native.Device]  # one for each part
     processor: _native.Device
     described: DeviceInfo  # all of them as one, for a user to read

@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine_ext import _native
-from engine_ext.plan.ops import Pointer
-from engine_ext.plan.plan import Segment
-from engine_ext.plan.storage import Storage
-from engine_ext.runtime.arena import Arena, device_faults
+from engine_ext.devices.arena import Arena, device_faults
+from engine_ext.devices.profiler import NEVER, TRANSFERS, WAIT_FOR_CARD, Floats, Profiler
+from engine_ext.graph.graph import Segment
+from engine_ext.graph.layout import ALIGNMENT
+from engine_ext.graph.ops import Pointer
+from engine_ext.graph.storage import Storage
+from engine_ext.offload.body import RoutedBody
+from engine_ext.placement import Part, Tier
 from engine_ext.runtime.backup import StateBackup
-from engine_ext.runtime.experts.body import RoutedBody
-from engine_ext.runtime.memory import ALIGNMENT
-from engine_ext.runtime.placement import Part, Tier
-from engine_ext.runtime.timing import NEVER, TRANSFERS, WAIT_FOR_CARD, Floats, Zones
 
 Input = tuple[Pointer, NDArray[Any]]
 
@@ -25,12 +25,12 @@ Input = tuple[Pointer, NDArray[Any]]
 class PlainBody:
     """Layers whose weights are all in the arena."""
 
-    def __init__(self, body: Segment, arena: Arena, zones: Zones) -> None:
-        self.segments = [arena.bind(body, zones.count, zones.of)]
-        self._zones = zones
+    def __init__(self, body: Segment, arena: Arena, profiler: Profiler) -> None:
+        self.segments = [arena.bind(body, profiler.count, profiler.of)]
+        self._profiler = profiler
 
     def run(self, tokens: int, cancel: _native.Cancel, seconds: Floats | None) -> None:
-        self._zones.run(self.segments[0], tokens, cancel, seconds)
+        self._profiler.run(self.segments[0], tokens, cancel, seconds)
 
 
 class Station:
@@ -43,12 +43,12 @@ class Station:
         self,
         arena: Arena,
         body: PlainBody | RoutedBody,
-        zones: Zones,
+        profiler: Profiler,
         outgoing: Sequence[Storage] = (),
         capacity: int = 1,
         tags: Sequence[Storage] = (),
     ) -> None:
-        self.arena, self.body, self.zones = arena, body, zones
+        self.arena, self.body, self.profiler = arena, body, profiler
         self._outgoing = {each: each.nbytes // capacity for each in outgoing}
         self.backup: StateBackup | None = None  # for a station that may run ahead
         self._tags = tags
@@ -67,7 +67,7 @@ class Station:
             for tags in self._stale_tags:
                 self.arena.write(tags, np.full(tags.nbytes // 4, -1, np.int32))
             self._stale_tags = ()
-            with self.zones.hosting(seconds, TRANSFERS):
+            with self.profiler.hosting(seconds, TRANSFERS):
                 for where, values in inputs:
                     if self.arena.holds(where):
                         self.arena.write(where, values)
@@ -78,7 +78,7 @@ class Station:
             for storage, per_token in self._outgoing.items():
                 handed.append((storage, np.empty(per_token * tokens, np.uint8)))
                 self.arena.read(*handed[-1])
-        self.zones.add(seconds, None, WAIT_FOR_CARD, time.perf_counter() - began)
+        self.profiler.add(seconds, None, WAIT_FOR_CARD, time.perf_counter() - began)
         return [*(each for each in inputs if each[0] not in self._outgoing), *handed]
 
     def run_on_trial(self, inputs: Sequence[Input], tokens: int) -> list[Input]:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine_ext.runtime.snapshots.disk import SPARE_BYTES, Disk, delete, mark_used, owners_folder
+from engine_ext.disk import SPARE_BYTES, Disk, delete, mark_used, owners_folder
 from engine_ext.vision.network import Floats
 
 RAM_BYTES = 256 << 20  # some 25 pictures of 1,024 tokens for Flash-Next

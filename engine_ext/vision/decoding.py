@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 
-from engine_ext.errors import PictureError
+from engine_ext.errors import ImageError
 from engine_ext.vision import depth
 
 Image.MAX_IMAGE_PIXELS = None  # `open_picture` has its own limit, which is higher
@@ -60,9 +60,9 @@ def _faults_explained(kind: str, name: str) -> Iterator[None]:
     try:
         yield
     except MemoryError:
-        raise PictureError(f"{name} does not fit in the free memory: scale it down.") from None
+        raise ImageError(f"{name} does not fit in the free memory: scale it down.") from None
     except Exception as error:  # the decoders raise errors of many types
-        raise PictureError(
+        raise ImageError(
             f"{name} is damaged, or is a rare form of {kind.upper()}: save it again as a PNG."
         ) from error
 

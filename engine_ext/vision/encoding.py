@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine_ext import _native
-from engine_ext.errors import CancelledError, ModelFileError, PictureError
-from engine_ext.models.towers.tower import Layout, Tower
-from engine_ext.options import EngineOptions
-from engine_ext.runtime.threads import default_threads
+from engine_ext.config import EngineOptions
+from engine_ext.devices.threads import default_threads
+from engine_ext.errors import CancelledError, ImageError, ModelFileError
+from engine_ext.models.encoders.tower import Layout, Tower
 from engine_ext.vision.network import Floats, Network
 from engine_ext.vision.picture import Picture
 
@@ -41,7 +41,7 @@ def encode(
         with np.errstate(all="ignore"):  # a damaged file is reported below
             vectors = tower.forward(Network(tower.model, kernels, cancel, progress), image, layout)
     except MemoryError:
-        raise PictureError(
+        raise ImageError(
             f"There is not enough free memory to read {picture.name}: choose less detail."
         ) from None
     if cancel.is_set():

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from engine_ext import _native
 from engine_ext.errors import CancelledError
-from engine_ext.plan.checkpoint import Checkpoint
+from engine_ext.graph.model_weights import ModelWeights
 from engine_ext.weights.formats import Format, format_named
 from engine_ext.weights.reading import TensorReader
 
@@ -31,7 +31,7 @@ class Gelu(IntEnum):
     ERF = 2
 
 
-class TowerWeights(Checkpoint):
+class TowerWeights(ModelWeights):
     """A projector file, or one layer of it."""
 
     def key(self, name: str) -> str:
@@ -101,15 +101,15 @@ class Network:
     def layers(self) -> Iterator[TowerWeights]:
         return map(self._model.layer, range(self._model.size("block_count")))
 
-    def read_floats(self, scope: Checkpoint, name: str, *shape: int) -> Floats:
+    def read_floats(self, scope: ModelWeights, name: str, *shape: int) -> Floats:
         return scope.vector(name, math.prod(shape)).make(self._reader).reshape(shape)
 
-    def read_norm(self, scope: Checkpoint, name: str, width: int) -> Norm:
+    def read_norm(self, scope: ModelWeights, name: str, width: int) -> Norm:
         weight, bias = (self.read_floats(scope, each, width) for each in (name, f"{name}.bias"))
         return Norm(weight, bias)
 
     def read_linear(
-        self, scope: Checkpoint, name: str, columns: int, rows: int | None = None
+        self, scope: ModelWeights, name: str, columns: int, rows: int | None = None
     ) -> Linear:
         """`rows`, if given, is the output width that the tower needs."""
         tensor = scope.tensor(name)

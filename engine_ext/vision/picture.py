@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine_ext.errors import PictureError
+from engine_ext.errors import ImageError
 from engine_ext.weights.metadata import printable
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-LARGEST_FILE_MIB = 1024
-MOST_MEGAPIXELS = 250
+MAX_FILE_MIB = 1024
+MAX_MEGAPIXELS = 250
 SNIFFED_BYTES = 64
 
 # By media subtype: how a file begins. AVIF comes before HEIC, whose brands it may also list.
@@ -49,7 +49,7 @@ class Picture:
     def decode(self, longest: int | None = None) -> Image:
         """What a person sees: upright, in sRGB and on white, and at most `longest` pixels a side.
 
-        It is slow, and raises `PictureError` if the file is broken past its header.
+        It is slow, and raises `ImageError` if the file is broken past its header.
         """
         from engine_ext.vision import decoding
 
@@ -70,13 +70,13 @@ def open_picture(data: bytes, name: str = "The picture") -> Picture:
     kind = _kind(data)
     if kind is None:
         *kinds, last = (each.upper().replace("WEBP", "WebP") for each in _SIGNATURES)
-        raise PictureError(
+        raise ImageError(
             f"{name} is not a picture that Arclight reads: save it as {', '.join(kinds)} or {last}."
         )
     width, height = decoding.upright_size(data, kind, name)
-    if width * height > MOST_MEGAPIXELS * 1_000_000:
-        raise PictureError(
-            f"{name} has {width:,} × {height:,} pixels, and the limit is {MOST_MEGAPIXELS} "
+    if width * height > MAX_MEGAPIXELS * 1_000_000:
+        raise ImageError(
+            f"{name} has {width:,} × {height:,} pixels, and the limit is {MAX_MEGAPIXELS} "
             "megapixels: scale it down or crop it."
         )
     return Picture(data, hashlib.sha256(data).hexdigest(), name, kind, width, height)
@@ -86,13 +86,13 @@ def read_picture(path: Path) -> Picture:
     name = printable(path.name or str(path))
     try:
         if path.exists() and not path.is_file():  # opening a pipe would wait for ever
-            raise PictureError(f"{name} is not a file: choose a picture.")
+            raise ImageError(f"{name} is not a file: choose a picture.")
         _check_file_size(path.stat().st_size, name)
         with path.open("rb") as file:
             is_picture = looks_like_picture(start := file.read(SNIFFED_BYTES))
         return open_picture(path.read_bytes() if is_picture else start, name)
     except OSError as error:
-        raise PictureError(f"{name} cannot be read ({error.strerror}): check the path.") from error
+        raise ImageError(f"{name} cannot be read ({error.strerror}): check the path.") from error
 
 
 def _kind(data: bytes) -> str | None:
@@ -103,6 +103,6 @@ def _kind(data: bytes) -> str | None:
 
 def _check_file_size(nbytes: int, name: str) -> None:
     if nbytes == 0:
-        raise PictureError(f"{name} is empty: save or download it again.")
-    if nbytes > LARGEST_FILE_MIB << 20:
-        raise PictureError(f"{name} is over {LARGEST_FILE_MIB:,} MiB: save it as PNG or JPEG.")
+        raise ImageError(f"{name} is empty: save or download it again.")
+    if nbytes > MAX_FILE_MIB << 20:
+        raise ImageError(f"{name} is over {MAX_FILE_MIB:,} MiB: save it as PNG or JPEG.")

@@ -6,9 +6,9 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from engine_ext.errors import ModelFileError, PictureError
-from engine_ext.models.towers import TOWERS
-from engine_ext.models.towers.tower import Tower
+from engine_ext.errors import ImageError, ModelFileError
+from engine_ext.models.encoders import TOWERS
+from engine_ext.models.encoders.tower import Tower
 from engine_ext.vision.network import TowerWeights
 from engine_ext.weights.metadata import PackedStrings, printable
 from engine_ext.weights.model_file import ModelFile, open_model
@@ -32,7 +32,7 @@ def mismatch(model: ModelFile, projector: ModelFile) -> str:
 
 def find_projector(model: ModelFile) -> Path | None:
     """The projector beside the model that fits it, if there is one."""
-    with suppress(PictureError):
+    with suppress(ImageError):
         return find_tower(model).model.file.path
     return None
 
@@ -43,7 +43,7 @@ def open_tower(model: ModelFile, path: Path) -> Tower:
 
 
 def find_tower(model: ModelFile) -> Tower:
-    """Raises `PictureError`, with the reason, if no projector beside the model fits it.
+    """Raises `ImageError`, with the reason, if no projector beside the model fits it.
 
     Repositories keep each quant in a folder of its own, so the folder above is searched too.
     """
@@ -59,7 +59,7 @@ def find_tower(model: ModelFile) -> Tower:
                 reasons.append(str(error))
     if not any(model.architecture in each.architectures for each in TOWERS.values()):
         reasons = []
-    raise PictureError(
+    raise ImageError(
         next(iter(reasons), "")
         or f"{model.name} reads only text, or has no projector (an mmproj file) beside it: "
         "choose a model that sees."

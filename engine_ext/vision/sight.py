@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine_ext._native import Cancel
-from engine_ext.errors import PictureError
-from engine_ext.models.towers.tower import Layout, Tower
-from engine_ext.options import EngineOptions
-from engine_ext.runtime.prompt import PictureSpan
+from engine_ext.config import EngineOptions
+from engine_ext.errors import ImageError
+from engine_ext.models.encoders.tower import Layout, Tower
+from engine_ext.request import PromptImage
 from engine_ext.runtime.snapshots.keeper import fingerprint
 from engine_ext.vision import DETAILS, encoding
 from engine_ext.vision.cache import Encodings, Key
@@ -76,7 +76,7 @@ class Sight:
         try:
             named = options.mmproj
             self._tower = open_tower(model, Path(named)) if named else find_tower(model)
-        except PictureError as error:
+        except ImageError as error:
             self.why_blind = str(error)
         projector = fingerprint(self._tower.model.file.paths if self._tower else ())
         self._encodings = Encodings(projector, snapshots, options.snapshot_disk_mib << 20)
@@ -84,7 +84,7 @@ class Sight:
     @property
     def tower(self) -> Tower:
         if self._tower is None:
-            raise PictureError(self.why_blind)
+            raise ImageError(self.why_blind)
         return self._tower
 
     def lay_out(self, picture: Picture, max_tokens: int | None = None) -> Layout:
@@ -97,7 +97,7 @@ class Sight:
         placeholder = tokenizer.encode(self.tower.placeholder)
         places = [at for at, token in enumerate(prompt.tokens) if [token] == placeholder]
         if len(places) != len(pictures):
-            raise PictureError(
+            raise ImageError(
                 "This model's chat template has no place for one of the pictures: "
                 "put each of them in a message from the user."
             )
@@ -133,7 +133,7 @@ class Sight:
             spans = places.reshape(layout.spans, -1)
             if (np.diff(spans) == 1).all():
                 return PlacedPicture(picture, layout, tuple(spans[:, 0].tolist()), layout.tokens)
-        raise PictureError(
+        raise ImageError(
             f"{picture.name} takes {layouts[0].spans} × {layouts[0].span_tokens:,} consecutive "
             f"tokens of the id {pad}, and there are {len(places):,} in all: correct the tokens."
         )
@@ -144,7 +144,7 @@ class Sight:
         progress: Callable[[float], None] = lambda _: None,
         cancel: Cancel | None = None,
         owner: str | None = None,
-    ) -> list[PictureSpan]:
+    ) -> list[PromptImage]:
         """`progress` gets the share that is done, and is not called if all are remembered.
 
         With an `owner`, as for `Engine.generate`, the encodings outlast the process.
@@ -166,7 +166,7 @@ class Sight:
             done += layout.tokens
         self._encodings.keep([each.key for each in pictures], owner)
         return [
-            PictureSpan(start, vectors, each.layout.grid)
+            PromptImage(start, vectors, each.layout.grid)
             for each in pictures
             for start, vectors in zip(each.starts, self._encodings[each.key], strict=True)
         ]

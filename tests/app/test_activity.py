@@ -3,8 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from app.chat.events import Failed, Unloaded
 from app.monitoring.snapshot import SPEED, Span
+from app.service.events import Failed, Unloaded
 from engine_ext.events import PromptProgress
 from tests.support.described_pcs import B60, B70
 from tests.support.watched import Watched, gpu, model_on, step

@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from engine_ext.config import EngineOptions
 from engine_ext.engine import Engine
-from engine_ext.options import EngineOptions
 from tests.support.real_models import real_model
 
 REAL = Path(__file__).parents[1] / "fixtures" / "real"
 PROSE = [REAL.parent / "prose.txt", REAL.parent / "more_prose.txt"]
 CACHED_TOKENS = 512
-MOST_KL = {"F16": 0.001, "Q8_0": 0.01}
+MAX_KL = {"F16": 0.001, "Q8_0": 0.01}
 TOKENS_ON_SLOW_BACKENDS = 32
 
 
@@ -29,7 +29,7 @@ def mean_kl(logits, likeliest, log_probabilities):
     return (p * np.log(p / q)).sum(axis=1).mean()
 
 
-@pytest.mark.parametrize("quant", MOST_KL)
+@pytest.mark.parametrize("quant", MAX_KL)
 @pytest.mark.parametrize("name", ["smollm2", "granite"])
 def test_logits_match_transformers(backend, name, quant):
     slow = backend.cpu_isa == "portable" or backend.device.startswith("sycl")
@@ -42,7 +42,7 @@ def test_logits_match_transformers(backend, name, quant):
         logits = engine.logits(tokens.tolist())
     divergence = mean_kl(logits, likeliest, log_probabilities)
     print(f"mean KL over {len(tokens)} tokens: {divergence:.2g}")  # pytest -rP shows it
-    assert divergence < MOST_KL[quant]
+    assert divergence < MAX_KL[quant]
 
 
 @pytest.mark.parametrize("name", ["smollm2", "granite"])

@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from engine_ext.config import EngineOptions
 from engine_ext.engine import Engine
-from engine_ext.options import EngineOptions
-from engine_ext.runtime.placement import Tier
+from engine_ext.placement import Tier
 from tests.support.placements import GPUS, PAIRS, loaded, short_of_ram, short_of_vram
 from tests.support.real_models import real_model
 from tests.support.tiny_models import FLASH_NEXT, TINY
 
 TOLERANCE = 2e-4
-MOST_KL = 0.01
+MAX_KL = 0.01
 PROSE = Path(__file__).parents[1] / "fixtures" / "real" / "granite.npz"
 TOKENS = np.load(FLASH_NEXT.with_name("reference.npz"))["tokens"][:26].tolist()
 CHUNKS = (None, 13, 8, 1)  # a prompt, overlapping chunks, and windows
@@ -69,7 +69,7 @@ def test_experts_from_the_file(gpu, cache_mib):
 
 @pytest.mark.parametrize("gpu", GPUS)
 def test_a_mirror_that_holds_only_some(gpu, monkeypatch):
-    monkeypatch.setattr("engine_ext.runtime.placement.machine.total_ram", lambda: 2 << 20)
+    monkeypatch.setattr("engine_ext.placement.machine.total_ram", lambda: 2 << 20)
     with Engine(FLASH_NEXT, options_for(gpu, expert_cache_mib=1, miss_route="mirror")) as engine:
         (part,) = engine.placement.parts
         assert min(part.expert_bytes(Tier.MIRROR), part.expert_bytes(Tier.RAM)) > 0
@@ -149,7 +149,7 @@ def test_granite_on_prose(gpu, changes):
     resident = granite_log_probabilities(gpu)
     divergence = (np.exp(resident) * (resident - ours)).sum(axis=1).mean()
     print(f"mean KL: {divergence:.2g}")  # pytest -rP shows it
-    assert divergence < MOST_KL
+    assert divergence < MAX_KL
 
 
 def test_granite_from_the_file_on_the_processor():

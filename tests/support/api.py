@@ -15,8 +15,8 @@ from app.api.journal import Journal
 from app.api.models import ModelSource
 from app.api.server import Server
 from app.api.settings import ApiSettings
-from app.chat.service import ChatService, ModelChoice
-from engine_ext.options import EngineOptions
+from app.service.service import ChatService, ModelChoice
+from engine_ext.config import EngineOptions
 
 CHAT, TEXT, RESPONSES, MESSAGES = PATHS = (
     "/v1/chat/completions",

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from engine_ext.runtime.devices import DeviceInfo
-from engine_ext.runtime.placement import Machine
+from engine_ext.devices import DeviceInfo
+from engine_ext.placement import Machine
 
 GIB = 1 << 30
 

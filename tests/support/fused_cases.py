@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from engine_ext.plan import fused_ops, ops
-from engine_ext.plan.ops import Activation, CacheType
+from engine_ext.graph import fused_ops, ops
+from engine_ext.graph.ops import Activation, KVType
 from tests.support.op_cases import Case, attention_op
 
 CASES = []
@@ -95,7 +95,7 @@ def heads(o, size, adjacent):
         return [norm, ops.Rope(norm.out, angles, size, adjacent, o.rows(x.width))]
 
     def stored(x, every=1):
-        return ops.Store(step, x, every, o.cache(CacheType.F32, x.width // size, 30, size))
+        return ops.Store(step, x, every, o.cache(KVType.F32, x.width // size, 30, size))
 
     pooled, history = o.rows(size), o.floats(11, size)
     pool = ops.Convolve(
@@ -110,7 +110,7 @@ def heads(o, size, adjacent):
 
 @chain([fused_ops.GatedAttention], (1, 8, 11), (256, True), (64, False))
 def gated_attention(o, size, gated):
-    attention = attention_op(o, CacheType.F16, 6, 2, size, 150)
+    attention = attention_op(o, KVType.F16, 6, 2, size, 150)
     gate = ops.Activate(o.rows(6 * size), Activation.SIGMOID, attention.out, o.rows(6 * size))
     steps = [attention, gate] if gated else [attention]
     return [*steps, rounded(o, steps[-1].out)]

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
-from engine_ext.runtime.devices import choice
-from engine_ext.runtime.devices.pci import INTEL, NVIDIA, Card, Hardware
+from engine_ext.devices import choice
+from engine_ext.devices.pci import INTEL, NVIDIA, Card, Hardware
 
 GIB = 1 << 30
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from engine_ext._native import INT8_GROUP_BYTES, Cancel
-from engine_ext.plan import ops
-from engine_ext.plan.plan import Entry, Segment
-from engine_ext.plan.storage import Address, ExpertTable, Panels, Port, Run
-from engine_ext.runtime.arena import Arena
-from engine_ext.runtime.loading import load_weights
-from engine_ext.runtime.memory import lay_out
+from engine_ext.devices.arena import Arena
+from engine_ext.devices.loading import load_weights
+from engine_ext.graph import ops
+from engine_ext.graph.graph import Node, Segment
+from engine_ext.graph.layout import lay_out
+from engine_ext.graph.storage import Address, ExpertTable, Panels, Port, Run
 from engine_ext.weights.formats import format_named
 from engine_ext.weights.header import TensorInfo
 from tests.support.blocks import random_blocks
@@ -59,13 +59,13 @@ class Operands:
 
     def cache(self, type, heads, cells, size):
         stored = np.zeros((heads, cells), cell_layout(type, size))
-        if type < ops.CacheType.INT8:
+        if type < ops.KVType.INT8:
             stored["values"] = self.rng.standard_normal((heads, cells, size))
-            return ops.Cache(self.array(stored["values"]), type, heads, cells, size)
+            return ops.KVCache(self.array(stored["values"]), type, heads, cells, size)
         stored["codes"] = self.rng.integers(-127, 128, (heads, cells, size))
-        usual = (size**0.5 if type is ops.CacheType.ROTATED_INT8 else 1) / 127
+        usual = (size**0.5 if type is ops.KVType.ROTATED_INT8 else 1) / 127
         stored["scales"] = usual * self.rng.uniform(0.5, 2, stored["scales"].shape)
-        return ops.Cache(self.array(stored.view(np.int8)), type, heads, cells, size)
+        return ops.KVCache(self.array(stored.view(np.int8)), type, heads, cells, size)
 
     def selection(self, block_size, budget):
         return ops.Selection(self.integers(*[-1] * self.tokens * budget), block_size, budget)
@@ -101,7 +101,7 @@ class Operands:
 
 def run_on_device(device, operands, op_list, tokens=None):
     """The contents of every operand after the ops."""
-    segment = Segment(operands.tokens, [Entry(op, None, "test") for op in op_list])
+    segment = Segment(operands.tokens, [Node(op, None, "test") for op in op_list])
     arena = Arena(device, lay_out([segment], list(operands.memory)))
     load_weights(arena, threads=1)
     for storage, data in operands.memory.items():

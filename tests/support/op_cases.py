@@ -5,13 +5,13 @@ from itertools import product
 
 import numpy as np
 
-from engine_ext.plan import ops
-from engine_ext.plan.ops import Activation, CacheType
+from engine_ext.graph import ops
+from engine_ext.graph.ops import Activation, KVType
 from engine_ext.weights.formats import FORMATS
 
 TYPES = [format.name for format in FORMATS.values()]
 SOME_TOKENS = (1, 3, 37)
-F32, F16, INT8, ROTATED_INT8 = CacheType
+F32, F16, INT8, ROTATED_INT8 = KVType
 
 
 @dataclass(frozen=True)

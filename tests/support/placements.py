@@ -4,8 +4,8 @@ from dataclasses import replace
 from unittest.mock import patch
 
 from engine_ext.engine import Engine
+from engine_ext.placement import Tier, plan_memory
 from engine_ext.runtime import starting
-from engine_ext.runtime.placement import Tier, plan_memory
 from tests.conftest import BACKENDS
 
 GPUS = [name for name, options in BACKENDS.items() if options.device != "cpu"]

@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from engine_ext.weights import importer
+from engine_ext import convert
 
 REPOSITORIES = {
     "smollm2": "HuggingFaceTB/SmolLM2-135M-Instruct",
@@ -39,12 +39,12 @@ def real_model(name, quant="Q8_0"):
     CACHE.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         if not (path.exists() and stamp.exists() and stamp.read_text() == _importer_digest()):
-            importer.import_checkpoint(checkpoint(name), path, quant)
+            convert.import_checkpoint(checkpoint(name), path, quant)
             stamp.write_text(_importer_digest())
     return path
 
 
 def _importer_digest():
-    folder = Path(importer.__file__).parent
-    sources = [*sorted(folder.glob("*.py")), folder.parent / "writer.py"]
+    folder = Path(convert.__file__).parent
+    sources = [*sorted(folder.glob("*.py")), folder.parent / "weights" / "writer.py"]
     return hashlib.sha256(b"".join(each.read_bytes() for each in sources)).hexdigest()

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from engine_ext.plan.ops import Activation, CacheType
-from engine_ext.plan.storage import Address
+from engine_ext.graph.ops import Activation, KVType
+from engine_ext.graph.storage import Address
 from tests.support.blocks import oracle_values
 
 SPAN = 64  # values of an 8-bit cell that share a scale
@@ -29,13 +29,13 @@ ACTIVATIONS = {
 
 
 def cell_layout(type, size):
-    if type < CacheType.INT8:
-        return np.dtype([("values", "f2" if type is CacheType.F16 else "f4", size)])
+    if type < KVType.INT8:
+        return np.dtype([("values", "f2" if type is KVType.F16 else "f4", size)])
     return np.dtype([("codes", "i1", size), ("scales", "f2", (2 * math.ceil(size / SPAN / 2),))])
 
 
 def rotation(cache):
-    span = math.gcd(cache.head_size, SPAN) if cache.type is CacheType.ROTATED_INT8 else 1
+    span = math.gcd(cache.head_size, SPAN) if cache.type is KVType.ROTATED_INT8 else 1
     hadamard = np.ones((1, 1))
     while len(hadamard) < span:
         hadamard = np.kron([[1, 1], [1, -1]], hadamard)
@@ -93,7 +93,7 @@ class Reference:
     def cached(self, cache, indices):
         """What some cells stand for, [heads, indices, head_size]."""
         cells = self.cells(cache)[:, indices]
-        if cache.type < CacheType.INT8:
+        if cache.type < KVType.INT8:
             return cells["values"]
         scales = np.float64(cells["scales"]).repeat(SPAN, -1)[..., : cache.head_size]
         return (cells["codes"] * scales) @ np.linalg.inv(rotation(cache))
@@ -164,7 +164,7 @@ class Reference:
             if (index + 1) % op.every != 0:
                 continue
             cells = self.cells(op.cache)[:, index // op.every]
-            if op.cache.type < CacheType.INT8:
+            if op.cache.type < KVType.INT8:
                 cells["values"] = x
                 continue
             rotated = np.float32(x @ rotation(op.cache))
@@ -233,8 +233,8 @@ class Reference:
         stored = self.array(op.state)[: heads * keys * values].reshape(heads, keys, values)
         log = self.array(op.log)[: 16 * heads * (keys + values + 1)].reshape(16, heads, -1)
 
-        def advanced(state, entry):
-            k, delta, a = np.split(np.float64(entry), [keys, keys + values], axis=1)
+        def advanced(state, node):
+            k, delta, a = np.split(np.float64(node), [keys, keys + values], axis=1)
             return a[:, None] * state + k[:, :, None] * delta[:, None]
 
         def unit(rows):
@@ -253,11 +253,11 @@ class Reference:
         beta, out = sigmoid(self.get(op.beta))[..., None], []
         for t in range(self.tokens):
             delta = beta[t] * (v[t] - a[t] * np.einsum("hkv,hk->hv", state, k[t]))
-            entry = np.hstack([k[t], delta, a[t]])
-            state = advanced(state, entry)
+            node = np.hstack([k[t], delta, a[t]])
+            state = advanced(state, node)
             out.append(np.einsum("hkv,hk->hv", state, q[t]))
             if self.tokens <= 8:
-                log[(start + t) % 16] = entry
+                log[(start + t) % 16] = node
         if self.tokens > 8:
             stored[:] = state
         self.put(op.out, out)

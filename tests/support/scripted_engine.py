@@ -7,10 +7,10 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from app.chat.events import LoadProgress
-from engine_ext.errors import CancelledError, PictureError
+from app.service.events import LoadProgress
+from engine_ext.config import SamplingParams
+from engine_ext.errors import CancelledError, ImageError
 from engine_ext.events import Finished, PromptProgress, StepTimings, Text
-from engine_ext.options import Sampling
 from engine_ext.runtime.runner import Position
 from engine_ext.text.template import Prompt
 from engine_ext.weights.metadata import Metadata
@@ -63,7 +63,7 @@ class Script:
 class ScriptedEngine:
     context = 4096
     layers = LAYERS
-    recommended_sampling = Sampling(temperature=0.6, top_k=20)
+    recommended_sampling = SamplingParams(temperature=0.6, top_k=20)
     tokenizer = SimpleNamespace(encode=str.split)
 
     def __init__(self, script, path):
@@ -151,7 +151,7 @@ class ScriptedSight:
 
     def alone(self, picture, max_tokens, _tokenizer):
         if self.why_blind:
-            raise PictureError(self.why_blind)
+            raise ImageError(self.why_blind)
         placed = SimpleNamespace(picture=picture, tokens=max_tokens or 1024)
         return Prompt(["<picture>"] * placed.tokens, False, (placed,))
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from app.activity import Activity
-from app.chat.events import Loaded, LoadedModel, ReplyText
-from engine_ext.events import Finished, PromptProgress, StepTimings
-from engine_ext.options import EngineOptions, Sampling
-from engine_ext.runtime.placement import ModelSizes, plan_memory
+from app.service.events import Loaded, LoadedModel
+from engine_ext.config import EngineOptions, SamplingParams
+from engine_ext.events import Finished, PromptProgress, ReplyText, StepTimings
+from engine_ext.placement import ModelSizes, plan_memory
 from monitor.history import Ring, row_of
 from monitor.readings import Gpu, Sample, System
 from tests.support.described_pcs import GIB, pc
@@ -41,7 +41,7 @@ def model_on(*cards, ram_gib=64, sizes=WITH_EXPERTS, **options):
         context=plan.context,
         layers=LAYERS,
         memory=plan.parts[0].bytes_by_use,
-        sampling=Sampling(),
+        sampling=SamplingParams(),
         has_thinking_switch=False,
         has_effort=False,
         warnings=(),

@@ -9,8 +9,7 @@ from typing import Any, NoReturn
 
 from app.api import settings as api
 from app.errors import AppError
-from engine_ext.errors import EngineError
-from engine_ext.options import EngineOptions, Option, Sampling
+from engine_ext import EngineError, EngineOptions, Option, SamplingParams
 
 _AddCommand = Callable[[str, str], ArgumentParser]
 _MOST_TOKENS = 1 << 20
@@ -69,9 +68,9 @@ def engine_options(arguments: Namespace) -> dict[str, Any]:
 
 
 def sampling_options(arguments: Namespace) -> dict[str, Any]:
-    """The fields of `Sampling` that the user gave."""
+    """The fields of `SamplingParams` that the user gave."""
     stop = {"stop": tuple(arguments.stop)} if arguments.stop else {}
-    return _given(arguments, Sampling.options()) | stop
+    return _given(arguments, SamplingParams.options()) | stop
 
 
 def bench_options(arguments: Namespace) -> dict[str, Any]:
@@ -96,7 +95,7 @@ def _declare_chat(parser: ArgumentParser) -> None:
     )
     add_text("--system", help="The system prompt.")
     add_text("--stop", action="append", help="End the reply before this text. May be repeated.")
-    _add_options(parser, "sampling (the defaults are the model's own)", Sampling.options())
+    _add_options(parser, "sampling (the defaults are the model's own)", SamplingParams.options())
 
 
 def _declare_serve(parser: ArgumentParser) -> None:

@@ -4,8 +4,7 @@ from argparse import Namespace
 from dataclasses import asdict, replace
 
 from app.errors import AppError
-from engine_ext.bench import BenchResult, bench
-from engine_ext.engine import Engine
+from engine_ext import BenchResult, Engine, run_bench
 from ui.cli import streams
 from ui.cli.arguments import bench_options
 from ui.cli.loading import model_path, options_holding
@@ -20,7 +19,7 @@ def run(arguments: Namespace) -> None:
         raise AppError("The reply is shorter than one window: raise --gen-tokens.")
     options = options_holding(asked["depth"] + longest, arguments)
     with Engine(model_path(arguments.model), replace(options, spec=0)) as engine:
-        result = bench(engine, **asked)
+        result = run_bench(engine, **asked)
     if arguments.json:
         streams.print_json(asdict(result))
     else:

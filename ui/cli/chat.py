@@ -7,13 +7,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from app.chat.events import Failed, LoadProgress, PictureProgress, ReplyText
-from app.chat.job import Job
-from app.chat.service import ChatService, ReplyRequest
 from app.errors import AppError
-from engine_ext.events import Finished
-from engine_ext.options import Sampling
-from engine_ext.vision.picture import Picture, read_picture
+from app.service.events import Failed, LoadProgress, PictureProgress
+from app.service.job import Job
+from app.service.service import ChatService
+from engine_ext import Finished, Picture, ReplyRequest, ReplyText, SamplingParams, read_picture
 from ui.cli import streams
 from ui.cli.arguments import sampling_options
 from ui.cli.checking import note_earlier_crash
@@ -25,7 +23,7 @@ def run(arguments: Namespace) -> None:
     if arguments.prompt is not None and not arguments.prompt.strip():
         raise AppError("The prompt is empty: give --prompt some text, or leave it out.")
     sampling = sampling_options(arguments)
-    Sampling(**sampling)  # refuse a bad one before the model loads
+    SamplingParams(**sampling)  # refuse a bad one before the model loads
     pictures = [read_picture(path) for path in arguments.image]
     note_earlier_crash()
     gc.set_threshold(50_000)  # a start makes many objects, and little garbage

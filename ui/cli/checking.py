@@ -10,7 +10,7 @@ from ui.cli import streams
 
 def note_earlier_crash() -> None:
     from app.paths import device_records
-    from engine_ext.doctor.crashes import take_crash
+    from engine_ext import take_crash
 
     if crash := take_crash(device_records()):
         flags = (

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from dataclasses import asdict
 
-from engine_ext.runtime.devices import DeviceInfo, list_devices
+from engine_ext import DeviceInfo, list_devices
 from ui.cli import streams
 
 

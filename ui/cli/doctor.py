@@ -4,8 +4,7 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from engine_ext.doctor.report import examine
-from engine_ext.doctor.text import as_text
+from engine_ext import as_text, examine
 from monitor.sources import all_sources, raw_readings
 from monitor.words import describe_raw
 from ui.cli import streams

@@ -4,8 +4,7 @@ import os
 from argparse import Namespace
 from pathlib import Path
 
-from engine_ext.errors import EngineError
-from engine_ext.options import EngineOptions
+from engine_ext import EngineError, EngineOptions
 from ui.cli.arguments import engine_options
 
 

@@ -12,8 +12,7 @@ from typing import BinaryIO
 import numpy as np
 
 from app.errors import AppError
-from engine_ext.engine import Engine
-from engine_ext.vision.picture import read_picture
+from engine_ext import Engine, read_picture
 from ui.cli import streams
 from ui.cli.loading import model_path, options_holding
 

@@ -11,7 +11,7 @@ from app.errors import AppError
 from app.library import Library, ModelEntry, catalogue, wording
 from app.library.address import Address, parse_address
 from app.library.ownership import is_there, named
-from engine_ext.options import EngineOptions
+from engine_ext import EngineOptions
 from ui.cli import streams
 from ui.cli.arguments import engine_options
 from ui.cli.progress import library_progress
@@ -19,7 +19,7 @@ from ui.cli.progress import library_progress
 if TYPE_CHECKING:
     from app.library.local import Findings
     from app.library.preview import Preview
-    from engine_ext.runtime.placement import MemoryPlan
+    from engine_ext import Placement
 
 _JSON_FIELDS = (
     *("name", "path", "bytes", "architecture", "quant"),
@@ -54,7 +54,7 @@ def _list(library: Library, arguments: Namespace) -> None:
 
 def _catalogue(library: Library, arguments: Namespace) -> None:
     from app.library import fit
-    from engine_ext.runtime.placement import find_machine
+    from engine_ext import find_machine
 
     options = EngineOptions(**engine_options(arguments))
     machine = find_machine(options)
@@ -154,15 +154,15 @@ def _address(text: str) -> Address:
     raise AppError(f"{text!r} is not a hub repository: give owner/name, or its link.")
 
 
-def _plan(preview: Preview, arguments: Namespace) -> MemoryPlan:
+def _plan(preview: Preview, arguments: Namespace) -> Placement:
     from app.library import fit
-    from engine_ext.runtime.placement import find_machine
+    from engine_ext import find_machine
 
     options = EngineOptions(**engine_options(arguments))
     return fit.plan_headers(preview.model, preview.draft, options, find_machine(options))
 
 
-def _fit(plan: MemoryPlan) -> tuple[str, str]:
+def _fit(plan: Placement) -> tuple[str, str]:
     return wording.fit_in_words(plan), wording.speed_in_words(plan)
 
 

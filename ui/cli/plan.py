@@ -2,11 +2,18 @@
 
 from argparse import Namespace
 
-from engine_ext.errors import DeviceError
-from engine_ext.runtime.placement import Account, MemoryPlan, Part, Tier, find_machine, plan_memory
-from engine_ext.runtime.placement.memory_plan import amount
-from engine_ext.runtime.speculation.finding import find_draft_head
-from engine_ext.weights.model_file import open_model
+from engine_ext import (
+    Account,
+    DeviceError,
+    Part,
+    Placement,
+    Tier,
+    amount,
+    find_draft_head,
+    find_machine,
+    open_model,
+    plan_memory,
+)
 from ui.cli import streams
 from ui.cli.loading import model_and_options
 
@@ -23,7 +30,7 @@ def run(arguments: Namespace) -> None:
         _print_for_people(plan)
 
 
-def _as_json(plan: MemoryPlan) -> dict[str, object]:
+def _as_json(plan: Placement) -> dict[str, object]:
     return {
         "fit": plan.fit,
         "summary": plan.summary,
@@ -50,7 +57,7 @@ def _part_as_json(part: Part) -> dict[str, object]:
     }
 
 
-def _print_for_people(plan: MemoryPlan) -> None:
+def _print_for_people(plan: Placement) -> None:
     print(plan.summary, end="\n\n")
     facts = [("Context", f"{plan.context:,} tokens"), ("Prompt chunk", f"{plan.chunk:,} tokens")]
     facts += [

@@ -14,13 +14,13 @@ from app.api.journal import Entry, Journal
 from app.api.models import ModelSource
 from app.api.server import Server
 from app.api.settings import ApiSettings
-from app.chat.events import Failed, Loaded
-from app.chat.job import Job
-from app.chat.service import ChatService, ModelChoice, share_the_gil
 from app.errors import AppError
 from app.library import Library, ModelEntry
+from app.service.events import Failed, Loaded
+from app.service.job import Job
+from app.service.service import ChatService, ModelChoice, share_the_gil
 from app.settings import SettingsFile
-from engine_ext.options import EngineOptions
+from engine_ext import EngineOptions
 from monitor.sampler import Sampler
 from monitor.sources import all_sources
 from ui.cli import streams

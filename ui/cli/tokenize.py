@@ -2,8 +2,7 @@
 
 from argparse import Namespace
 
-from engine_ext.text.tokenizer import Tokenizer
-from engine_ext.weights.model_file import open_model
+from engine_ext import Tokenizer, open_model
 from ui.cli import streams
 from ui.cli.loading import model_path
 

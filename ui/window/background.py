@@ -12,10 +12,10 @@ from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QObject, QTimer
 
-from app.chat.events import ChatEvent, LastEvent
-from app.chat.job import Job
 from app.errors import AppError
-from engine_ext.errors import CancelledError, EngineError
+from app.service.events import ChatEvent, LastEvent
+from app.service.job import Job
+from engine_ext import CancelledError, EngineError
 
 T = TypeVar("T")
 

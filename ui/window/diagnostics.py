@@ -4,8 +4,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QPlainTextEdit
 
-from app.chat.events import ChatEvent, Diagnosed, Failed, LoadProgress
 from app.files import write_whole
+from app.service.events import ChatEvent, Diagnosed, Failed, LoadProgress
 from ui.window import theme
 from ui.window.background import JobWatcher
 from ui.window.models import Models

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from app import paths, supervisor
 from app.errors import AppError
 from app.privacy import FILE_MODE
-from engine_ext.options import EngineOptions
+from engine_ext import EngineOptions
 
 _CONNECT_MILLISECONDS = 2000
 _SIGNAL_MILLISECONDS = 500
@@ -32,7 +32,7 @@ def run_window(options: dict[str, object]) -> int:
     if lock is None:
         return _raise_first_window()
 
-    from app.chat.service import share_the_gil
+    from app.service.service import share_the_gil
     from ui.window.background import wait_for_tasks
     from ui.window.window import MainWindow
 

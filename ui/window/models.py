@@ -7,16 +7,15 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from app.chat.events import ChatEvent, Failed, LastEvent, Loaded, LoadedModel, LoadProgress
-from app.chat.job import Job
-from app.chat.service import ChatService
 from app.library import Library, ModelEntry, catalogue
 from app.library.address import Address
 from app.library.library import offline_sentence
 from app.paths import device_records
+from app.service.events import ChatEvent, Failed, LastEvent, Loaded, LoadedModel, LoadProgress
+from app.service.job import Job
+from app.service.service import ChatService
 from app.settings import SettingsFile
-from engine_ext.doctor.crashes import take_crash
-from engine_ext.options import EngineOptions
+from engine_ext import EngineOptions, take_crash
 from ui.window.background import JobWatcher, Task
 from ui.window.library.arrivals import Arrivals
 from ui.window.library.forecasts import Forecasts, Question

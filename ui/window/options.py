@@ -6,8 +6,7 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from engine_ext.errors import EngineError
-from engine_ext.options import Option
+from engine_ext import EngineError, Option
 from ui.window.widgets import Choice, Frame, Label, column, row
 
 _EDITOR_WIDTH = 190

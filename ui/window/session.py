@@ -8,18 +8,22 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from app.chat.events import Cancelled, ChatEvent, Failed, LastEvent, LoadProgress, PictureProgress
-from app.chat.fitting import Cut
-from app.chat.job import Job
-from app.chat.service import ChatService, ModelChoice, ReplyRequest
 from app.conversations import exchange, turns
 from app.conversations.pictures import load_picture
 from app.conversations.store import Store
 from app.conversations.tree import AttachedPicture, Conversation, Draft, Message
 from app.errors import AppError
-from engine_ext.errors import ContextFullError
-from engine_ext.events import PromptProgress
-from engine_ext.vision.picture import Picture
+from app.service.events import (
+    Cancelled,
+    ChatEvent,
+    Failed,
+    LastEvent,
+    LoadProgress,
+    PictureProgress,
+)
+from app.service.job import Job
+from app.service.service import ChatService, ModelChoice
+from engine_ext import ContextFullError, Cut, Picture, PromptProgress, ReplyRequest
 from ui.window.background import JobWatcher, Task
 from ui.window.chat import facts
 from ui.window.models import Models

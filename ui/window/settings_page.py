@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFileDialog
 from app import paths
 from app.conversations import database
 from app.settings import APPEARANCE, SettingsFile
-from engine_ext.options import EngineOptions
+from engine_ext import EngineOptions
 from ui.window.background import Task
 from ui.window.models import Models
 from ui.window.options import option_fields, setting_row, settings_card
@@ -156,7 +156,7 @@ def _date(backup: Path) -> str:
 
 
 def _devices() -> tuple[dict[str, str], str]:
-    from engine_ext.runtime.devices import list_devices
+    from engine_ext import list_devices
 
     found = list_devices()
     labels = {each.lasting_id: f"{each.backend} · {each.name}" for each in found.devices}

@@ -17,11 +17,11 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from app import paths
 from app.activity import Activity
-from app.chat.service import ChatService
-from app.chat.worker import OpenEngine
 from app.conversations import database
 from app.conversations.database import DamagedStoreError, StoreError
 from app.conversations.store import Store
+from app.service.service import ChatService
+from app.service.worker import OpenEngine
 from app.settings import APPEARANCE, SettingsFile
 from monitor.sampler import Sampler
 from monitor.sources import all_sources

@@ -7,8 +7,7 @@ from app.api.fields import Fields
 from app.api.protocols import openai
 from app.api.protocols.base import Json
 from app.api.reply import Began, Block, Ended, Grew, Opened, Step
-from app.chat.request import ReplyRequest
-from engine_ext.text.tools.teaching import Message
+from engine_ext import Message, ReplyRequest
 
 
 class ChatCompletions(openai.ChoiceProtocol):

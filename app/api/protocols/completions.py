@@ -7,7 +7,7 @@ from app.api.fields import Fields
 from app.api.protocols import openai
 from app.api.protocols.base import Json
 from app.api.reply import Began, Ended, Grew, Step
-from app.chat.request import RawPrompt, ReplyRequest
+from engine_ext import RawPrompt, ReplyRequest
 
 _USUAL_LENGTH = 16  # the protocol's own default; such text seldom ends by itself
 

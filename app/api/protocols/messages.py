@@ -7,9 +7,7 @@ from app.api.errors import ApiError, TooLongError
 from app.api.fields import Fields, json_object
 from app.api.protocols.base import Json, Protocol, frame
 from app.api.reply import Began, Block, Closed, Ended, Grew, Opened, Step
-from app.chat.request import ReplyRequest
-from engine_ext.text.tools.offer import JsonFormat, ToolOffer
-from engine_ext.text.tools.teaching import Message
+from engine_ext import JsonFormat, Message, ReplyRequest, ToolOffer
 
 # A system block that differs in each of Claude Code's requests, and so would spoil every prefix.
 _BILLING = "x-anthropic-billing-header:"

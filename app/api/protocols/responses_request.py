@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 from app.api import ask
 from app.api.fields import Fields
 from app.api.protocols import openai
-from app.chat.request import ReplyRequest
-from engine_ext.text.tools.offer import Tool
-from engine_ext.text.tools.teaching import Message
+from engine_ext import Message, ReplyRequest, Tool
 
 FREE_TEXT = "input"  # the one argument that stands for a custom tool's text
 _STORED = "needs stored state, which this server has not: send the whole conversation as `input`"

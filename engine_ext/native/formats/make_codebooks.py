@@ -22,12 +22,12 @@ def codebook(name: str, levels: NDArray[np.int64]) -> str:
     """The C++ description of one codebook."""
     count, weights = levels.shape
     shifts = np.array([8 * (weight % 4) + 4 * (weight // 4) for weight in range(weights)])
-    entries = ",".join(f"{entry:#x}" for entry in (levels << shifts).sum(axis=1))
+    nodes = ",".join(f"{node:#x}" for node in (levels << shifts).sum(axis=1))
     return (
         f"struct {name} {{\n"
         f"  static constexpr int kWeights = {weights};\n"
         f"  static constexpr int kIndexBits = {count.bit_length() - 1};\n"
-        f"  alignas(64) static constexpr uint32_t kEntries[{count}] = {{{entries}}};\n"
+        f"  alignas(64) static constexpr uint32_t kEntries[{count}] = {{{nodes}}};\n"
         "};\n"
     )
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine_ext.plan.ops import Pointer
+from engine_ext.graph.ops import Pointer
 from engine_ext.runtime.runner import Runner
 from engine_ext.runtime.sequence import TokenSequence
 from engine_ext.runtime.snapshots.piece import Bytes, Piece

@@ -8,19 +8,19 @@ from itertools import pairwise
 from pathlib import Path
 
 from engine_ext import _native
+from engine_ext.config import EngineOptions
+from engine_ext.disk import Disk, delete_snapshots, owners_folder
 from engine_ext.errors import EngineError
-from engine_ext.options import EngineOptions
-from engine_ext.plan.plan import Ids
-from engine_ext.runtime.prompt import PictureSpan, keys_of
-from engine_ext.runtime.ram import available_ram
+from engine_ext.graph.graph import Ids
+from engine_ext.ram import available_ram
+from engine_ext.request import PromptImage, keys_of
 from engine_ext.runtime.sequence import TokenSequence
 from engine_ext.runtime.snapshots.copying import Copier
-from engine_ext.runtime.snapshots.disk import Disk, delete_snapshots, owners_folder
 from engine_ext.runtime.snapshots.piece import PAGE_TOKENS, Piece, page_starts
 from engine_ext.runtime.snapshots.store import Store
 
 SHORTEST = 32  # tokens: fewer are soon read again
-MOST_RAM = 8 << 30
+MAX_RAM = 8 << 30
 _LATEST_CHECKPOINTS = 4
 
 
@@ -37,7 +37,7 @@ class Snapshots:
         self._folder: Path | None = None  # of the sequence's owner
         self._unsaved = False
 
-    def resume(self, prompt: Ids, pictures: Sequence[PictureSpan], owner: str | None) -> int:
+    def resume(self, prompt: Ids, pictures: Sequence[PromptImage], owner: str | None) -> int:
         """Bring the sequence as far into `prompt` as it gets without reading. Says how far."""
         self._save()
         self._folder = self._folder_of(owner)
@@ -101,7 +101,7 @@ class Snapshots:
         options, copier = self._options, self._copier
         if options.snapshot_ram_mib is None:
             whole = copier.cache_bytes(0, self._sequence.plan.limits.context)
-            budget = min(2 * whole + 16 * copier.state_bytes, available_ram() // 4, MOST_RAM)
+            budget = min(2 * whole + 16 * copier.state_bytes, available_ram() // 4, MAX_RAM)
         else:
             budget = options.snapshot_ram_mib << 20
         disk = (

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from engine_ext.plan.plan import Ids
-from engine_ext.runtime.prompt import shared_length
+from engine_ext.graph.graph import Ids
+from engine_ext.request import shared_length
 
 PAGE_TOKENS = 256
 

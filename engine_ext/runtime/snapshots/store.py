@@ -4,8 +4,8 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from engine_ext.runtime.ram import available_ram, ram_floor
-from engine_ext.runtime.snapshots.disk import Disk, delete, mark_used
+from engine_ext.disk import Disk, delete, mark_used
+from engine_ext.ram import available_ram, ram_floor
 from engine_ext.runtime.snapshots.piece import Bytes, Piece
 
 

@@ -3,14 +3,14 @@
 from contextlib import suppress
 from pathlib import Path
 
+from engine_ext.config import EngineOptions
 from engine_ext.errors import ModelFileError
+from engine_ext.graph.graph import Limits
+from engine_ext.graph.ops import KVType
 from engine_ext.models import DRAFT_HEADS, has_draft_head, record
-from engine_ext.options import EngineOptions
-from engine_ext.plan.ops import CacheType
-from engine_ext.plan.plan import Limits
 from engine_ext.weights.model_file import ModelFile, open_model
 
-_SMALLEST = Limits(16, 1, CacheType.F16)
+_SMALLEST = Limits(16, 1, KVType.F16)
 
 
 def find_draft_head(file: ModelFile, options: EngineOptions) -> ModelFile | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine_ext.plan.plan import Ids
+from engine_ext.graph.graph import Ids
 from engine_ext.runtime.lookups import Lookups
 from engine_ext.runtime.runner import NEVER, Floats, Runner, Step, Work
 

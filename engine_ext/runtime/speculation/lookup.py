@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from engine_ext.plan.plan import Ids
+from engine_ext.graph.graph import Ids
 
 LONGEST_MATCH = 32
-_MOST_CANDIDATES = 256
+_MAX_CANDIDATES = 256
 
 
 def copy_from_earlier(tokens: Ids, count: int) -> tuple[int, list[int]]:
     """The length of the longest earlier match, from 2 up, and the `count` tokens after it."""
     ends = np.flatnonzero(tokens[1:-1] == tokens[-1]) + 1
     if len(ends):
-        ends = ends[tokens[ends - 1] == tokens[-2]][-_MOST_CANDIDATES:]
+        ends = ends[tokens[ends - 1] == tokens[-2]][-_MAX_CANDIDATES:]
     if not len(ends):
         return 0, []
     back = np.arange(min(LONGEST_MATCH, len(tokens)))

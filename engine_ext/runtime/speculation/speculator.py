@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from engine_ext._native import MAX_WINDOW
-from engine_ext.options import EngineOptions
-from engine_ext.plan.plan import Ids
+from engine_ext.config import EngineOptions
+from engine_ext.graph.graph import Ids
 from engine_ext.runtime.speculation.lookup import LONGEST_MATCH, copy_from_earlier
 from engine_ext.runtime.speculation.measures import Costs, Odds
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from engine_ext.events import CallArguments, CallStarted
+
 Schema = Mapping[str, Any]
 
 
@@ -32,18 +34,6 @@ class JsonFormat:
 
     schema: Schema
     strict: bool = False  # refuse a keyword that cannot be enforced, and do not pass over it
-
-
-@dataclass(frozen=True)
-class CallStarted:
-    name: str
-
-
-@dataclass(frozen=True)
-class CallArguments:
-    """More of the JSON text of the latest call. It stays unclosed if the reply is cut short."""
-
-    text: str
 
 
 Piece = str | CallStarted | CallArguments  # a string is part of the answer

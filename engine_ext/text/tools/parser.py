@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
+from engine_ext.events import CallArguments, CallStarted
 from engine_ext.text.tools.dialect import Dialect
-from engine_ext.text.tools.offer import CallArguments, CallStarted, Piece, Tool, ToolOffer
+from engine_ext.text.tools.offer import Piece, Tool, ToolOffer
 from engine_ext.text.tools.scanner import Reading, Scanner
 
 

@@ -1,9 +1,9 @@
 import gc
 
 from app.api.reply import Reply
-from app.chat.job import Job
-from app.chat.service import ModelChoice
-from engine_ext.options import EngineOptions
+from app.service.job import Job
+from app.service.service import ModelChoice
+from engine_ext.config import EngineOptions
 from tests.support.api import Api, wait_until
 from tests.support.api_load import Crowd
 from tests.support.seeing import write_seeing_model

@@ -6,8 +6,8 @@ import jsonschema
 import pydantic
 import pytest
 
-from app.chat.service import ModelChoice
-from engine_ext.options import EngineOptions
+from app.service.service import ModelChoice
+from engine_ext.config import EngineOptions
 from tests.support.api import (
     CHAT,
     CHAT_TOOLS,

@@ -2,11 +2,10 @@ from contextlib import closing
 
 import pytest
 
-from app.chat.events import ReplyText
 from app.conversations import turns
 from app.conversations.store import Store
 from app.conversations.tree import Conversation, Draft, Message
-from engine_ext.events import Finished
+from engine_ext.events import Finished, ReplyText
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@ import time
 
 import pytest
 
-from app.chat.events import Failed, ReplyText
 from app.conversations import turns
 from app.conversations.tree import Attachment, Conversation, Draft, Message, Setup, title_for
-from engine_ext.events import Finished
+from app.service.events import Failed
+from engine_ext.events import Finished, ReplyText
 
 
 def texts(conversation):

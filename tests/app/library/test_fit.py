@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from app.library import ModelEntry, catalogue, fit, wording
-from engine_ext.options import EngineOptions
+from engine_ext.config import EngineOptions
 from tests.support.described_pcs import B70, B580, GIB, LUNAR_LAKE, pc
 
 

@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 
 from app.activity import Activity
-from app.chat.service import ChatService, ReplyRequest
 from app.monitoring import verdict
 from app.monitoring.memory import stores
-from engine_ext.options import EngineOptions
-from engine_ext.runtime import timing
+from app.service.service import ChatService
+from engine_ext.config import EngineOptions
+from engine_ext.devices import profiler
+from engine_ext.text.reply_request import ReplyRequest
 from monitor.sampler import Sampler
 from monitor.system import SystemSource
 from tests.support.described_pcs import B70, B580
@@ -45,13 +46,18 @@ def test_a_real_reply_gives_all_that_the_verdict_needs():
 
 
 def test_the_verdict_knows_the_engines_waits_by_their_names():
-    waits = timing.WAIT_FOR_LINK, timing.WAIT_FOR_CPU, timing.WAIT_FOR_DISK, timing.WAIT_FOR_CARD
+    waits = (
+        profiler.WAIT_FOR_LINK,
+        profiler.WAIT_FOR_CPU,
+        profiler.WAIT_FOR_DISK,
+        profiler.WAIT_FOR_CARD,
+    )
     assert waits == verdict.WAITS
 
 
 def test_a_replys_reader_gets_its_energy_and_a_cache_that_gives_way_is_followed(monkeypatch):
-    monkeypatch.setattr("app.chat.service._REST_SECONDS", 0.01)
-    monkeypatch.setattr("app.chat.service._TENDING_SECONDS", 0.01)
+    monkeypatch.setattr("app.service.service._REST_SECONDS", 0.01)
+    monkeypatch.setattr("app.service.service._TENDING_SECONDS", 0.01)
     pc, script = Watched(None, gpu(power_w=100)), Script()
 
     def observer(event):

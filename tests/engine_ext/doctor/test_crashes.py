@@ -7,17 +7,17 @@ from dataclasses import replace
 
 import pytest
 
+from engine_ext.config import EngineOptions
+from engine_ext.devices import choose_device
 from engine_ext.doctor.crashes import CrashWatch, take_crash
-from engine_ext.options import EngineOptions
-from engine_ext.runtime.devices import choose_device
 
 
 def die(records, device_id, fast_paths, working=True):
     script = f"""
         import os, dataclasses, pathlib
         from engine_ext.doctor.crashes import CrashWatch
-        from engine_ext.options import EngineOptions
-        from engine_ext.runtime.devices import choose_device
+        from engine_ext.config import EngineOptions
+        from engine_ext.devices import choose_device
 
         device = dataclasses.replace(choose_device("cpu"), id={device_id!r}, name="Arc B580")
         options = EngineOptions(fast_paths={fast_paths!r})

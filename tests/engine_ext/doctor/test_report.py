@@ -2,11 +2,11 @@ import json
 from dataclasses import asdict
 
 from engine_ext.children import ChildError
+from engine_ext.devices import FastPaths
 from engine_ext.doctor.findings import OPENING
 from engine_ext.doctor.report import examine
 from engine_ext.doctor.specimens import CHECKS
 from engine_ext.doctor.text import as_text
-from engine_ext.runtime.devices import FastPaths
 
 CRASH = ChildError("crashed (SIGSEGV)", violent=True)
 

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 from engine_ext import _native
+from engine_ext.config import EngineOptions
+from engine_ext.devices import choose_device
 from engine_ext.doctor import trials
 from engine_ext.doctor.first_use import prepare_device
 from engine_ext.doctor.specimens import CHECKS, checks_for
+from engine_ext.graph import ops
+from engine_ext.graph.graph import Limits
 from engine_ext.models import record
-from engine_ext.options import EngineOptions
-from engine_ext.plan import ops
-from engine_ext.plan.plan import Limits
-from engine_ext.runtime.devices import choose_device
 from engine_ext.weights.model_file import open_model
 
 FLASH_NEXT = Path(__file__).parents[2] / "fixtures" / "tiny" / "qwen4exp.gguf"
@@ -26,7 +26,7 @@ def answers(folder, *tasks):
 
 
 def op_types(plan):
-    return {type(entry.op) for entry in plan.body.entries + plan.head.entries}
+    return {type(node.op) for node in plan.body.nodes + plan.head.nodes}
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def tamper(monkeypatch):
 
     def install(change):
         def rewrite(plan):
-            plan.body.entries[:] = [replace(each, op=change(each.op)) for each in plan.body.entries]
+            plan.body.nodes[:] = [replace(each, op=change(each.op)) for each in plan.body.nodes]
             return plan
 
         monkeypatch.setattr(trials, "fuse", rewrite)
@@ -51,8 +51,8 @@ def test_every_check_passes_on_the_processor_and_a_models_checks_reach_its_ops(
     assert [each["fault"] for each in answers(tmp_path, *CHECKS)] == [None] * len(CHECKS)
 
     file, by_check = open_model(FLASH_NEXT), dict(zip(CHECKS, reached, strict=True))
-    checked = set().union(*(by_check[name] for name in checks_for(file, ops.CacheType.F16)))
-    assert op_types(record(file, Limits(64, 64, ops.CacheType.F16))) <= checked
+    checked = set().union(*(by_check[name] for name in checks_for(file, ops.KVType.F16)))
+    assert op_types(record(file, Limits(64, 64, ops.KVType.F16))) <= checked
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine_ext.models.blocks.ngrams import NgramHash
+from engine_ext.models.layers.ngrams import NgramHash
 
 # Flash-Next's own constants, and rows 0, 7, 8 and 15 as transformers computes them.
 MULTIPLIERS = [23703573157769, 20109073645365, 8052911324071]

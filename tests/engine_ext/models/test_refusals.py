@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 from engine_ext import engine as engine_module
+from engine_ext.config import EngineOptions
 from engine_ext.engine import Engine
 from engine_ext.errors import EngineError, ModelFileError
+from engine_ext.graph.graph import Limits
+from engine_ext.graph.ops import KVType
 from engine_ext.models import has_draft_head, record
-from engine_ext.options import EngineOptions
-from engine_ext.plan.ops import CacheType
-from engine_ext.plan.plan import Limits
 from engine_ext.weights.model_file import open_model
 from tests.support.tiny_models import FLASH_NEXT, TINY, with_headers
 
-LIMITS = Limits(64, 16, CacheType.F16)
+LIMITS = Limits(64, 16, KVType.F16)
 SOME = [FLASH_NEXT, TINY["qwen35moe"], TINY["llama3"], TINY["qwen2"], TINY["granitemoe"]]
 
 

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from engine_ext.config import EngineOptions
 from engine_ext.engine import Engine
 from engine_ext.errors import ModelFileError
-from engine_ext.models.towers import tower
-from engine_ext.options import EngineOptions
+from engine_ext.models.encoders import tower
 from engine_ext.vision import DETAILS, encoding, network
 from engine_ext.vision.picture import read_picture
 from engine_ext.vision.projector import find_tower

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from engine_ext._native import Buffer
+from engine_ext.config import EngineOptions
+from engine_ext.devices import FastPaths, choose_device, open_chosen
 from engine_ext.engine import Engine
 from engine_ext.errors import DeviceError
-from engine_ext.options import EngineOptions
-from engine_ext.plan import ops
-from engine_ext.plan.fused_ops import MOST_TOP_LOGITS, TopLogits
-from engine_ext.plan.fusion import fused
-from engine_ext.plan.plan import Entry
-from engine_ext.runtime.devices import FastPaths, choose_device, open_chosen
+from engine_ext.graph import ops
+from engine_ext.graph.fused_ops import MAX_TOP_LOGITS, TopLogits
+from engine_ext.graph.fusion import fused
+from engine_ext.graph.graph import Node
 from engine_ext.weights.formats import FORMATS
 from tests.conftest import BACKENDS
 from tests.support.fused_cases import CASES, low_rank, three_products
@@ -36,7 +36,7 @@ def opened(gpu, words=""):
 
 
 def fused_list(op_list):
-    return [entry.op for entry in fused([Entry(op, None, "test") for op in op_list])]
+    return [node.op for node in fused([Node(op, None, "test") for op in op_list])]
 
 
 def assert_fused_matches(device, operands, op_list, tolerance=1e-4):
@@ -132,7 +132,7 @@ def test_a_token_gets_the_same_logits_in_any_window(gpu):
 
 
 @pytest.mark.parametrize(
-    ("width", "count"), [(5, 5), (700, 40), (49152, 1), (248320, MOST_TOP_LOGITS)]
+    ("width", "count"), [(5, 5), (700, 40), (49152, 1), (248320, MAX_TOP_LOGITS)]
 )
 def test_top_logits(gpu, width, count, tmp_path):
     o = Operands(3, tmp_path)

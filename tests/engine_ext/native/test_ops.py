@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from engine_ext.plan import ops
-from engine_ext.plan.fused_ops import GpuOp
+from engine_ext.graph import ops
+from engine_ext.graph.fused_ops import GpuOp
 from tests.support.op_bench import Operands, assert_matches_reference, run_on_device
 from tests.support.op_cases import CASES
 from tests.support.reference_ops import Reference
@@ -38,7 +38,7 @@ def test_a_fault_in_the_input_survives_quantising(device, fault, tokens, tmp_pat
 
 
 @pytest.mark.parametrize("fault", [np.nan, np.inf])
-@pytest.mark.parametrize("type", [ops.CacheType.INT8, ops.CacheType.ROTATED_INT8])
+@pytest.mark.parametrize("type", [ops.KVType.INT8, ops.KVType.ROTATED_INT8])
 def test_a_fault_survives_an_int8_cache(device, type, fault, tmp_path):
     operands = Operands(1, tmp_path)
     x, cache = operands.rows(128), operands.cache(type, 1, 4, 128)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine_ext.options import Sampling
+from engine_ext.config import SamplingParams
 from engine_ext.runtime.choosing import make_sampler
 
 PLAIN = {"temperature": 1, "top_k": 0, "top_p": 1, "seed": 1}
@@ -9,7 +9,7 @@ CHANCES = np.array([0.05, 0.4, 0.1, 0.3, 0.15])
 
 
 def draw(logits, count, **settings):
-    sampler = make_sampler(Sampling(**PLAIN | settings))
+    sampler = make_sampler(SamplingParams(**PLAIN | settings))
     return [sampler.sample(np.array(logits, np.float32)) for _ in range(count)]
 
 

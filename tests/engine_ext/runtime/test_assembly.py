@@ -8,14 +8,14 @@ import psutil
 import pytest
 
 from engine_ext import _native
+from engine_ext.config import EngineOptions
 from engine_ext.engine import Cancel, Engine
 from engine_ext.errors import CancelledError, DeviceError
+from engine_ext.graph.graph import Limits
+from engine_ext.graph.ops import KVType
+from engine_ext.graph.partition import Span, partition_graph
 from engine_ext.models import record
-from engine_ext.options import EngineOptions
-from engine_ext.plan.ops import CacheType
-from engine_ext.plan.plan import Limits
-from engine_ext.runtime.placement import Tier, find_machine, plan_memory
-from engine_ext.runtime.sections import Span, cut_plan
+from engine_ext.placement import Tier, find_machine, plan_memory
 from engine_ext.weights.model_file import open_model
 from tests.support.described_models import flash_next
 from tests.support.described_pcs import B60, B580, pc
@@ -52,10 +52,10 @@ def forecast(plan):
 @pytest.mark.parametrize("machine", [pc(64, B580), pc(64, B60, B60), pc(64)])
 def test_the_forecast_for_flash_next_is_what_is_laid_out(machine):
     placement = plan_memory(flash_next(), EngineOptions(kv="f16"), machine)
-    plan = record(flash_next(), Limits(placement.context, placement.chunk, CacheType.F16))
+    plan = record(flash_next(), Limits(placement.context, placement.chunk, KVType.F16))
     spans = [Span(p.layers.start, p.on_gpu, p.complete, p.resident_cells) for p in placement.parts]
-    for part, section in zip(placement.parts, cut_plan(plan, spans)[1], strict=True):
-        laid_out = sum(section.layout.bytes_by_use().values())
+    for part, partition in zip(placement.parts, partition_graph(plan, spans)[1], strict=True):
+        laid_out = sum(partition.layout.bytes_by_use().values())
         # Each card is allowed the buffers of the largest layer, which only one of them has.
         assert -MIB < part.fixed_bytes - laid_out < 0.03 * sum(part.bytes_by_use.values())
 

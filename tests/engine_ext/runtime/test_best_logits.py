@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from engine_ext.config import SamplingParams
 from engine_ext.engine import Engine
-from engine_ext.options import Sampling
 from engine_ext.runtime.choosing import Chooser, make_sampler
 from tests.conftest import BACKENDS
 
@@ -40,7 +40,7 @@ def test_the_largest_are_kept_and_nothing_stays_from_an_earlier_call(sequence):
     ],
 )
 def test_the_same_tokens_are_drawn(sequence, settings):
-    sampling = Sampling(seed=1, top_p=1, min_p=0, **settings)
+    sampling = SamplingParams(seed=1, top_p=1, min_p=0, **settings)
     chooser, sampler = Chooser(sampling, None, ()), make_sampler(sampling)
     sequence.rewind(0)
     (step,) = sequence.feed(np.arange(4))

@@ -3,16 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from engine_ext.config import EngineOptions, SamplingParams
 from engine_ext.engine import Cancel, Engine
 from engine_ext.errors import CancelledError, EngineError
 from engine_ext.events import PromptProgress, StepTimings, Text
-from engine_ext.options import EngineOptions, Sampling
 from tests.support.gguf_files import f32_tensor
 from tests.support.real_models import real_model
 from tests.support.tiny_models import TINY, rewritten
 
 CPU = EngineOptions(device="cpu", context=128, snapshot_ram_mib=0)
-GREEDY = Sampling(temperature=0, max_tokens=24)
+GREEDY = SamplingParams(temperature=0, max_tokens=24)
 QUESTION = {"role": "user", "content": "In one short sentence: what is the capital of France?"}
 
 
@@ -86,7 +86,7 @@ def test_a_seed_gives_the_same_reply_again(engine):
     def story(seed):
         engine.sequence.rewind(0)
         asked = [{"role": "user", "content": "Tell a story."}]
-        return reply(engine, asked, Sampling(temperature=1.5, seed=seed, max_tokens=12))[0]
+        return reply(engine, asked, SamplingParams(temperature=1.5, seed=seed, max_tokens=12))[0]
 
     assert story(1) == story(1) != story(2)
 
@@ -127,4 +127,4 @@ def test_the_files_own_sampling_is_recommended_where_it_is_sound(tmp_path):
     own = {"temp": 0.6, "top_k": 20, "top_p": 7.0}
     keys = {f"general.sampling.{key}": value for key, value in own.items()}
     with Engine(rewritten(TINY["qwen3"], tmp_path / "model.gguf", keys), CPU) as engine:
-        assert engine.recommended_sampling == Sampling(temperature=0.6, top_k=20)
+        assert engine.recommended_sampling == SamplingParams(temperature=0.6, top_k=20)

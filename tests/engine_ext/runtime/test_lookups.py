@@ -1,7 +1,7 @@
 import numpy as np
 
-from engine_ext.plan.plan import Lookup
-from engine_ext.plan.storage import Port
+from engine_ext.graph.graph import Lookup
+from engine_ext.graph.storage import Port
 from engine_ext.runtime.lookups import Lookups
 from engine_ext.weights.formats import format_named
 from engine_ext.weights.header import TensorInfo

@@ -3,18 +3,18 @@ import threading
 import numpy as np
 import pytest
 
+from engine_ext.devices.profiler import NEVER, WAIT_FOR_CARD, Profiler
 from engine_ext.errors import DeviceError
 from engine_ext.runtime.pipeline import Pipeline, Work
-from engine_ext.runtime.timing import NEVER, WAIT_FOR_CARD, Zones
 
 PATIENCE = 60
-ZONES = Zones(1, ["work", WAIT_FOR_CARD])
+ZONES = Profiler(1, ["work", WAIT_FOR_CARD])
 
 
 class Card:
     """Hands on what it was given, and books a second for it."""
 
-    zones = ZONES
+    profiler = ZONES
 
     def __init__(self, during=lambda chunk: None):
         self.during, self.done = during, []

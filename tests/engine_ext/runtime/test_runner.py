@@ -4,10 +4,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from engine_ext.config import EngineOptions
 from engine_ext.engine import Engine
 from engine_ext.errors import DeviceError
-from engine_ext.options import EngineOptions
-from engine_ext.plan.storage import Panels
+from engine_ext.graph.storage import Panels
 
 TINY_MODELS = Path(__file__).parents[2] / "fixtures" / "tiny"
 
@@ -46,8 +46,8 @@ def test_weights_that_a_device_has_lost_are_noticed(engine):
     runner.check()
     *_, matrix = (
         each
-        for entry in runner.plan.body.entries
-        for each in entry.op.storages()
+        for node in runner.plan.body.nodes
+        for each in node.op.storages()
         if isinstance(each, Panels)
     )
     runner.write(matrix, np.zeros(matrix.nbytes, np.uint8))

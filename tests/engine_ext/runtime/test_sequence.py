@@ -6,9 +6,9 @@ import numpy as np
 import psutil
 import pytest
 
+from engine_ext.config import EngineOptions
 from engine_ext.engine import Cancel, Engine
 from engine_ext.errors import CancelledError, ContextFullError, EngineError, ModelFileError
-from engine_ext.options import EngineOptions
 from tests.support.real_models import real_model
 from tests.support.tiny_models import FLASH_NEXT, TINY, rewritten
 

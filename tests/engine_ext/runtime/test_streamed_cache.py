@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from engine_ext.config import EngineOptions, SamplingParams
 from engine_ext.engine import Engine
-from engine_ext.options import EngineOptions, Sampling
-from engine_ext.plan.streaming import streams_of
-from engine_ext.runtime.placement import plan_memory
+from engine_ext.graph.streaming import streams_of
+from engine_ext.placement import plan_memory
 from tests.support.described_models import flash_next
 from tests.support.described_pcs import B60, pc
 from tests.support.placements import GPUS, PAIRS, loaded, on_cards
 from tests.support.tiny_models import FLASH_NEXT, TINY, reply_ids, talking
 
 TOKENS = np.random.default_rng(0).integers(0, 100, 90)
-SAMPLING = Sampling(temperature=0.5, seed=1, max_tokens=20)
+SAMPLING = SamplingParams(temperature=0.5, seed=1, max_tokens=20)
 
 
 def options_for(device, **more):
@@ -31,7 +31,7 @@ def options_for(device, **more):
 def test_streaming_gives_the_very_same_logits(gpu, path, kv, resident):
     whole = options_for(gpu, kv=kv, spec=0)
     with Engine(path, whole) as plain, Engine(path, replace(whole, kv_resident=resident)) as engine:
-        assert streams_of(engine.sequence.plan.body.entries)
+        assert streams_of(engine.sequence.plan.body.nodes)
         for tokens, chunk in (TOKENS, 37), (TOKENS, 3), (TOKENS[::-1], 8), (TOKENS[:40], 1):
             np.testing.assert_array_equal(engine.logits(tokens, chunk), plain.logits(tokens, chunk))
 

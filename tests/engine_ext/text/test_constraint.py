@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 
 from engine_ext.errors import EngineError
+from engine_ext.events import CallStarted
 from engine_ext.text.constraint import Constraints
 from engine_ext.text.reasoning import ReasoningSplitter
 from engine_ext.text.tokenizer import Tokenizer
 from engine_ext.text.tools.json_calls import GRANITE, HERMES, LLAMA
-from engine_ext.text.tools.offer import CallStarted, JsonFormat, Tool, ToolOffer
+from engine_ext.text.tools.offer import JsonFormat, Tool, ToolOffer
 from engine_ext.text.tools.parser import CallParser
 from engine_ext.text.tools.tagged_calls import TAGGED
 from engine_ext.weights.metadata import Metadata

@@ -9,7 +9,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageCms, PngImagePlugin
 
-from engine_ext.errors import PictureError
+from engine_ext.errors import ImageError
 from engine_ext.vision.picture import looks_like_picture, open_picture, read_picture
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:PIL")
@@ -190,7 +190,7 @@ def test_a_picture_past_the_limit_is_refused_from_its_header():
         return bytes(data)
 
     assert open_picture(claiming(25_000, 10_000)).width == 25_000
-    with pytest.raises(PictureError, match=r"scan.png has 25,001 × 10,000 .* 250 megapixels"):
+    with pytest.raises(ImageError, match=r"scan.png has 25,001 × 10,000 .* 250 megapixels"):
         open_picture(claiming(25_001, 10_000), "scan.png")
 
 
@@ -204,7 +204,7 @@ def test_what_is_no_picture_is_refused_by_name(tmp_path):
         ("folder", "is not a file"),
         ("gone.png", "cannot be read"),
     ]:
-        with pytest.raises(PictureError, match=f"^{name} {cause}"):
+        with pytest.raises(ImageError, match=f"^{name} {cause}"):
             read_picture(tmp_path / name)
 
 
@@ -212,7 +212,7 @@ def test_what_is_no_picture_is_refused_by_name(tmp_path):
 def test_a_broken_file_is_a_picture_error_and_nothing_else(kind):
     noise = Image.fromarray(np.random.default_rng(1).integers(0, 256, (32, 64, 3), np.uint8))
     data = (FIXTURES / "plain.heic").read_bytes() if kind == "HEIC" else saved(noise, kind)
-    with pytest.raises(PictureError, match=r"^half is damaged"):
+    with pytest.raises(ImageError, match=r"^half is damaged"):
         open_picture(data[: len(data) // 2], "half").decode()
     chance = random.Random(1)
     for _ in range(25):
@@ -220,5 +220,5 @@ def test_a_broken_file_is_a_picture_error_and_nothing_else(kind):
         changed[chance.randrange(min(len(data), 300))] ^= 1 << chance.randrange(8)
         try:
             assert open_picture(bytes(changed)).decode(64).mode == "RGB"
-        except PictureError:
+        except ImageError:
             continue

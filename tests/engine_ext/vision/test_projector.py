@@ -3,12 +3,12 @@ import shutil
 import numpy as np
 import pytest
 
+from engine_ext.config import EngineOptions
+from engine_ext.convert import projector_path
 from engine_ext.engine import Engine
 from engine_ext.errors import ModelFileError
-from engine_ext.options import EngineOptions
 from engine_ext.vision.projector import find_projector, mismatch
 from engine_ext.vision.sight import Sight
-from engine_ext.weights.importer import projector_path
 from engine_ext.weights.model_file import open_model
 from tests.support.real_models import real_model
 from tests.support.seeing import PROJECTOR

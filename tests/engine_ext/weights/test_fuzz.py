@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from tokenizers import pre_tokenizers
 
+from engine_ext.convert import import_checkpoint
 from engine_ext.errors import ModelFileError
 from engine_ext.text.tokenizer import Tokenizer
-from engine_ext.weights.importer import import_checkpoint
 from engine_ext.weights.model_file import open_model
 from engine_ext.weights.writer import TensorData
 from tests.support import vocabularies

@@ -3,8 +3,8 @@ from functools import partial
 
 import pytest
 
-from app.chat.service import ChatService
 from app.paths import device_records
+from app.service.service import ChatService
 from engine_ext.doctor import crashes
 from engine_ext.errors import EngineError
 from tests.support.scripted_engine import Script

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from app import paths
+from engine_ext.config import EngineOptions, SamplingParams
 from engine_ext.engine import Engine
-from engine_ext.options import EngineOptions, Sampling
 from tests.support.real_models import checkpoint
 from ui.cli import bench
 from ui.cli.arguments import engine_options, parse, sampling_options
@@ -16,7 +16,7 @@ SHORT = ("--prompt-tokens", 24, "--gen-tokens", 8, "--repeats", 1)
 
 def test_every_declared_option_is_a_flag():
     values = {}
-    for option in [*EngineOptions.options(), *Sampling.options()]:
+    for option in [*EngineOptions.options(), *SamplingParams.options()]:
         text = option.default or "file"
         values[option.name] = text if option.kind is str else option.kind(option.highest)
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in values.items()]

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from app.library import Library, catalogue, discovery
-from engine_ext.runtime import placement
+from engine_ext import placement
 from tests.support.described_pcs import B580, pc
 from tests.support.hub import REPOSITORY, Fault, hub_in_use
 

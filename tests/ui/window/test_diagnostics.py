@@ -1,7 +1,7 @@
 from PySide6.QtWidgets import QFileDialog
 
+from engine_ext.devices import DeviceList, list_devices
 from engine_ext.doctor import report
-from engine_ext.runtime.devices import DeviceList, list_devices
 
 
 def test_the_saved_report_has_the_devices_and_the_speed_and_no_prompt(user, tmp_path, monkeypatch):

@@ -7,12 +7,11 @@ import sys
 
 import pytest
 
-from app.chat import guards
 from app.conversations.tree import Setup
 from app.library import Library
-from engine_ext import _native
+from app.service import guards
+from engine_ext import _native, ram
 from engine_ext.errors import DeviceError
-from engine_ext.runtime import ram
 from engine_ext.runtime.runner import Position
 from tests.support.scripted_engine import HOLD
 from tests.support.seeing import write_seeing_model
@@ -94,7 +93,7 @@ from app import supervisor
 if supervisor.is_wanted():
     sys.exit(supervisor.supervise(sys.orig_argv[1:], lambda _: None))
 from PySide6.QtCore import QTimer
-from app.chat import guards, worker
+from app.service import guards, worker
 from app.conversations.tree import Draft
 from tests.support.scripted_engine import HANG, Script
 from ui.cli.main import main

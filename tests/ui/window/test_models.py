@@ -2,11 +2,11 @@ import shutil
 import subprocess
 import sys
 
-from app.chat.service import ChatService
 from app.library import Library
 from app.paths import device_records
+from app.service.service import ChatService
+from engine_ext.config import EngineOptions
 from engine_ext.errors import DeviceError
-from engine_ext.options import EngineOptions
 from tests.support.scripted_engine import HOLD
 from tests.support.window_user import TINY_MODELS
 
@@ -116,8 +116,8 @@ def test_a_devices_first_checks_and_its_warnings_are_shown(start, script, librar
 CRASH = """
 import os, pathlib, sys
 from engine_ext.doctor.crashes import CrashWatch
-from engine_ext.options import EngineOptions
-from engine_ext.runtime.devices import DeviceInfo
+from engine_ext.config import EngineOptions
+from engine_ext.devices import DeviceInfo
 device = DeviceInfo("cpu", "the processor", "CPU", "cpu", None, ())
 with CrashWatch(pathlib.Path(sys.argv[1]), device, EngineOptions()).working():
     os._exit(0)

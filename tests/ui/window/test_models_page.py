@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtWidgets import QFileDialog, QLabel
 
 from app.library import Library, catalogue, discovery
-from engine_ext.runtime import placement
+from engine_ext import placement
 from tests.support.described_pcs import A770, B580, pc
 from tests.support.hub import REPOSITORY, Fault, hub_in_use
 from tests.support.window_user import TINY_MODELS

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QPlainTextE
 
 from app.conversations import database
 from app.settings import SettingsFile
-from engine_ext.options import EngineOptions
+from engine_ext.config import EngineOptions
 from tests.support.scripted_engine import HOLD
 from ui.window import theme
 from ui.window.monitor.heat_map import HeatMap

@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from app.api.journal import Journal
 from app.api.models import ModelSource
 from app.api.settings import ApiSettings
-from app.chat.service import ChatService, ModelChoice
 from app.library import ModelEntry
+from app.service.service import ChatService, ModelChoice
 from app.settings import SettingsFile
 from ui.window.background import Task
 from ui.window.models import Models

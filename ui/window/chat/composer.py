@@ -9,12 +9,12 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
-from app.chat.service import ChatService
 from app.conversations.attachments import LONGEST_TEXT
 from app.conversations.pictures import keep_picture
 from app.conversations.tree import AttachedPicture, Attachment, Draft
+from app.service.service import ChatService
 from app.settings import SettingsFile
-from engine_ext.vision import DETAILS
+from engine_ext import DETAILS
 from ui.window.background import Task
 from ui.window.chat.costs import Costs, Part
 from ui.window.chat.editor import MessageEditor

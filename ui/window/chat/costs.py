@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from PySide6.QtCore import QObject, Signal
 
-from app.chat.events import ChatEvent, Counted, Encoded, Failed, LastEvent, PictureProgress
-from app.chat.job import Job
-from app.chat.service import ChatService
 from app.conversations.tree import AttachedPicture
-from engine_ext.vision.picture import Picture
+from app.service.events import ChatEvent, Counted, Encoded, Failed, LastEvent, PictureProgress
+from app.service.job import Job
+from app.service.service import ChatService
+from engine_ext import Picture
 from ui.window.background import JobWatcher, Task
 from ui.window.chat.pictures import Source
 

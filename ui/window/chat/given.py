@@ -13,7 +13,7 @@ from PySide6.QtGui import QImage
 from app.conversations.attachments import read_file
 from app.conversations.tree import Attachment
 from app.errors import AppError
-from engine_ext.vision.picture import Picture, looks_like_picture, open_picture
+from engine_ext import Picture, looks_like_picture, open_picture
 
 Reader = Callable[[], Attachment | Picture]  # slow, so not for the GUI thread
 

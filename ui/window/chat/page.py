@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from app.chat.service import ChatService
+from app.service.service import ChatService
 from app.settings import SettingsFile
 from ui.window import theme
 from ui.window.background import Task

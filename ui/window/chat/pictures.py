@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPaintEvent, Q
 from PySide6.QtWidgets import QAbstractButton, QDialog, QWidget
 
 from app.conversations.tree import AttachedPicture
-from engine_ext.vision.picture import Picture
+from engine_ext import Picture
 from ui.window import theme
 from ui.window.background import Task
 from ui.window.widgets import Button, Label, ShortLabel, column, row, tooltip

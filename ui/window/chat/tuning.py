@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QPlainTextEdit, QWidget
 
 from app.conversations.tree import Setup
 from app.settings import SettingsFile
-from engine_ext.options import Sampling
+from engine_ext import SamplingParams
 from ui.window.notices import Notices
 from ui.window.options import option_fields, settings_card
 from ui.window.session import Session
@@ -28,7 +28,7 @@ class TuningDialog(QDialog):
         session: Session,
         settings: SettingsFile,
         notices: Notices,
-        defaults: Sampling | None,
+        defaults: SamplingParams | None,
     ) -> None:
         """`defaults` are the loaded model's own, shown in the fields that are left empty."""
         super().__init__(parent)
@@ -39,7 +39,7 @@ class TuningDialog(QDialog):
         self.prompt.setAccessibleName("System prompt")
         self.prompt.setPlaceholderText("How the model should behave in this chat")
         self.prompt.setFixedHeight(104)
-        self.fields = option_fields(Sampling.options(), setup.sampling)
+        self.fields = option_fields(SamplingParams.options(), setup.sampling)
         for name, field in self.fields.items():
             field.show_default(getattr(defaults, name, None))
         self._presets = Choice("Preset", {})

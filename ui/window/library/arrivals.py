@@ -13,7 +13,7 @@ from app import paths
 from app.library import Library, ModelEntry, PullProgress
 from app.library.address import Address
 from app.library.downloads import Download, Downloads
-from engine_ext.errors import CancelledError
+from engine_ext import CancelledError
 from ui.window.background import Task
 from ui.window.notices import Notices
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from app.library import ModelEntry
 from app.library.library import offline_sentence
-from engine_ext.options import EngineOptions, Option
+from engine_ext import EngineOptions, Option
 from ui.window.library.plan_view import PlanView
 from ui.window.models import Models
 from ui.window.options import OptionField, settings_card

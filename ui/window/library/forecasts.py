@@ -11,15 +11,14 @@ from typing import TYPE_CHECKING
 import psutil
 from PySide6.QtCore import QObject, Signal
 
-from app.chat.events import LoadedModel
 from app.library import Library, ModelEntry, catalogue
 from app.library.catalogue import Suggestion
-from engine_ext.errors import CancelledError, EngineError
-from engine_ext.options import EngineOptions
+from app.service.events import LoadedModel
+from engine_ext import CancelledError, EngineError, EngineOptions
 from ui.window.background import Task
 
 if TYPE_CHECKING:
-    from engine_ext.runtime.placement import Machine, MemoryPlan
+    from engine_ext import Machine, Placement
 
 _WINDOW_BYTES = 300 << 20  # about what the app holds with no model
 
@@ -34,7 +33,7 @@ class Question:
 
     def machine(self, options: EngineOptions, tick: Callable[[], None] = lambda: None) -> Machine:
         """As it is once the model that is loaded, loading or being freed has made room."""
-        from engine_ext.runtime.placement import find_machine
+        from engine_ext import find_machine
 
         placement = self.loaded.placement if self.loaded else None
         held = max(placement.ram_bytes if placement else 0, _own_ram() - _WINDOW_BYTES)
@@ -45,10 +44,10 @@ class Question:
 class Outlook:
     machine: Machine
     devices: dict[str, str]  # the names of those that a model can be given, by their ids
-    suggestions: dict[Suggestion, MemoryPlan]
+    suggestions: dict[Suggestion, Placement]
     recommended: Suggestion
     too_large: set[Suggestion]  # for the disk
-    entries: dict[str, MemoryPlan | str]  # by name: a plan, or why there is none
+    entries: dict[str, Placement | str]  # by name: a plan, or why there is none
     folder: Path
     free_bytes: int | None
 
@@ -91,7 +90,7 @@ class Forecasts(QObject):
 
     def _work(self, question: Question) -> Outlook:
         from app.library import fit
-        from engine_ext.runtime.devices import list_devices
+        from engine_ext import list_devices
 
         machine, suggestions = question.machine(question.options, self._tick), {}
         for each in catalogue.suggestions():
@@ -106,7 +105,7 @@ class Forecasts(QObject):
 
     def _plan(
         self, entry: ModelEntry, options: EngineOptions, question: Question
-    ) -> MemoryPlan | str:
+    ) -> Placement | str:
         from app.library import fit
 
         self._tick()

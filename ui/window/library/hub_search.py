@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from app.library import ModelEntry
 from app.library.address import Address, parse_address
 from app.library.errors import AccessError
-from engine_ext.errors import ModelFileError
+from engine_ext import ModelFileError
 from ui.window import figures
 from ui.window.background import Task
 from ui.window.library.parts import Fit, GetButton, download_if_sensible, model_row, remark_card
@@ -24,7 +24,7 @@ from ui.window.widgets import Action, Button, Frame, Label, ShortLabel, clear, c
 if TYPE_CHECKING:
     from app.library.browsing import Offer, Repository
     from app.library.hub import SearchResult
-    from engine_ext.runtime.placement import MemoryPlan
+    from engine_ext import Placement
 
 T = TypeVar("T")
 
@@ -139,7 +139,7 @@ class _OfferRow(Frame):
     def __init__(self, models: Models, offer: Offer, by_name: bool) -> None:
         super().__init__()
         self._models, self._offer = models, offer
-        self._plan: MemoryPlan | None = None
+        self._plan: Placement | None = None
         self._checking = False
         self._then: Action | None = None
         chosen = offer.selection
@@ -162,7 +162,7 @@ class _OfferRow(Frame):
     def check(self) -> None:
         address, question = self._offer.address, self._models.forecasts.question()
 
-        def work() -> MemoryPlan | ModelFileError | AccessError:
+        def work() -> Placement | ModelFileError | AccessError:
             from app.library import browsing, fit
 
             try:
@@ -179,7 +179,7 @@ class _OfferRow(Frame):
             self._fit.show()
             Task(self, work, self._checked, self._checked)
 
-    def _checked(self, outcome: MemoryPlan | Exception | str) -> None:
+    def _checked(self, outcome: Placement | Exception | str) -> None:
         then, self._then, self._checking = self._then, None, False
         unusable, failed = isinstance(outcome, ModelFileError), isinstance(outcome, Exception | str)
         self._problem.setText(str(outcome) if failed else "")

@@ -16,7 +16,7 @@ from ui.window.models import Models
 from ui.window.widgets import Action, Button, Frame, Label, Part, column, row, tooltip
 
 if TYPE_CHECKING:
-    from engine_ext.runtime.placement import MemoryPlan
+    from engine_ext import Placement
 
 BUTTON_WIDTH = 116
 _FIT_WIDTH = 132
@@ -62,7 +62,7 @@ class Fit(Frame):
             self.setFixedWidth(_FIT_WIDTH)
         self.show_plan(None)
 
-    def show_plan(self, plan: MemoryPlan | str | None) -> None:
+    def show_plan(self, plan: Placement | str | None) -> None:
         """A text is the reason that the model cannot run, and None that this is not known yet."""
         if plan is None or isinstance(plan, str):
             self.show_words("Cannot run" if plan else "", "alarm", plan or "")
@@ -153,7 +153,7 @@ def confirm(parent: QWidget, question: str, effect: str, verb: str, action: Acti
     dialog.open()
 
 
-def download_if_sensible(parent: QWidget, plan: MemoryPlan | None, download: Action) -> None:
+def download_if_sensible(parent: QWidget, plan: Placement | None, download: Action) -> None:
     if plan and plan.fit == "none":
         question = "This model does not fit on this PC."
         confirm(parent, question, plan.summary, "Download anyway", download)

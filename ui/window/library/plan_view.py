@@ -13,7 +13,7 @@ from ui.window.library.parts import Fit, new_dialog
 from ui.window.widgets import Button, Frame, Label, ShortLabel, clear, column, row
 
 if TYPE_CHECKING:
-    from engine_ext.runtime.placement import Account, MemoryPlan
+    from engine_ext import Account, Placement
 
 _DIALOG_WIDTH = 620
 # Each use's name, and its colour as a blend of two of the theme's.
@@ -33,7 +33,7 @@ class PlanView(Frame):
         super().__init__("card", self._parts)
         self._shown: object = ()
 
-    def show_plan(self, plan: MemoryPlan | str | None) -> None:
+    def show_plan(self, plan: Placement | str | None) -> None:
         """A text is the reason that there is no plan, and None that it is being made."""
         if plan == self._shown:
             return
@@ -46,7 +46,7 @@ class PlanView(Frame):
             self._parts.addWidget(Frame(layout=_drawn(plan)))
 
 
-def show_plan(parent: QWidget, title: str, plan: MemoryPlan) -> None:
+def show_plan(parent: QWidget, title: str, plan: Placement) -> None:
     dialog, view = new_dialog(parent, "Memory plan"), PlanView()
     view.show_plan(plan)
     close = row(None, Button("Close", dialog.accept))
@@ -55,7 +55,7 @@ def show_plan(parent: QWidget, title: str, plan: MemoryPlan) -> None:
     dialog.open()
 
 
-def _drawn(plan: MemoryPlan) -> QLayout:
+def _drawn(plan: Placement) -> QLayout:
     fit = Fit(inline=True)
     fit.show_plan(plan)
     context = f"Context of {figures.tokens(plan.context)}" if plan.parts else ""

@@ -16,7 +16,7 @@ from ui.window.options import settings_card
 from ui.window.widgets import Button, Frame, Label, ShortLabel, clear, column, row
 
 if TYPE_CHECKING:
-    from engine_ext.runtime.placement import MemoryPlan
+    from engine_ext import Placement
 
 
 class Suggested(Frame):
@@ -81,7 +81,7 @@ def get_button(
     return GetButton(models, each.address, each.matches, ask, text=text, primary=primary)
 
 
-def plan_of(models: Models, each: Suggestion) -> MemoryPlan | None:
+def plan_of(models: Models, each: Suggestion) -> Placement | None:
     outlook = models.forecasts.outlook
     return outlook.suggestions.get(each) if outlook else None
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtGui import QColor
 
-from engine_ext.events import Home
+from engine_ext import Home
 from ui.window import theme
 
 USES = {

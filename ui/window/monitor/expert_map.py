@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
 
-from engine_ext.events import ExpertMap, Home
+from engine_ext import ExpertMap, Home
 from ui.window.monitor import colours
 from ui.window.monitor.cells import Cells, Floats, mix, rgb, strengths
 from ui.window.monitor.legends import Entry

@@ -5,7 +5,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from app.monitoring.verdict import WAITS
-from engine_ext.events import StepTimings
+from engine_ext import StepTimings
 from ui.window import figures
 from ui.window.monitor.cells import Cells, Floats, mix, rgb, strengths
 

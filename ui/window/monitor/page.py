@@ -9,9 +9,9 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFileDialog, QMenu
 
 from app.activity import Activity
-from app.chat.events import LoadedModel
 from app.monitoring import exports
 from app.monitoring.snapshot import Snapshot
+from app.service.events import LoadedModel
 from ui.window.background import Task
 from ui.window.monitor import colours
 from ui.window.monitor.cards import Card, ExpertsCard, Tiles, TimingCards, VerdictCard

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
-from engine_ext.events import StepTimings
+from engine_ext import StepTimings
 from ui.window import figures
 
 _COLUMNS = ("Stage", "Time", "Share")

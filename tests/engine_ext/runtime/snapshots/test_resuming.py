@@ -5,19 +5,19 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from engine_ext import disk
+from engine_ext.config import EngineOptions, SamplingParams
 from engine_ext.engine import Cancel
 from engine_ext.errors import DeviceError
 from engine_ext.events import PromptProgress
-from engine_ext.options import EngineOptions, Sampling
+from engine_ext.request import PromptImage
 from engine_ext.runtime import generation
-from engine_ext.runtime.prompt import PictureSpan
-from engine_ext.runtime.snapshots import disk
 from engine_ext.runtime.snapshots.keeper import _needless
 from tests.support.tiny_models import FLASH_NEXT, TINY, reply_ids, talking
 
 END = 0
 CPU = EngineOptions(device="cpu", context=1024, kv="f32", spec=2)
-SAMPLING = Sampling(temperature=0.3, seed=3, max_tokens=12)
+SAMPLING = SamplingParams(temperature=0.3, seed=3, max_tokens=12)
 
 
 def message(seed, length):
@@ -99,7 +99,7 @@ def test_a_retry_resumes_from_the_abandoned_prompts_checkpoint(path, monkeypatch
 def test_two_pictures_never_share_a_prefix():
     def picture(seed):
         vectors = np.random.default_rng(seed).normal(size=(80, 128)).astype(np.float32)
-        return [PictureSpan(100, vectors, (8, 10))]
+        return [PromptImage(100, vectors, (8, 10))]
 
     with start(FLASH_NEXT) as engine:
         assert reused(engine, FIRST, pictures=picture(1)) == 0

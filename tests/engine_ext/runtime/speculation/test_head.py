@@ -4,9 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from engine_ext.config import EngineOptions
 from engine_ext.engine import Engine
 from engine_ext.errors import EngineError, ModelFileError
-from engine_ext.options import EngineOptions
 from tests.support.tiny_models import FLASH_NEXT, TINY
 
 HEAD = FLASH_NEXT.with_name("mtp-tiny.gguf")
@@ -84,5 +84,5 @@ def test_another_models_head_is_passed_over_unless_it_is_named(tmp_path):
 def test_the_head_shares_the_output_matrix_and_costs_nothing_when_off():
     with Engine(FLASH_NEXT, CPU) as on, Engine(FLASH_NEXT, replace(CPU, spec=0)) as off:
         plan = on.sequence.plan
-        assert plan.draft.head.entries[-1].op.weight == plan.head.entries[-1].op.weight
+        assert plan.draft.head.nodes[-1].op.weight == plan.head.nodes[-1].op.weight
         assert off.sequence.plan.draft is None

@@ -3,15 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from engine_ext.config import EngineOptions, SamplingParams
 from engine_ext.engine import Engine
-from engine_ext.options import EngineOptions, Sampling
 from engine_ext.runtime import generation
 from engine_ext.runtime.speculation.speculator import Speculator
 from tests.support.placements import GPUS, PAIRS
 from tests.support.tiny_models import FLASH_NEXT, TINY, reply_ids, talking
 
 PROMPT = np.random.default_rng(1).integers(0, 60, 40).tolist()
-SAMPLING = Sampling(temperature=3, seed=1, max_tokens=50)
+SAMPLING = SamplingParams(temperature=3, seed=1, max_tokens=50)
 pytestmark = pytest.mark.parametrize("gpu", GPUS)
 
 

@@ -4,14 +4,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from engine_ext.config import EngineOptions, SamplingParams
 from engine_ext.engine import Engine
 from engine_ext.events import Text
-from engine_ext.options import EngineOptions, Sampling
 from tests.support.real_models import real_model
 from tests.support.tiny_models import FLASH_NEXT, TINY, reply_ids, talking
 
 PROMPT = np.random.default_rng(1).integers(0, 60, 21).tolist()
-GREEDY = Sampling(temperature=0, max_tokens=45)
+GREEDY = SamplingParams(temperature=0, max_tokens=45)
 CPU = EngineOptions(device="cpu", context=80)
 MODELS = pytest.mark.parametrize(
     "path", [FLASH_NEXT, TINY["granitemoe"]], ids=["recurrent", "plain"]
@@ -60,7 +60,7 @@ def test_a_reply_is_the_same_with_speculation_and_without(path, spec, temperatur
 
 def test_sampled_tokens_have_the_models_own_distribution():
     """The likeliest token is always guessed, which would show if guesses were favoured."""
-    sampling = Sampling(temperature=1, top_k=3, top_p=1, max_tokens=3)
+    sampling = SamplingParams(temperature=1, top_k=3, top_p=1, max_tokens=3)
     with talking(TINY["qwen3"], CPU) as engine:
 
         def chances(tokens):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from engine_ext.options import EngineOptions
+from engine_ext.config import EngineOptions
 from engine_ext.runtime.speculation.lookup import copy_from_earlier
 from engine_ext.runtime.speculation.speculator import Speculator
 

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from engine_ext.events import CallStarted
 from engine_ext.text.tools.json_calls import GRANITE, HERMES, LLAMA
-from engine_ext.text.tools.offer import CallStarted, Tool, ToolOffer
+from engine_ext.text.tools.offer import Tool, ToolOffer
 from engine_ext.text.tools.parser import CallParser
 from engine_ext.text.tools.tagged_calls import TAGGED
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from app.chat.events import Unloaded
 from app.monitoring.memory import OTHERS, Store
+from app.service.events import Unloaded
 from engine_ext.events import ExpertMap, Home, StepTimings
 from tests.support.described_pcs import B60, B70, GIB
 from tests.support.scripted_engine import HOLD

@@ -1,0 +1,1 @@
+"""The one service through which the window, the command line and the API reach the engine."""

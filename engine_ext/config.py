@@ -1,0 +1,285 @@
+"""The engine's and the sampler's options, declared once for every front end."""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from engine_ext.errors import EngineError
+from engine_ext.vision import DETAILS
+
+_MAX_MIB = 1 << 24
+
+
+@dataclass(frozen=True)
+class Option:
+    """What a front end needs in order to offer one field, as a flag or on a settings page."""
+
+    name: str
+    kind: type[int] | type[float] | type[str]
+    default: int | float | str | None
+    label: str
+    help: str
+    choices: tuple[str, ...] = ()
+    lowest: float = -math.inf
+    highest: float = math.inf
+
+    def check(self, value: object) -> None:
+        """Raise `EngineError` unless `value` is allowed. None stands for an automatic default."""
+        if value is None and self.default is None:
+            return
+        if self.kind is str:
+            if not isinstance(value, str) or (self.choices and value not in self.choices):
+                allowed = f"one of {', '.join(self.choices)}" if self.choices else "text"
+                raise EngineError(f"{self.label} must be {allowed}, not {value!r}.")
+            return
+        is_number = type(value) in (int, self.kind) and isinstance(value, int | float)
+        if not (is_number and self.lowest <= value <= self.highest):  # type: ignore[operator]
+            number = "a whole number" if self.kind is int else "a number"
+            limits = f"from {self.lowest:,} to {self.highest:,}"
+            raise EngineError(f"{self.label} must be {number} {limits}, not {value!r}.")
+
+
+def _option(kind: type, default: object, label: str, help: str, **limits: Any) -> Any:
+    return field(default=default, metadata={"kind": kind, "label": label, "help": help, **limits})
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Declared:
+    @classmethod
+    def options(cls) -> list[Option]:
+        """The fields that a user may set, in the order in which to show them."""
+        declared: list[Any] = [each for each in fields(cls) if each.metadata]
+        return [Option(each.name, default=each.default, **each.metadata) for each in declared]
+
+    def __post_init__(self) -> None:
+        for option in self.options():
+            option.check(getattr(self, option.name))
+
+
+@dataclass(frozen=True, kw_only=True)
+class EngineOptions(_Declared):
+    """How a model is loaded. None leaves the choice to the engine."""
+
+    device: str = _option(
+        str, "auto", "Device", "Where the model runs: auto, cpu, sycl[:N[,M]] or cuda[:N[,M]]."
+    )
+    fast_paths: str = _option(
+        str,
+        "auto",
+        "GPU fast paths",
+        "Graphs, matrix units and tuned kernel shapes. Switch them off if the GPU fails.",
+        choices=("auto", "off"),
+    )
+    threads: int | None = _option(
+        int, None, "Threads", "How many processor threads compute.", lowest=1, highest=256
+    )
+    cpu_isa: str = _option(
+        str,
+        "auto",
+        "Instruction set",
+        "Which of the processor's vector instructions are used.",
+        choices=("auto", "portable", "avx2", "avx-vnni", "avx512"),
+    )
+    context: int | None = _option(
+        int, None, "Context", "How many tokens a conversation can hold.", lowest=16, highest=1 << 20
+    )
+    kv: str = _option(
+        str,
+        "auto",
+        "Cache precision",
+        "How attention's keys and values are stored: by default in 8 bits on a GPU, and else 16.",
+        choices=("auto", "f32", "f16", "int8"),
+    )
+    kv_resident: int | None = _option(
+        int,
+        None,
+        "Cache in VRAM",
+        "How many tokens of Flash-Next's cache stay in VRAM, the whole being in RAM; 0 means all.",
+        lowest=0,
+        highest=1 << 20,
+    )
+    prefill_chunk: int | None = _option(
+        int,
+        None,
+        "Prompt chunk",
+        "How many tokens of a prompt are read at a time.",
+        lowest=1,
+        highest=8192,
+    )
+    vram_limit_mib: int | None = _option(
+        int,
+        None,
+        "VRAM limit (MiB)",
+        "Plan as if each card had only this much memory free.",
+        lowest=1,
+        highest=_MAX_MIB,
+    )
+    vram_reserve_mib: int | None = _option(
+        int,
+        None,
+        "VRAM reserve (MiB)",
+        "How much of each card is left for its kernels and for other programs.",
+        lowest=0,
+        highest=_MAX_MIB,
+    )
+    expert_cache_mib: int | None = _option(
+        int,
+        None,
+        "Expert cache (MiB)",
+        "The most VRAM that experts take, on all cards together.",
+        lowest=0,
+        highest=_MAX_MIB,
+    )
+    ram_limit_mib: int | None = _option(
+        int,
+        None,
+        "RAM limit (MiB)",
+        "The most RAM that the model takes. Experts beyond it are read from the file.",
+        lowest=1,
+        highest=_MAX_MIB,
+    )
+    miss_route: str = _option(
+        str,
+        "auto",
+        "Absent experts",
+        "Whether the processor computes them, the GPU reads them from a mirror in RAM, or both.",
+        choices=("auto", "cpu", "mirror", "both"),
+    )
+    layer_split: str = _option(
+        str,
+        "auto",
+        "Layer split",
+        "How many layers the first of two cards takes, or auto. For more cards, a list: 16,16.",
+    )
+    spec: int | None = _option(
+        int,
+        None,
+        "Draft tokens",
+        "How many guessed tokens each step checks; 0 switches speculation off.",
+        lowest=0,
+        highest=7,
+    )
+    spec_min_p: float | None = _option(
+        float,
+        None,
+        "Draft confidence",
+        "The draft head stops at a guess to which it gives less than this probability.",
+        lowest=0,
+        highest=1,
+    )
+    pipeline_windows: str = _option(
+        str,
+        "auto",
+        "Pipelined windows",
+        "With two cards, whether the first begins the next guesses before these are checked.",
+        choices=("auto", "on", "off"),
+    )
+    mtp: str | None = _option(
+        str, None, "Draft head", "The file of the model's MTP head, if it is not beside the model."
+    )
+    mtp_norm: str = _option(
+        str,
+        "stream",
+        "Draft head's norm",
+        "Whether Flash-Next's head normalises each stream or all as one. Replies are the same.",
+        choices=("stream", "whole"),
+    )
+    snapshot_ram_mib: int | None = _option(
+        int,
+        None,
+        "Snapshots in RAM (MiB)",
+        "Room for what the model has read, so that going back to a conversation is quick.",
+        lowest=0,
+        highest=1 << 20,
+    )
+    snapshot_disk_mib: int = _option(
+        int,
+        8192,
+        "Snapshots on disk (MiB)",
+        "The same on disk, where it outlasts a restart; 0 keeps none there.",
+        lowest=0,
+        highest=1 << 24,
+    )
+    mmproj: str | None = _option(
+        str,
+        None,
+        "Projector",
+        "The file of the model's vision tower, if it is not beside the model.",
+    )
+    image_tokens: int = _option(
+        int,
+        DETAILS["standard"],
+        "Picture tokens",
+        "The most tokens that one picture takes. More show finer detail, and take longer.",
+        lowest=64,
+        highest=DETAILS["full"],
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SamplingParams(_Declared):
+    """How the tokens of one reply are chosen, and when the reply ends."""
+
+    temperature: float = _option(
+        float,
+        0.7,
+        "Temperature",
+        "Higher is more varied; 0 always takes the likeliest token.",
+        lowest=0,
+        highest=10,
+    )
+    top_k: int = _option(
+        int,
+        40,
+        "Top-k",
+        "Choose among this many tokens; 0 means all.",
+        lowest=0,
+        highest=1_000_000,
+    )
+    top_p: float = _option(
+        float,
+        0.95,
+        "Top-p",
+        "Choose among the likeliest tokens that make up this share.",
+        lowest=0,
+        highest=1,
+    )
+    min_p: float = _option(
+        float,
+        0.0,
+        "Min-p",
+        "Leave out tokens less likely than this share of the likeliest.",
+        lowest=0,
+        highest=1,
+    )
+    repeat_penalty: float = _option(
+        float,
+        1.0,
+        "Repeat penalty",
+        "Above 1, tokens that the reply has used become less likely.",
+        lowest=0.1,
+        highest=10,
+    )
+    presence_penalty: float = _option(
+        float,
+        0.0,
+        "Presence penalty",
+        "Taken once from the score of each token that the reply has used.",
+        lowest=-2,
+        highest=2,
+    )
+    frequency_penalty: float = _option(
+        float,
+        0.0,
+        "Frequency penalty",
+        "Taken from a token's score for each time that the reply has used it.",
+        lowest=-2,
+        highest=2,
+    )
+    seed: int | None = _option(
+        int, None, "Seed", "The same seed gives the same reply.", lowest=0, highest=2**63 - 1
+    )
+    max_tokens: int | None = _option(
+        int, None, "Reply length", "The most tokens in one reply.", lowest=1, highest=1 << 20
+    )
+    stop: tuple[str, ...] = ()

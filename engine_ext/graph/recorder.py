@@ -1,0 +1,336 @@
+"""The vocabulary of the model files. A call computes nothing: it checks sizes, and records ops."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine_ext._native import INT8_GROUP_BYTES, MAX_WINDOW
+from engine_ext.graph import ops
+from engine_ext.graph.graph import Graph, Ids, Limits, Lookup, Node, Segment
+from engine_ext.graph.model_weights import ModelWeights, Weight
+from engine_ext.graph.ops import Activation, KVCache, Routing, Rows, Selection
+from engine_ext.graph.storage import Address, Constant, ExpertTable, Panels, Port, Scratch, State
+from engine_ext.weights.header import TensorInfo
+from engine_ext.weights.reading import TensorReader
+
+MAX_HEAD = 256  # the GPU kernels hold a head in registers
+MAX_EXPERTS_USED = 32
+
+
+class Recorder:
+    """Set `stage` to say where the time of the ops that follow is booked."""
+
+    def __init__(self, model: ModelWeights, limits: Limits) -> None:
+        self.stage = "embed"
+        self._model = self._scope = model
+        self._limits = limits
+        self._body = self._segment = Segment(limits.chunk)
+        self._head = Segment(min(limits.chunk, MAX_WINDOW))
+        self._layer_count = 0
+        self._lookups: list[Lookup] = []
+        self._step = Port(8)
+        self._first_output = Port(4)
+        self._quantized: dict[Rows, Scratch] = {}
+        self._positions = Port(12 * limits.context)
+        self._given: Rows | None = None
+        self._hidden: Rows | None = None
+
+    # The frame of a model
+
+    def lookup(
+        self, table: TensorInfo, row_ids: Callable[[Ids, int], Ids], count: int, scale: float = 1
+    ) -> Rows:
+        """For each token, `count` rows of a table that stays in the file, side by side."""
+        width = count * table.shape[0]
+        port = Port(4 * width * self._segment.capacity)
+        self._lookups.append(Lookup(table, row_ids, scale, port))
+        return Rows(Address(port, 0), width, width)
+
+    def given(self, width: int) -> Rows:
+        """For a draft head: the state from which each of its tokens was chosen."""
+        self._given = Rows(Address(Port(4 * width * self._segment.capacity), 0), width, width)
+        return self._given
+
+    def embed(self, scale: float = 1) -> Rows:
+        table = self._model.tensor("token_embd")
+        return self.lookup(table, lambda tokens, start: tokens[start:], 1, scale)
+
+    def layers(self) -> Iterator[ModelWeights]:
+        """Each layer in turn, without the draft head that some files count among them."""
+        for index in range(self._model.layer_count()):
+            yield self.enter(index)
+        self._scope = self._model
+
+    def enter(self, index: int) -> ModelWeights:
+        """The layer to which the ops that follow belong."""
+        self._scope, self._layer_count = self._model.layer(index), index + 1
+        return self._scope
+
+    def outputs(self, x: Rows) -> Rows:
+        """The rows of the tokens whose logits are wanted. What follows runs on those alone."""
+        self.stage = "head"
+        self._segment, self._hidden = self._head, x
+        out = self._rows(x.width)
+        self._record(ops.Copy(x, self._first_output, False, out))
+        return out
+
+    def finish(self, logits: Rows) -> Graph:
+        table = self._model.tensor("token_embd")
+        self._scope.require(table.shape[1:] == (logits.width,), "vocabulary")
+        assert self._hidden is not None
+        return Graph(
+            self._limits,
+            self._layer_count,
+            self._body,
+            self._head,
+            tuple(self._lookups),
+            tuple(node.op for node in self._body.nodes if isinstance(node.op, ops.Store)),
+            self._step,
+            self._positions,
+            self._first_output,
+            self._hidden,
+            logits,
+            given=self._given,
+        )
+
+    # Row by row
+
+    def linear(self, x: Rows, weight: Weight, scale: float = 1) -> Rows:
+        out = self._rows(weight.rows)
+        for panels, part in self._by_format(x, weight, 1, out):
+            matrix = ops.Matrix(panels, panels.format.id, panels.rows, panels.columns)
+            groups = self._groups(x, panels)
+            self._record(ops.Matmul(x, groups, matrix, _bias(panels), scale, False, part))
+        return out
+
+    def norm(self, x: Rows, weight: Constant, span: int | None = None) -> Rows:
+        """RMS norm of each `span` values. A weight as wide as the span serves all of them."""
+        span, weight_width = span or x.width, weight.nbytes // 4
+        self._scope.require(x.width % span == 0 and weight_width in (span, x.width), "norms")
+        epsilon = self._model.number("attention.layer_norm_rms_epsilon")
+        out = self._rows(x.width)
+        self._record(ops.RmsNorm(x, span, weight, weight_width, epsilon, out))
+        return out
+
+    def activate(self, function: Activation, x: Rows, times: Rows | None = None) -> Rows:
+        self._scope.require(times is None or times.width == x.width, "gates")
+        out = self._rows(x.width, x.per_token)
+        self._record(ops.Activate(x, function, times, out))
+        return out
+
+    def repeat(self, x: Rows, times: int) -> Rows:
+        out = self._rows(times * x.width)
+        self._record(ops.Copy(x, None, False, out))
+        return out
+
+    def join(self, *parts: Rows) -> Rows:
+        """The parts, side by side."""
+        out = self._rows(sum(part.width for part in parts))
+        for part, place in zip(parts, out.split(*(part.width for part in parts)), strict=True):
+            self._record(ops.Copy(part, None, False, place))
+        return out
+
+    def add(self, x: Rows, y: Rows, scale: float = 1) -> None:
+        """x += scale * y. This uses y up: the op that has just made it writes to x instead."""
+        self._scope.require(x.width == y.width, "residual stream")
+        node = self._segment.nodes[-1]
+        op = node.op
+        if isinstance(op, ops.Matmul | ops.MixExperts) and op.out == y:
+            op = replace(op, scale=op.scale * scale, accumulate=True, out=x)
+        elif isinstance(op, ops.Convolve) and op.out == y and scale == 1:
+            op = replace(op, accumulate=True, out=x)
+        else:
+            assert scale == 1
+            return self._record(ops.Copy(y, None, True, x))
+        self._segment.nodes[-1] = replace(node, op=op)
+        return None
+
+    # Attention
+
+    def rope_angles(self, frequencies: Constant, axes: Constant, lag: int = 0) -> Rows:
+        out = self._rows(frequencies.nbytes // 2)
+        self._record(ops.RopeAngles(self._step, self._positions, frequencies, axes, lag, out))
+        return out
+
+    def rope(self, x: Rows, angles: Rows, head_size: int, *, adjacent: bool = False) -> Rows:
+        self._scope.require(angles.width <= head_size and x.width % head_size == 0, "heads")
+        out = self._rows(x.width)
+        self._record(ops.Rope(x, angles, head_size, adjacent, out))
+        return out
+
+    def store(self, x: Rows, head_size: int, role: ops.CacheRole, every: int = 1) -> KVCache:
+        """A cache that keeps x for the last of each `every` tokens."""
+        self._check_head(x, head_size)
+        cache_type = self._limits.cache_type.for_role(role)
+        heads, cells = x.width // head_size, -(-self._limits.context // every)
+        data = State(heads * cells * cache_type.nbytes(head_size), recurrent=False)
+        cache = KVCache(data, cache_type, heads, cells, head_size)
+        self._record(ops.Store(self._step, x, every, cache))
+        return cache
+
+    def attend(
+        self,
+        queries: Rows,
+        keys: KVCache,
+        values: KVCache,
+        scale: float,
+        selection: Selection | None,
+    ) -> Rows:
+        groups_fit = queries.width % (keys.heads * keys.head_size) == 0
+        alike = (keys.heads, keys.head_size) == (values.heads, values.head_size)
+        self._scope.require(groups_fit and alike, "heads")
+        out = self._rows(queries.width)
+        self._record(ops.Attention(self._step, queries, keys, values, selection, scale, out))
+        return out
+
+    def select(self, queries: Rows, keys: KVCache, block_size: int, budget: int) -> Selection:
+        self._scope.require(keys.heads == 1 and budget > 0, "indexer")
+        self._check_head(queries, keys.head_size)
+        budget = min(budget, keys.cells)
+        out = Selection(Scratch(4 * budget * self._segment.capacity), block_size, budget)
+        self._record(ops.SelectBlocks(self._step, queries, keys, out))
+        return out
+
+    # Experts
+
+    def route(self, logits: Rows, used: int) -> Routing:
+        self._scope.require(used <= min(logits.width, MAX_EXPERTS_USED), "experts")
+        picks = (Scratch(4 * used * self._segment.capacity) for _ in range(3))
+        experts, weights, order = picks
+        out = Routing(experts, weights, order, Scratch(4 * (logits.width + 1)), logits.width, used)
+        self._record(ops.Route(logits, out))
+        return out
+
+    def expert_linear(self, x: Rows, weight: Weight, routing: Routing) -> Rows:
+        """A row for each pick. x has a row for each token, or for each pick."""
+        self._scope.require(all(run.bias is None for run in weight.runs), "experts")
+        out = self._rows(weight.rows, routing.used)
+        for panels, part in self._by_format(x, weight, routing.expert_count, out):
+            table = ExpertTable(panels, routing.expert_count)
+            matrices = ops.ExpertMatrices(table, panels.format.id, panels.rows, panels.columns)
+            self._record(ops.ExpertMatmul(x, self._groups(x, panels), matrices, routing, part))
+        return out
+
+    def mix_experts(
+        self, picks: Rows, routing: Routing, shared: Rows | None = None, gate: Rows | None = None
+    ) -> Rows:
+        self._scope.require(shared is None or shared.width == picks.width, "shared expert")
+        out = self._rows(picks.width)
+        self._record(ops.MixExperts(picks, routing, shared, gate, 1, False, out))
+        return out
+
+    # Along the sequence
+
+    def convolve(self, x: Rows, kernel: Constant, function: Activation, dilation: int = 1) -> Rows:
+        """`kernel` is [taps, channels], and its last tap meets the current token."""
+        taps = kernel.nbytes // (4 * x.width)
+        self._scope.require(taps * dilation <= 1024, "convolution")
+        history = State(4 * x.width * ((taps - 1) * dilation + MAX_WINDOW), recurrent=True)
+        out = self._rows(x.width)
+        self._record(
+            ops.Convolve(self._step, x, kernel, taps, dilation, history, function, False, out)
+        )
+        return out
+
+    def delta_net(
+        self,
+        qkv: list[Rows],
+        alpha: Rows,
+        beta: Rows,
+        decay: Constant,
+        alpha_bias: Constant,
+        key_size: int,
+    ) -> Rows:
+        (q, k, v), heads = qkv, alpha.width
+        value_size = v.width // heads
+        self._check_head(k, key_size)
+        self._scope.require(v.width == heads * value_size and value_size > 0, "delta net")
+        state = State(4 * heads * key_size * value_size, recurrent=True)
+        log = State(4 * 2 * MAX_WINDOW * heads * (key_size + value_size + 1), recurrent=True)
+        out = self._rows(v.width)
+        self._record(
+            ops.DeltaNet(
+                self._step, q, k, v, alpha, beta, decay, alpha_bias,
+                key_size, value_size, state, log, out,
+            )
+        )  # fmt: skip
+        return out
+
+    # Residual streams
+
+    def read_streams(self, streams: Rows, gates: Rows, width: int) -> Rows:
+        self._scope.require(gates.width == streams.width, "hyper-connections")
+        out = self._rows(width)
+        self._record(ops.ReadStreams(streams, gates, out))
+        return out
+
+    def write_streams(self, streams: Rows, x: Rows, gates: Rows) -> None:
+        self._scope.require(x.width * gates.width == streams.width, "hyper-connections")
+        self._record(ops.WriteStreams(x, gates, streams))
+
+    def gate_streams(self, x: Rows, keys: Rows, queries: Rows) -> Rows:
+        self._scope.require(keys.width == queries.width and keys.width % x.width == 0, "streams")
+        out = self._rows(keys.width)
+        self._record(ops.GateStreams(x, keys, queries, out))
+        return out
+
+    def split(self, x: Rows, *widths: int) -> list[Rows]:
+        """Views of the consecutive parts that make up each row."""
+        self._scope.require(sum(widths) == x.width and min(widths) > 0, "projections")
+        return x.split(*widths)
+
+    def _record(self, op: ops.Op) -> None:
+        self._segment.nodes.append(Node(op, self._scope.index, self.stage))
+
+    def _rows(self, width: int, per_token: int = 1) -> Rows:
+        stride = -(-width // 16) * 16  # every row starts on a cache line
+        scratch = Scratch(4 * stride * per_token * self._segment.capacity)
+        return Rows(Address(scratch, 0), width, stride, per_token)
+
+    def _check_head(self, x: Rows, size: int) -> None:
+        self._scope.require(x.width % size == 0, "heads")
+        if size > MAX_HEAD or size % 4:
+            self._scope.refuse(
+                f"its heads have {size} values, and Arclight runs multiples of 4 up to "
+                f"{MAX_HEAD}, so choose another model"
+            )
+
+    def _by_format(
+        self, x: Rows, weight: Weight, experts: int, out: Rows
+    ) -> Iterator[tuple[Panels, Rows]]:
+        """Each stretch of the weight that has one format, and its part of the output."""
+        for run in weight.runs:
+            shape, block = run.tensor.shape, run.tensor.format.packed_values
+            fits = shape[0] == x.width and math.prod(shape[2:]) == experts and x.width % block == 0
+            self._scope.require(fits, f"tensor {run.tensor.name}")
+        stretches = groupby(weight.runs, lambda run: run.tensor.format)
+        matrices = [Panels(tuple(runs)) for _, runs in stretches]
+        return zip(matrices, out.split(*(each.rows for each in matrices)), strict=True)
+
+    def _groups(self, x: Rows, panels: Panels) -> Scratch | None:
+        """x as 8-bit groups, if these weights need that. It is quantised once for all of them."""
+        if not panels.format.quantised:
+            return None
+        if x not in self._quantized:
+            groups = x.width // 32 * x.per_token * self._segment.capacity
+            self._quantized[x] = Scratch(groups * INT8_GROUP_BYTES)
+            self._record(ops.Quantize(x, self._quantized[x]))
+        return self._quantized[x]
+
+
+def _bias(panels: Panels) -> Constant | None:
+    def make(reader: TensorReader) -> NDArray[np.float32]:
+        return np.concatenate(
+            [
+                reader.floats(run.bias)[run.first : run.first + run.count]
+                if run.bias
+                else np.zeros(run.count, np.float32)
+                for run in panels.runs
+            ]
+        )
+
+    return Constant(4 * panels.rows, make) if any(run.bias for run in panels.runs) else None

@@ -1,0 +1,92 @@
+"""The tower of SmolVLM. It takes square tiles of a picture, and then the whole of it as one."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine_ext.models.encoders.tower import Layout, Tower
+from engine_ext.vision.network import ROWS_AT_ONCE, Floats, Network, TowerWeights
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+FENCE = "<fake_token_around_image>"
+MAX_TILES_A_SIDE = 6  # the vocabulary has markers for no more
+
+
+class Idefics3(Tower):
+    placeholder = "<image>"
+    architectures = ("llama",)
+    longest_ratio = 16  # it stretches a picture to fill its tiles
+    merge_key = "projector.scale_factor"
+
+    def __init__(self, model: TowerWeights) -> None:
+        super().__init__(model)
+        self._tile = model.size("image_size")
+        self._side, rest = divmod(self._tile, self.patch)  # patches a side
+        fits = rest == 0 and self._side % self.merge == 0 and self._side**2 <= ROWS_AT_ONCE
+        model.require(fits, "tiles")
+        longest = model.size("preproc_image_size", 4 * self._tile)
+        self._most_tiles = min(math.ceil(longest / self._tile), MAX_TILES_A_SIDE)
+
+    def lay_out(self, width: int, height: int, max_tokens: int) -> Layout:
+        tile, tile_tokens = self._tile, (self._side // self.merge) ** 2
+        whole = f"{FENCE}<global-img>{self.placeholder}{FENCE}"
+        for columns, rows in self._grids(width, height):
+            if (spans := rows * columns + 1) * tile_tokens <= max_tokens:
+                lines = [self._markers(row, columns) for row in range(rows)]
+                text = "\n".join([*lines, "", whole])
+                return Layout((columns * tile, rows * tile), text, spans, tile_tokens)
+        return Layout((tile, tile), whole, 1, tile_tokens)
+
+    def forward(self, net: Network, image: Image, layout: Layout) -> Floats:
+        tiles, side = self.tiles(image, layout), self._side
+        net.expect(len(tiles) * side**2)
+        table = net.read_floats(self.model, "v.position_embd", side, side, self.width)
+        positions = self.in_token_order(table)
+        cells, at_once = [], ROWS_AT_ONCE // side**2
+        for first in range(0, len(tiles), at_once):
+            patches = np.stack([self.patches(each) for each in tiles[first : first + at_once]])
+            x = self.embed(net, patches, "v.patch_embd")
+            x += positions
+            cells.append(self.transform(net, x))
+        output = net.read_linear(self.model, "mm.model.fc", cells[0].shape[-1], self.output_width)
+        return net.linear(np.concatenate(cells), output)
+
+    def tiles(self, image: Image, layout: Layout) -> list[Image]:
+        """Scaled in the same three steps as the pictures that the model was trained on."""
+        from PIL.Image import Resampling
+
+        tile = self._tile
+        image = image.resize(_fit(*image.size, max(layout.size)), Resampling.LANCZOS)
+        image = image.resize(layout.size, Resampling.LANCZOS)
+        if layout.spans == 1:
+            return [image]
+        corners = (
+            (x, y) for y in range(0, image.height, tile) for x in range(0, image.width, tile)
+        )
+        tiles = [image.crop((x, y, x + tile, y + tile)) for x, y in corners]
+        return [*tiles, image.resize((tile, tile), Resampling.LANCZOS)]
+
+    def _grids(self, width: int, height: int) -> Iterator[tuple[int, int]]:
+        """Columns and rows of tiles: rounded up as in training, then to nearest, then fewer."""
+        for count in range(self._most_tiles, 1, -1):
+            across, down = (side / self._tile for side in _fit(width, height, count * self._tile))
+            yield math.ceil(across), math.ceil(down)
+            yield max(1, math.ceil(across - 0.5)), max(1, math.ceil(down - 0.5))
+
+    def _markers(self, row: int, columns: int) -> str:
+        tags = (f"<row_{row + 1}_col_{column + 1}>" for column in range(columns))
+        return "".join(FENCE + tag + self.placeholder for tag in tags)
+
+
+def _fit(width: int, height: int, longest: int) -> tuple[int, int]:
+    """The same shape with this longer side. The shorter one is made even."""
+    ratio = width / height
+    short = int(longest / ratio if width >= height else longest * ratio)
+    short = max(1, short + short % 2)
+    return (longest, short) if width >= height else (short, longest)

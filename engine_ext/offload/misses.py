@@ -1,0 +1,162 @@
+"""Runs a window on a GPU that lacks some experts, with no Python between the layers.
+
+With every absent expert mirrored, the window can stay one graph. Otherwise a native relay stops at
+each layer, for the processor to compute its share while the GPU does the rest.
+"""
+
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine_ext import _native
+from engine_ext._native import MAX_WINDOW
+from engine_ext.devices.arena import Arena
+from engine_ext.devices.profiler import (
+    NEVER,
+    WAIT_FOR_CPU,
+    WAIT_FOR_DISK,
+    WAIT_FOR_LINK,
+    Floats,
+    Profiler,
+)
+from engine_ext.graph import ops
+from engine_ext.graph.fused_ops import basic_ops
+from engine_ext.graph.graph import Node
+from engine_ext.graph.layout import Layout
+from engine_ext.graph.miss_ops import AssignPicks, FetchExperts
+from engine_ext.graph.partition import Partition
+from engine_ext.graph.storage import Address, Port, Storage
+from engine_ext.offload.cache import ExpertCache
+from engine_ext.offload.helpers import Helpers
+from engine_ext.offload.routes import Costs, choose_route, link_quotas
+from engine_ext.placement import Tier
+from engine_ext.placement.speed import hit_rate
+
+TRIALS = 7
+Bind = Callable[[list[Node], dict[Storage, int]], _native.Segment]
+
+
+class Misses:
+    """`bind` makes a window's segment on the GPU, and `log` gives each block's place in the log."""
+
+    def __init__(
+        self,
+        partition: Partition,
+        cache: ExpertCache,
+        profiler: Profiler,
+        bind: Bind,
+        log: Sequence[Address],
+        asked: str,
+    ) -> None:
+        self._partition, self._cache, self._profiler, self._bind = partition, cache, profiler, bind
+        self._blocks, self._log = partition.blocks, log
+        self._used = used = self._blocks[0].routing.used
+        device, picks = cache.store.device, MAX_WINDOW * used
+        self._quotas, self._sources = Port(4 * (used + 1)), Port(8 * picks)
+        self._controls = Arena(device, _layout_of(self._quotas, self._sources))
+        self._helpers = Helpers(cache.store, partition.capacity, MAX_WINDOW)
+        self._moved = self._helpers.shared | {
+            port: self._controls.address(port) for port in (self._quotas, self._sources)
+        }
+        self._mirrored: _native.Segment | None = None
+        self._relay: _native.Relay | None = None
+
+        self.costs = self._measure() if asked != "mirror" else None
+        self.route = asked
+        if asked == "auto":
+            share = cache.store.directory.counts[Tier.VRAM] / cache.store.directory.sizes.size
+            self.route = (
+                choose_route(self.costs, used, 1 - hit_rate(share)) if self.costs else "cpu"
+            )
+        quotas = link_quotas(asked if self.route == "both" else self.route, used, self.costs)
+        self._controls.write(self._quotas, np.array(quotas, np.int32))
+
+    def run(self, tokens: int, seconds: Floats | None) -> None:
+        if self.route == "mirror" and not self._cache.needs_processor():
+            self._mirrored = self._mirrored or self._bind_mirrored()
+            self._profiler.run(self._mirrored, tokens, NEVER, seconds)
+            return
+
+        def load(block: int) -> None:
+            self._cache.fetch(block, self._helpers.posted[: tokens * self._used])
+
+        self._relay = self._relay or self._bind_relay()
+        self._profiler.book(self._relay.run(tokens, seconds is not None, load), seconds)
+
+    def _halves(self, index: int, *, posting: bool) -> tuple[list[Node], list[Node]]:
+        """A layer's entries up to the assigning of its picks, and those after."""
+        block, tables, helpers = self._blocks[index], self._cache.store.tables, self._helpers
+        before, experts = self._partition.pieces[index]
+        routed = 1 + next(
+            at
+            for at, node in enumerate(before)
+            if any(isinstance(op, ops.Route) for op in basic_ops(node.op))
+        )
+        assign = AssignPicks(
+            block.routing,
+            block.tables[0],
+            tables.mirror(index),
+            self._quotas,
+            self._log[index],
+            self._sources,
+            helpers.posted_port if posting else None,
+            block.x,
+            helpers.posted_x(block) if posting else None,
+        )
+        fetch = [] if self.route == "cpu" else [self._fetching(index)]
+        lead = [*before[:routed], replace(before[routed - 1], op=assign)]
+        return lead, [*before[routed:], *fetch, *experts]
+
+    def _fetching(self, index: int) -> Node:
+        block, slots = self._blocks[index], self._cache.store.tables.slots(index)
+        fetch = FetchExperts(self._sources, slots, self._used, block.expert_bytes)
+        return Node(fetch, block.layer, WAIT_FOR_LINK)
+
+    def _bind_mirrored(self) -> _native.Segment:
+        halves = (self._halves(index, posting=False) for index in range(len(self._blocks)))
+        nodes = [node for lead, own in halves for node in lead + own]
+        return self._bind(nodes + self._partition.rest, self._moved)
+
+    def _bind_relay(self) -> _native.Relay:
+        helpers, legs = self._helpers, []
+        taking: list[Node] = []
+        for index, block in enumerate(self._blocks):
+            lead, own = self._halves(index, posting=True)
+            segments = self._bind(taking + lead, self._moved), self._bind(own, self._moved)
+            waits = (self._profiler.index(block.layer, w) for w in (WAIT_FOR_CPU, WAIT_FOR_DISK))
+            table = helpers.tables[block.tables[0]]
+            legs.append((*segments, helpers.segments[index], table, next(waits), next(waits)))
+            taking = [helpers.taking(block)]
+        last = self._bind(taking + self._partition.rest, self._moved)
+        arrays = (helpers.posted, helpers.order, helpers.starts)
+        posted, order, starts = (each.ctypes.data for each in arrays)
+        return _native.Relay(legs, last, posted, order, starts, len(helpers.starts) - 1, self._used)
+
+    def _measure(self) -> Costs | None:
+        """On mirrored experts, other ones each time so that no cache holds them."""
+        directory = self._cache.store.directory
+        mirrored = (directory.tiers == Tier.MIRROR).reshape(directory.shape)
+        if not len(blocks := np.flatnonzero(mirrored.any(axis=1))):
+            return None
+        link, processor = [], []
+        for trial in range(TRIALS):
+            index = int(blocks[trial * len(blocks) // TRIALS])
+            experts = np.flatnonzero(mirrored[index])[: (self._used + 1) // 2]
+            sources = np.zeros(self._used, np.uint64)
+            sources[: len(experts)] = directory.addresses[index * directory.shape[1] + experts]
+            self._controls.write(self._sources, sources)
+            fetch = self._bind([self._fetching(index)], self._moved)
+            link.append(sum(fetch.run_timed(1, NEVER) or ()) / len(experts))
+            self._helpers.post(experts.astype(np.int32))
+            helper = self._helpers.segments[index]
+            processor.append(sum(helper.run_timed(1, NEVER) or ()) / len(experts))
+        return Costs(statistics.median(link), statistics.median(processor))
+
+
+def _layout_of(*ports: Port) -> Layout:
+    layout = Layout()
+    for port in ports:
+        layout.places[port] = layout.reserve("buffers", port.nbytes)
+    return layout

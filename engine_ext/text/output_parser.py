@@ -1,0 +1,76 @@
+"""From the text of a reply's tokens to its reasoning, its answer and its tool calls."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from engine_ext.events import Finished, ReplyEvent, ReplyText, StoppedAt, Text
+from engine_ext.text.prompting import Prepared
+from engine_ext.text.reasoning import ReasoningSplitter
+from engine_ext.text.reply_request import ReplyRequest
+from engine_ext.text.stream import StopStrings
+from engine_ext.text.tools.offer import Piece
+from engine_ext.text.tools.parser import CallParser
+
+
+class OutputParser:
+    """Stop strings count in the answer alone, so that they cut neither a thought nor a call."""
+
+    def __init__(self, request: ReplyRequest, prepared: Prepared, stop: Sequence[str]) -> None:
+        self._splitter = None if request.raw else ReasoningSplitter(prepared.prompt.opens_reasoning)
+        self._calls = CallParser(prepared.dialect, request.tools) if request.tools else None
+        self._stop = StopStrings(stop)
+        self._tokens = 0
+        self._begins = not (request.raw or request.continue_last)
+
+    @property
+    def done(self) -> bool:
+        """The reply has reached its end, although the model would go on."""
+        return bool(self._stop.found or (self._calls and self._calls.done))
+
+    def push(self, token: Text) -> list[ReplyEvent]:
+        if self.done:
+            return []
+        self._tokens += 1
+        # After a label such as "Assistant:", the first space is the template's to write.
+        text = token.text.removeprefix(" ") if self._begins and self._tokens == 1 else token.text
+        reasoning, answer = self._splitter.push(text) if self._splitter else ("", text)
+        pieces = self._calls.push(answer) if self._calls else [answer]
+        return self._events(reasoning, pieces, token.seconds)
+
+    def flush(self, cut_short: bool) -> list[ReplyEvent]:
+        """What was held back, when no more tokens will come."""
+        if self.done:
+            return []
+        reasoning, answer = self._splitter.flush() if self._splitter else ("", "")
+        pieces = (
+            self._calls.push(answer) + self._calls.flush(cut_short) if self._calls else [answer]
+        )
+        return self._events(reasoning, pieces, None)
+
+    def ending(self, finished: Finished) -> Finished:
+        """The engine's account, put right if it was this reader that ended the reply."""
+        return (
+            replace(finished, reason="stop", reply_tokens=self._tokens) if self.done else finished
+        )
+
+    def _events(
+        self, reasoning: str, pieces: Sequence[Piece], seconds: float | None
+    ) -> list[ReplyEvent]:
+        """A token's time goes with its first event alone. No time means the reply's end."""
+        kept = list(filter(None, self._before_stop(pieces, final=seconds is None)))
+        answer = first if kept and isinstance(first := kept[0], str) else ""
+        events: list[ReplyEvent] = []
+        if reasoning or answer or seconds is not None:
+            events.append(ReplyText(reasoning, answer, seconds))
+        for piece in kept[bool(answer) :]:
+            events.append(ReplyText("", piece, None) if isinstance(piece, str) else piece)
+        return [*events, StoppedAt(self._stop.found)] if self._stop.found else events
+
+    def _before_stop(self, pieces: Sequence[Piece], final: bool) -> Iterator[Piece]:
+        for piece in pieces:
+            if isinstance(piece, str):
+                yield self._stop.release(piece, final=False)
+            elif not self._stop.found:
+                yield from (self._stop.release("", final=True), piece)
+        if final:
+            yield self._stop.release("", final=True)

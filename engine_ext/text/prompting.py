@@ -1,0 +1,112 @@
+"""From a request to the tokens that the model reads, and the rule that its reply obeys."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from engine_ext.errors import ContextFullError, EngineError
+from engine_ext.text.fitting import Cut, after_cut, choose_cut
+from engine_ext.text.reasoning import OPEN_TAG
+from engine_ext.text.reply_request import RawPrompt, ReplyRequest
+from engine_ext.text.template import Prompt
+from engine_ext.text.tools.dialect import Dialect
+from engine_ext.text.tools.teaching import ToolTeaching
+
+if TYPE_CHECKING:
+    from engine_ext.engine import Engine
+    from engine_ext.request import Constraint
+    from engine_ext.text.constraint import Constraints, Reasoning
+
+_GAP_TOKENS = ("<|fim_{}|>", "<fim_{}>")  # Qwen's spelling, and StarCoder's and Granite's
+
+
+@dataclass(frozen=True)
+class Prepared:
+    prompt: Prompt
+    dialect: Dialect
+    constraint: Constraint | None
+    cut: Cut | None = None
+
+
+class Prompter:
+    """One model's. It does not touch the device, so any thread may use it during a reply."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        metadata = engine.file.metadata
+        self._source = metadata.text("tokenizer.chat_template", "")
+        self._teaching = ToolTeaching(
+            metadata.text("tokenizer.chat_template.tool_use", self._source)
+        )
+
+    def prepare(self, request: ReplyRequest) -> Prepared:
+        """Raises `EngineError` for whatever is wrong with the request."""
+        prompt, cut = self._fitted(request)
+        if len(prompt.tokens) > self._engine.context:
+            raise ContextFullError(len(prompt.tokens), self._engine.context)
+        offer, constraint = request.tools, None
+        if request.format or (offer and (offer.is_binding or self._teaching.dialect.needs_guiding)):
+            reasoning = self._reasoning(request, prompt)
+            constraint = self._constraints.make(offer, request.format, reasoning)
+        return Prepared(prompt, self._teaching.dialect, constraint, cut)
+
+    def prompt(self, request: ReplyRequest) -> Prompt:
+        if request.raw:
+            return Prompt(self._raw_tokens(request.raw), opens_reasoning=False)
+        tools = request.tools.tools if request.tools else ()
+        messages, variables = self._teaching.fit(request.messages, tools)
+        return self._engine.prompt(
+            messages, continue_last=request.continue_last, **self._variables(request) | variables
+        )
+
+    def _fitted(self, request: ReplyRequest) -> tuple[Prompt, Cut | None]:
+        if request.cut is None:
+            return self.prompt(request), None
+
+        @lru_cache(maxsize=1)
+        def without(count: int) -> Prompt:
+            return self.prompt(replace(request, messages=after_cut(request.messages, count)))
+
+        context = self._engine.context
+        cut = choose_cut(request.messages, request.cut, context, lambda n: len(without(n).tokens))
+        return without(cut.messages), cut
+
+    @cached_property
+    def _constraints(self) -> Constraints:
+        from engine_ext.text.constraint import Constraints
+
+        return Constraints(self._engine.tokenizer, self._teaching.dialect)
+
+    def _variables(self, request: ReplyRequest) -> dict[str, Any]:
+        variables = dict(request.variables)
+        if variables.get("reasoning_effort") in ("high", "xhigh", "max"):
+            # Templates differ in their word for the most, and refuse the others.
+            variables["reasoning_effort"] = "xhigh" if "xhigh" in self._source else "high"
+        return variables
+
+    def _reasoning(self, request: ReplyRequest, prompt: Prompt) -> Reasoning:
+        if prompt.opens_reasoning:
+            return "opened"
+        wanted = request.variables.get("enable_thinking", True) and not request.raw
+        return "optional" if wanted and OPEN_TAG in self._source else "none"
+
+    def _raw_tokens(self, raw: RawPrompt) -> list[int]:
+        tokenizer = self._engine.tokenizer
+        if not isinstance(raw.start, str):
+            return list(raw.start)
+        tokens = tokenizer.encode(self._around_gap(raw.start, raw.suffix) or raw.start)
+        bos = tokenizer.special_id("bos")
+        if bos is not None and (not tokens or (tokenizer.adds_bos and tokens[0] != bos)):
+            return [bos, *tokens]
+        return tokens
+
+    def _around_gap(self, before: str, after: str) -> str:
+        if not after:
+            return ""
+        for spelling in _GAP_TOKENS:
+            prefix, suffix, middle = map(spelling.format, ("prefix", "suffix", "middle"))
+            if {prefix, suffix, middle} <= self._engine.tokenizer.added_tokens:
+                return prefix + before + suffix + after + middle
+        raise EngineError("This model cannot fill a gap in a text: leave out the suffix.")

@@ -1,0 +1,72 @@
+from pathlib import Path
+
+import pytest
+
+from app.service.events import Cancelled, Loaded
+from app.service.service import ChatService, ModelChoice
+from app.service.waiting import QueueFullError
+from engine_ext.config import EngineOptions
+from engine_ext.events import Finished, ReplyText
+from engine_ext.text.reply_request import ReplyRequest
+from tests.support.scripted_engine import HOLD, Script
+
+
+class Busy:
+    """A service in the middle of a reply to the guest "script"."""
+
+    def __init__(self):
+        self.script, self.seen = Script(["One", HOLD]), []
+        self.service = ChatService(self.seen.append, self.script, most_waiting=5)
+        list(self.service.load(Path("first.gguf"), EngineOptions()))
+        self.running = self.ask("running", "script")
+        next(event for event in self.running if isinstance(event, ReplyText))
+
+    def ask(self, text, guest="", model=None):
+        request = ReplyRequest([{"role": "user", "content": text}])
+        return self.service.reply(request, guest=guest, model=model)
+
+    def order_of(self, jobs):
+        self.script.release.set()
+        assert all(isinstance(list(job)[-1], Finished) for job in jobs)
+        return [prompt.messages[0]["content"] for prompt in self.script.prompts[1:]]
+
+
+@pytest.fixture
+def busy():
+    state = Busy()
+    with state.service:
+        yield state
+
+
+def test_the_owner_alternates_with_guests_who_take_turns(busy):
+    asked = {"s1": "script", "s2": "script", "s3": "script", "e1": "editor", "o1": "", "o2": ""}
+    jobs = [busy.ask(text, guest) for text, guest in asked.items()]
+    assert busy.order_of(jobs) == ["o1", "e1", "o2", "s1", "s2", "s3"]
+
+
+def test_no_guest_comes_between_the_owners_load_and_reply(busy):
+    guest = busy.ask("guest", "script")
+    busy.service.load(Path("second.gguf"), EngineOptions())
+    assert busy.order_of([guest, busy.ask("owner")]) == ["owner", "guest"]
+
+
+def test_a_full_queue_refuses_guests_alone_and_a_cancel_frees_a_place_at_once(busy):
+    jobs = [busy.ask("waits", "script") for _ in range(5)]
+    with pytest.raises(QueueFullError):
+        busy.ask("refused", "editor")
+    busy.ask("owner")
+    jobs[2].cancel()
+    assert jobs[2].poll() == [Cancelled()]
+    busy.ask("admitted", "editor")
+    assert (busy.service.waiting, busy.service.idle_seconds) == (6, 0)
+    assert busy.service.busy
+
+
+def test_a_switch_waits_for_the_running_reply_and_happens_once(busy):
+    second = ModelChoice(Path("second.gguf"), EngineOptions(), "Second")
+    jobs = [busy.ask(text, "editor", second) for text in "ab"]
+    assert not busy.script.engines[0].closed
+    assert busy.order_of([busy.running, *jobs]) == ["a", "b"]
+    loads = [event.model.name for event in busy.seen if isinstance(event, Loaded)]
+    assert loads == ["first", "Second"]
+    assert not busy.service.busy

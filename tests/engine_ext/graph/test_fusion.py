@@ -1,0 +1,59 @@
+from pathlib import Path
+
+import pytest
+
+from engine_ext.graph import ops
+from engine_ext.graph.fused_ops import Fused, GpuOp, basic_ops
+from engine_ext.graph.fused_order import independent
+from engine_ext.graph.fusion import fuse, fused
+from engine_ext.graph.graph import Limits, Node
+from engine_ext.graph.ops import Activation, KVType
+from engine_ext.models import record
+from engine_ext.weights.model_file import open_model
+from tests.support.fused_cases import BECOMES, CASES
+from tests.support.op_bench import Operands
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+MODELS = [*sorted((FIXTURES / "tiny").glob("*.gguf")), FIXTURES / "flash-next-tiny" / "tiny.gguf"]
+
+
+def fused_list(op_list):
+    return [node.op for node in fused([Node(op, None, "test") for op in op_list])]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_a_chain_becomes_its_fused_ops(case, tmp_path):
+    kinds = [type(op) for op in fused_list(case.ops(Operands(case.tokens, tmp_path)))]
+    becomes = BECOMES[case.build]
+    assert kinds[-len(becomes) :] == becomes
+    assert set(kinds[: -len(becomes)]) <= {ops.Route, ops.Quantize}
+
+
+def test_every_fused_op_has_a_case():
+    kinds = {kind for kind in GpuOp.__subclasses__() if issubclass(kind, Fused)}
+    assert kinds == {kind for becomes in BECOMES.values() for kind in becomes}
+
+
+@pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
+def test_fusing_keeps_every_op_and_every_dependency(path):
+    graph = record(open_model(path), Limits(128, 16, KVType.F16))
+    before = [node.op for node in graph.body.nodes]
+    nodes = fuse(graph).body.nodes
+    place = {id(op): i for i, op in enumerate(op for e in nodes for op in basic_ops(e.op))}
+
+    assert len(nodes) < 0.8 * len(before)
+    assert sorted(place[id(op)] for op in before) == list(range(len(before)))
+    for i, earlier in enumerate(before):
+        overtaking = (op for op in before[i:] if place[id(op)] < place[id(earlier)])
+        assert all(independent(op, earlier) for op in overtaking)
+
+
+def test_an_op_is_not_moved_past_one_that_changes_its_input(tmp_path):
+    o = Operands(1, tmp_path)
+    activate = ops.Activate(o.rows(64), Activation.SILU, None, o.rows(64))
+    rounding = ops.Quantize(activate.out, o.floats(24))
+    touching = ops.Copy(o.rows(8), None, True, activate.out.columns(56, 8))
+    beside = ops.Copy(o.rows(4), None, True, activate.out.columns(64, 4))
+
+    assert fused_list([activate, touching, rounding]) == [activate, touching, rounding]
+    assert len(fused_list([activate, beside, rounding])) == 2
