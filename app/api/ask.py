@@ -69,6 +69,10 @@ def fitted_to(ask: Ask, model: LoadedModel | None) -> Ask:
     return replace(ask, request=replace(request, messages=messages))
 
 
+def has_tool_pictures(request: ReplyRequest) -> bool:
+    return any(x["role"] == "tool" and not isinstance(x["content"], str) for x in request.messages)
+
+
 def left_out(kind: str) -> str:
     """For part of a tool's result. To refuse that would end an agent's conversation for good."""
     return f"[Left out, since it cannot be shown: {kind}]"

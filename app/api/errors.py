@@ -10,7 +10,7 @@ from engine_ext import ContextFullError, DeviceError, EngineError, ModelFileErro
 _log = logging.getLogger(__name__)
 
 
-class ApiError(Exception):
+class ApiError(AppError):
     """`code` is for programs and the journal. The message may quote the request, so it is not."""
 
     def __init__(self, status: int, code: str, message: str, param: str | None = None) -> None:

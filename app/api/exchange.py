@@ -12,8 +12,8 @@ from app.api.errors import ApiError, as_api_error, stopping
 from app.api.http import error_response, json_response
 from app.api.journal import LEFT, Entry
 from app.api.protocols.base import Protocol
+from app.chat.turn import Turn
 from app.service.events import ChatEvent, Failed, LastEvent, LoadProgress, PictureProgress
-from app.service.job import Job
 from engine_ext import Finished, PromptProgress, ReplyText
 
 KEEP_ALIVE_SECONDS = 2.0
@@ -33,16 +33,16 @@ _STREAM_HEADERS = [
 class Exchange:
     """A stream's status is held back while the request may yet be refused, but not for long."""
 
-    def __init__(self, protocol: Protocol, job: Job, entry: Entry, send: Send) -> None:
-        self._protocol, self._job, self._entry, self._send = protocol, job, entry, send
+    def __init__(self, protocol: Protocol, turn: Turn, entry: Entry, send: Send) -> None:
+        self._protocol, self._turn, self._entry, self._send = protocol, turn, entry, send
         self._frames: list[str] = []
         self._streaming = False
         self._left = False
 
     async def run(
-        self, request: Request, check: Awaitable[object] | None, patience: float
+        self, request: Request, check: Awaitable[object] | None, timeout: float
     ) -> tuple[int, str]:
-        """Nothing is sent before `check` has passed, and no keep-alive for `patience` seconds.
+        """Nothing is sent before `check` has passed, and no keep-alive for `timeout` seconds.
 
         Returns the status and the state for the journal.
         """
@@ -51,12 +51,12 @@ class Exchange:
         try:
             if check:
                 await check
-            error = self._error_of(await self._follow(patience))
+            error = self._error_of(await self._follow(timeout))
         except Exception as fault:
             error = as_api_error(fault)
         finally:
             watcher.cancel()
-            self._job.cancel()  # now, or a quick retry could find its place in the queue taken
+            self._turn.cancel()  # now, or a quick retry could find its place in the queue taken
         reply = self._protocol.reply
         self._entry.finished = reply.finished
         if self._left:
@@ -76,20 +76,20 @@ class Exchange:
         while (await receive())["type"] != "http.disconnect":
             pass
         self._left = True
-        self._job.cancel()
+        self._turn.cancel()
 
-    async def _follow(self, patience: float) -> LastEvent:
+    async def _follow(self, timeout: float) -> LastEvent:
         loop, arrived = asyncio.get_running_loop(), asyncio.Event()
 
         def wake() -> None:
             with suppress(RuntimeError):  # the server has closed
                 loop.call_soon_threadsafe(arrived.set)
 
-        self._job.notify(wake)
-        stream, due = self._protocol.ask.stream, time.monotonic() + patience
+        self._turn.notify(wake)
+        stream, due = self._protocol.ask.stream, time.monotonic() + timeout
         while True:
             arrived.clear()
-            for event in self._job.poll():
+            for event in self._turn.poll():
                 self._take(event)
                 if isinstance(event, LastEvent):
                     return event

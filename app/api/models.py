@@ -1,54 +1,45 @@
 """Which model answers a request, and which are listed."""
 
 import datetime
-from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import Any
 
 from app.api.errors import ApiError
+from app.models.manager import ModelManager
 from app.service.events import LoadedModel
-from app.service.service import ChatService, ModelChoice
+from app.service.service import ModelChoice
 
 _STARTED = datetime.datetime.now(datetime.UTC).replace(microsecond=0)
 
 
-@dataclass(frozen=True)
-class ModelSource:
-    """What the front end knows of models. The server calls both on its own threads."""
-
-    usual: Callable[[], ModelChoice | None]  # to load if none is in memory
-    library: Callable[[], list[ModelChoice]]
-
-
-class Models:
-    def __init__(self, service: ChatService, source: ModelSource, switching: bool) -> None:
-        self._service, self._source, self._switching = service, source, switching
+class ServedModels:
+    def __init__(self, manager: ModelManager[Any], switching: bool) -> None:
+        self._manager, self._service, self._switching = manager, manager.service, switching
 
     def choose(self, name: str) -> tuple[ModelChoice | None, str]:
         """What to ask of the chat service, and the true name of the model that will answer."""
         for choice in self._others():
             if _name(choice).casefold() == name.casefold():
                 return choice, _name(choice)
-        loaded, usual = self._service.model, self._source.usual()
+        loaded, usual = self._service.model, self._manager.usual()
         if (model := loaded or usual) is None:
             raise ApiError(
                 503,
                 "no_model",
                 "There is no model to answer with: get one in Arclight, or with `arclight models`.",
             )
-        return usual and replace(usual, only_if_none=True), _name(model)
+        return usual, _name(model)
 
     def listing(self) -> list[dict[str, Any]]:
         """The present model first. Of the others, only a context that is set is known."""
         contexts: dict[str, int | None] = {}
         if loaded := self._service.model:
             contexts[loaded.name] = loaded.context
-        for choice in filter(None, [None if loaded else self._source.usual(), *self._others()]):
+        for choice in filter(None, [None if loaded else self._manager.usual(), *self._others()]):
             contexts.setdefault(_name(choice), choice.options.context)
         return [_described(name, context) for name, context in contexts.items()]
 
     def _others(self) -> list[ModelChoice]:
-        return self._source.library() if self._switching else []
+        return self._manager.alternatives() if self._switching else []
 
 
 def _name(model: ModelChoice | LoadedModel) -> str:

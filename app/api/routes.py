@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -16,13 +16,13 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.api import exchange, metrics
-from app.api.ask import fitted_to
+from app.api.ask import fitted_to, has_tool_pictures
 from app.api.errors import ApiError, as_api_error, stopping
 from app.api.fields import read_body
 from app.api.guard import Guard
 from app.api.http import error_response, json_response, receive_body
 from app.api.journal import LEFT, ROUTES, Entry, Journal
-from app.api.models import Models, ModelSource
+from app.api.models import ServedModels
 from app.api.protocols.base import Protocol
 from app.api.protocols.chat_completions import ChatCompletions
 from app.api.protocols.completions import Completions
@@ -30,10 +30,12 @@ from app.api.protocols.messages import Messages
 from app.api.protocols.responses import Responses
 from app.api.reply import Reply
 from app.api.settings import ApiSettings
-from app.service.events import Failed
+from app.chat.turn import Turn
+from app.models.manager import ModelManager
+from app.service.events import Failed, LoadedModel
 from app.service.job import Job
-from app.service.service import ChatService, ModelChoice
-from engine_ext import Prompter
+from app.service.service import ModelChoice
+from engine_ext import Prompter, ReplyRequest
 
 T = TypeVar("T")
 _Handler = Callable[[Request, Send, Entry], Awaitable[tuple[int, str]]]
@@ -48,14 +50,12 @@ _PREPARING_SECONDS = 15  # ample for an idle engine to find what is wrong with a
 
 
 class Routes:
-    def __init__(
-        self, service: ChatService, source: ModelSource, settings: ApiSettings, journal: Journal
-    ) -> None:
-        self._service, self._settings, self._journal = service, settings, journal
-        self._source = source
-        self._models = Models(service, source, settings.switching)
+    def __init__(self, models: ModelManager[Any], settings: ApiSettings, journal: Journal) -> None:
+        self._service, self._settings, self._journal = models.service, settings, journal
+        self._manager = models
+        self._models = ServedModels(models, settings.switching)
         self._helpers = ThreadPoolExecutor(2, "api helper")  # few, since pictures take much memory
-        self._jobs: set[Job] = set()
+        self._jobs: set[Job | Turn] = set()
         self._closed = False
 
     def application(self) -> ASGIApp:
@@ -95,12 +95,18 @@ class Routes:
     ) -> tuple[int, str]:
         protocol, model = await self._read(kind, request)
         asked, prompter, busy = protocol.ask.request, self._prompter(model), self._service.busy
-        job = self._service.reply(asked, guest=_guest(request, entry), model=model)
-        with self._running(job):
+
+        def fitted(loaded: LoadedModel | None) -> ReplyRequest:
+            return fitted_to(protocol.ask, loaded).request
+
+        # Whether those pictures are left out is known only once the model is in memory.
+        unsettled = prompter is None and has_tool_pictures(asked)
+        turn = Turn(self._service, fitted if unsettled else asked, model, _guest(request, entry))
+        with self._running(turn):
             # A bad request must not wait for its turn only to be refused.
             check = self._aside(partial(prompter.prepare, asked)) if prompter and busy else None
-            patience = _PREPARING_SECONDS if prompter and not busy else exchange.KEEP_ALIVE_SECONDS
-            return await exchange.Exchange(protocol, job, entry, send).run(request, check, patience)
+            timeout = _PREPARING_SECONDS if prompter and not busy else exchange.KEEP_ALIVE_SECONDS
+            return await exchange.Exchange(protocol, turn, entry, send).run(request, check, timeout)
 
     async def _count(self, request: Request, send: Send, entry: Entry) -> tuple[int, str]:
         protocol, model = await self._read(Messages, request)
@@ -113,7 +119,8 @@ class Routes:
                 raise as_api_error(last.error, last.message)
         if not (prompter := self._prompter(model)):
             raise stopping()
-        prompt = await self._aside(partial(prompter.prompt, protocol.ask.request))
+        asked = fitted_to(protocol.ask, self._service.model).request
+        prompt = await self._aside(partial(prompter.prompt, asked))
         counted = json_response({"input_tokens": len(prompt.tokens)})
         await counted(request.scope, request.receive, send)
         return 200, "counted"
@@ -133,7 +140,7 @@ class Routes:
         return await self._aside(read)
 
     @contextmanager
-    def _running(self, job: Job) -> Iterator[None]:
+    def _running(self, job: Job | Turn) -> Iterator[None]:
         self._jobs.add(job)
         try:
             if self._closed:
@@ -165,7 +172,7 @@ class Routes:
 
     def _health(self, _request: Request) -> Response:
         """It needs no key, so it tells nothing but this."""
-        if self._service.model or (not self._service.busy and self._source.usual()):
+        if self._service.model or (not self._service.busy and self._manager.usual()):
             return json_response({"status": "ok"})
         return json_response({"status": "loading" if self._service.busy else "no model"}, 503)
 

@@ -4,16 +4,15 @@ import errno
 import socket
 import sys
 import threading
-from typing import Self
+from typing import Any, Self
 
 import uvicorn
 
 from app.api.journal import Journal
-from app.api.models import ModelSource
 from app.api.routes import Routes
 from app.api.settings import ApiSettings
 from app.errors import AppError
-from app.service.service import ChatService
+from app.models.manager import ModelManager
 
 MOST_CONNECTIONS = 512
 _IDLE_SECONDS = 75  # longer than clients keep a connection, or a request could meet its closing
@@ -24,13 +23,11 @@ _WINDOWS_NO_ACCESS = 10013
 class Server:
     """It listens from its making, which raises `AppError` if it cannot, until `close`."""
 
-    def __init__(
-        self, service: ChatService, source: ModelSource, settings: ApiSettings, journal: Journal
-    ) -> None:
+    def __init__(self, models: ModelManager[Any], settings: ApiSettings, journal: Journal) -> None:
         settings.check()
         listener = _listen(settings)
         self.url = settings.url(listener.getsockname()[1])
-        self._routes = Routes(service, source, settings, journal)
+        self._routes = Routes(models, settings, journal)
         config = uvicorn.Config(
             self._routes.application(),
             loop="asyncio",

@@ -12,11 +12,12 @@ import httpx2
 import openai
 
 from app.api.journal import Journal
-from app.api.models import ModelSource
 from app.api.server import Server
 from app.api.settings import ApiSettings
-from app.service.service import ChatService, ModelChoice
-from engine_ext.config import EngineOptions
+from app.models.loadable import UnlistedModel
+from app.models.manager import ModelManager
+from app.models.options import OptionLayers
+from app.service.service import ChatService
 
 CHAT, TEXT, RESPONSES, MESSAGES = PATHS = (
     "/v1/chat/completions",
@@ -42,7 +43,7 @@ MESSAGES_TOOLS = [
         "input_schema": WEATHER["parameters"],
     }
 ]
-FIRST, SECOND = (ModelChoice(Path(f"{x}.gguf"), EngineOptions(), x) for x in ("First", "Second"))
+FIRST, SECOND = (UnlistedModel(Path(f"{x}.gguf")) for x in ("First", "Second"))
 
 
 def user(text):
@@ -127,12 +128,14 @@ class Api(ExitStack):
         super().__init__()
         self.script, self.journal = script, Journal()
         self.service = self.enter_context(ChatService(None, script, most_waiting))
+        models = ModelManager(self.service, OptionLayers({}), lambda: [FIRST, SECOND])
+        models.chosen = model
         if load:
-            list(self.service.load(model.path, model.options, model.name))
-        source = ModelSource(lambda: model, lambda: [FIRST, SECOND])
+            models.reload()
+            models.wait()
         chosen = ApiSettings(**{"port": 0} | settings)
         try:
-            self.server = self.enter_context(Server(self.service, source, chosen, self.journal))
+            self.server = self.enter_context(Server(models, chosen, self.journal))
         except BaseException:
             self.close()
             raise

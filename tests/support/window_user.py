@@ -78,7 +78,7 @@ class User:
         self.wait_for_reply()
 
     def wait_for_reply(self):
-        self.wait(lambda: self.window.session.reply is None)
+        self.wait(lambda: not self.window.session.replies.writing())
 
     def wait_for_model(self):
         self.wait(lambda: self.window.models.loaded)

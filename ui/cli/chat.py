@@ -7,15 +7,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from app.chat.turn import Turn
 from app.errors import AppError
-from app.service.events import Failed, LoadProgress, PictureProgress
-from app.service.job import Job
+from app.models.loadable import Loadable
+from app.models.manager import ModelManager
+from app.models.options import OptionLayers
+from app.service.events import Failed, PictureProgress
 from app.service.service import ChatService
 from engine_ext import Finished, Picture, ReplyRequest, ReplyText, SamplingParams, read_picture
 from ui.cli import streams
-from ui.cli.arguments import sampling_options
+from ui.cli.arguments import engine_options, sampling_options
 from ui.cli.checking import note_earlier_crash
-from ui.cli.loading import model_and_options
+from ui.cli.loading import named_model
 from ui.cli.progress import bar
 
 
@@ -30,7 +33,7 @@ def run(arguments: Namespace) -> None:
     with ChatService() as service:
         _load(service, arguments)
         for picture in pictures:
-            _follow(service.encode(picture), f"Reading {picture.name}")
+            _encode(service, picture)
         dialogue = _Dialogue(service, arguments.system, sampling, pictures)
         if arguments.prompt is not None:
             dialogue.answer(arguments.prompt)
@@ -42,13 +45,17 @@ def run(arguments: Namespace) -> None:
 
 
 def _load(service: ChatService, arguments: Namespace) -> None:
-    _follow(service.load(*model_and_options(arguments)), "Loading")
+    models = ModelManager[Loadable](service, OptionLayers(engine_options(arguments)))
+    models.load(named_model(arguments.model))
+    with bar("Loading", 1) as shown:
+        models.progressed.connect(lambda progress: shown.update(progress.fraction - shown.n))
+        models.wait()
 
 
-def _follow(job: Job, label: str) -> None:
-    with bar(label, 1) as shown:
-        for event in job:
-            if isinstance(event, LoadProgress | PictureProgress):
+def _encode(service: ChatService, picture: Picture) -> None:
+    with bar(f"Reading {picture.name}", 1) as shown:
+        for event in service.encode(picture):
+            if isinstance(event, PictureProgress):
                 shown.update(event.fraction - shown.n)
             elif isinstance(event, Failed):
                 raise AppError(event.message) from event.error
@@ -73,14 +80,14 @@ class _Dialogue:
         """Print the reply as it comes. What was printed is remembered, however the reply ends."""
         content = [*self._unsent, {"type": "text", "text": message}] if self._unsent else message
         asked = [*self._messages, {"role": "user", "content": content}]
-        job = self._service.reply(ReplyRequest(asked, self._sampling))
+        turn = Turn(self._service, ReplyRequest(asked, self._sampling))
         printer = _Printer()
         try:
-            for event in job:
+            for event in turn:
                 if isinstance(event, ReplyText):
                     printer.show(event)
         finally:
-            job.cancel()
+            turn.cancel()
             printer.finish()
             if printer.answer:
                 self._messages = [*asked, {"role": "assistant", "content": printer.answer}]

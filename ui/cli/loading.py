@@ -1,9 +1,10 @@
-"""From a command's MODEL and flags to a file and the options to load it with."""
+"""From a command's MODEL and flags to a model and the options to load it with."""
 
 import os
 from argparse import Namespace
 from pathlib import Path
 
+from app.models.loadable import Loadable, UnlistedModel
 from engine_ext import EngineError, EngineOptions
 from ui.cli.arguments import engine_options
 
@@ -20,16 +21,17 @@ def model_path(model: str) -> Path:
         return Library().resolve(model, report)
 
 
-def model_and_options(arguments: Namespace) -> tuple[Path, EngineOptions]:
-    """A model of the library has its own settings, under the flags."""
-    path, flags = model_path(arguments.model), engine_options(arguments)
-    if _is_file(arguments.model):
-        return path, EngineOptions(**flags)
+def named_model(model: str) -> Loadable:
+    """A model of the library comes with its own options."""
+    path = model_path(model)
+    return UnlistedModel(path) if _is_file(model) else listed_model(path)
 
+
+def listed_model(path: Path) -> Loadable:
+    """The library's entry for this file, if it has one."""
     from app.library import Library
 
-    own = next((each.options for each in Library().entries() if each.path == path), {})
-    return path, EngineOptions(**(own | flags))
+    return next((each for each in Library().entries() if each.path == path), UnlistedModel(path))
 
 
 def options_holding(tokens: int, arguments: Namespace) -> EngineOptions:

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from app.models.options import OptionLayers
 from engine_ext import (
     Account,
     DeviceError,
@@ -15,12 +16,14 @@ from engine_ext import (
     plan_memory,
 )
 from ui.cli import streams
-from ui.cli.loading import model_and_options
+from ui.cli.arguments import engine_options
+from ui.cli.loading import named_model
 
 
 def run(arguments: Namespace) -> None:
-    path, options = model_and_options(arguments)
-    file = open_model(path)
+    model = named_model(arguments.model)
+    options = OptionLayers(engine_options(arguments)).resolve(model.options)
+    file = open_model(model.path)
     plan = plan_memory(file, options, find_machine(options), find_draft_head(file, options))
     if arguments.json:
         streams.print_json({"model": file.name, **_as_json(plan)})

@@ -11,22 +11,20 @@ from contextlib import closing, contextmanager, suppress
 from app import paths
 from app.activity import Activity
 from app.api.journal import Entry, Journal
-from app.api.models import ModelSource
 from app.api.server import Server
 from app.api.settings import ApiSettings
-from app.errors import AppError
 from app.library import Library, ModelEntry
-from app.service.events import Failed, Loaded
-from app.service.job import Job
-from app.service.service import ChatService, ModelChoice, share_the_gil
+from app.models.loadable import Loadable
+from app.models.manager import ModelManager
+from app.models.options import OptionLayers
+from app.service.service import ChatService, share_the_gil
 from app.settings import SettingsFile
-from engine_ext import EngineOptions
 from monitor.sampler import Sampler
 from monitor.sources import all_sources
 from ui.cli import streams
 from ui.cli.arguments import engine_options
 from ui.cli.checking import note_earlier_crash
-from ui.cli.loading import model_path
+from ui.cli.loading import listed_model, model_path
 
 _NOTE_SECONDS, _MOST_UNNOTED = 0.25, 1000
 
@@ -41,8 +39,8 @@ def run(arguments: Namespace) -> None:
     )
     settings.check()  # before any download
     note_earlier_crash()
-    source = _source(arguments)
-    model = source.usual()
+    model = _usual() if arguments.model is None else listed_model(model_path(arguments.model))
+    options = OptionLayers(engine_options(arguments))
     # Noted from this thread, so that a paused terminal or a full pipe cannot stall the server.
     ended: deque[Entry] = deque(maxlen=_MOST_UNNOTED)
     with (
@@ -50,10 +48,12 @@ def run(arguments: Namespace) -> None:
         closing(Sampler(all_sources())) as sampler,
         ChatService(Activity(sampler).record) as service,  # which adds each reply's energy
     ):
+        models = ModelManager[Loadable](service, options, Library().entries, _usual)
         # It listens during the load: a busy port is met at once, and early requests can wait.
-        loading = service.load(model.path, model.options, model.name) if model else None
-        with Server(service, source, settings, Journal(ended.append)) as server:
-            _wait_for(loading)
+        if model:
+            models.load(model)
+        with Server(models, settings, Journal(ended.append)) as server:
+            _wait_for(models)
             share_the_gil()
             print(server.url, flush=True)
             streams.note(f"OpenAI clients use {server.url}/v1, and Anthropic's {server.url}.")
@@ -74,38 +74,21 @@ def _until_stopped() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-def _source(arguments: Namespace) -> ModelSource:
-    flags = engine_options(arguments)
-    options = EngineOptions(**flags)
-
-    def choice(entry: ModelEntry) -> ModelChoice:
-        return ModelChoice(entry.path, EngineOptions(**entry.options | flags), entry.name)
-
-    def library() -> list[ModelChoice]:
-        return [choice(entry) for entry in Library().entries() if entry.online]
-
-    if arguments.model is None:
-        last = SettingsFile(paths.settings_file()).values.last_model
-        return ModelSource(
-            lambda: min(library(), key=lambda x: x.name != last, default=None), library
-        )
-    path = model_path(arguments.model)
-    given = next((x for x in library() if x.path == path), ModelChoice(path, options, path.stem))
-    return ModelSource(lambda: given, library)
+def _usual() -> ModelEntry | None:
+    """The model that the window used last, or else the library's first."""
+    last = SettingsFile(paths.settings_file()).values.last_model
+    online = (each for each in Library().entries() if each.online)
+    return min(online, key=lambda each: each.name != last, default=None)
 
 
-def _wait_for(loading: Job | None) -> None:
-    if loading is None:
+def _wait_for(models: ModelManager[Loadable]) -> None:
+    if not models.in_use():
         streams.note("There is no model yet: get one with `arclight models pull`.")
         return
-    for event in loading:
-        if isinstance(event, Failed):
-            raise AppError(event.message) from event.error
-        if isinstance(event, Loaded):
-            model = event.model
-            streams.note(f"Serving {model.name} on {model.device}; context {model.context:,}.")
-            for warning in model.warnings:
-                streams.note(warning)
+    model = models.wait()
+    streams.note(f"Serving {model.name} on {model.device}; context {model.context:,}.")
+    for warning in model.warnings:
+        streams.note(warning)
 
 
 def _note_request(entry: Entry) -> None:

@@ -19,7 +19,7 @@ from engine_ext import CancelledError, EngineError
 
 T = TypeVar("T")
 
-_JOB_MILLISECONDS = 50
+POLL_MILLISECONDS = 50
 _TASK_MILLISECONDS = 20
 _log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ class JobWatcher(QObject):
         super().__init__(parent)
         self.job = job
         self._receive = receive
-        self._timer = QTimer(self, interval=_JOB_MILLISECONDS)
+        self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self.deliver)
         self._timer.start()
 

@@ -1,4 +1,4 @@
-"""Which models there are, which is loaded, and what is on its way. The pages only show this."""
+"""The library's models, and the window's side of `ModelManager`. The pages only show this."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,13 +10,15 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from app.library import Library, ModelEntry, catalogue
 from app.library.address import Address
 from app.library.library import offline_sentence
+from app.models.manager import ModelManager
+from app.models.options import OptionLayers, with_option
 from app.paths import device_records
-from app.service.events import ChatEvent, Failed, LastEvent, Loaded, LoadedModel, LoadProgress
+from app.service.events import LoadedModel, LoadProgress
 from app.service.job import Job
 from app.service.service import ChatService
 from app.settings import SettingsFile
-from engine_ext import EngineOptions, take_crash
-from ui.window.background import JobWatcher, Task
+from engine_ext import take_crash
+from ui.window.background import POLL_MILLISECONDS, Task
 from ui.window.library.arrivals import Arrivals
 from ui.window.library.forecasts import Forecasts, Question
 from ui.window.notices import Notices
@@ -30,7 +32,6 @@ class Models(QObject):
 
     changed = Signal()
     progressed = Signal()
-    leaving = Signal()  # the loaded model is about to be freed
 
     def __init__(
         self,
@@ -41,26 +42,45 @@ class Models(QObject):
         notices: Notices,
     ) -> None:
         super().__init__(parent)
-        self._service, self._settings, self.notices = service, settings, notices
-        self._overrides = dict(overrides)
+        self._settings, self.notices = settings, notices
         self.library = Library()
         self.entries: list[ModelEntry] | None = None  # None until the library has been read
-        self.chosen: ModelEntry | None = None  # loaded, loading, or loaded by the next message
-        self.loaded: LoadedModel | None = None
-        self.loading: LoadProgress | None = None
+        options = OptionLayers(overrides, lambda: settings.values.engine)
+        manager = self.manager = ModelManager(service, options, lambda: self.entries or ())
+        self.named, self.in_use, self.unload = manager.named, manager.in_use, manager.unload
+        self.reload, self.ensure_loaded = manager.reload, manager.ensure_loaded
+        self.options_for, self.needs_reload = manager.options_for, manager.needs_reload
+        self.option_values = options.values
         self.arrivals = Arrivals(self, self.library, notices)
         self.arrivals.arrived.connect(self._welcome)
         self.forecasts = Forecasts(self, self.library, self._question)
-        self._previous: ModelEntry | None = None  # the last one that did load
+        self._previous = ""  # the last one that did load
         self._load_failure = ""
-        self._load: JobWatcher | None = None
-        self._left: LoadedModel | None = None  # which the service may hold for a moment longer
+        self._load_check = QTimer(self, interval=POLL_MILLISECONDS)
+        self._load_check.timeout.connect(manager.poll)
         self._listing: Task[list[ModelEntry]] | None = None
         self._after_listing: list[Callable[[], None]] = []
         self._idle_check = QTimer(self, singleShot=True)
         self._idle_check.timeout.connect(self._unload_if_idle)
         self._offline_check = QTimer(self, singleShot=True, interval=_OFFLINE_MILLISECONDS)
         self._offline_check.timeout.connect(self.refresh)
+        manager.changed.connect(self._follow)
+        manager.progressed.connect(lambda _: self.progressed.emit())
+        manager.leaving.connect(lambda: notices.dismiss(self._load_failure))
+        manager.ready.connect(self._note_ready)
+        manager.failed.connect(self._note_failure)
+
+    @property
+    def chosen(self) -> ModelEntry | None:
+        return self.manager.chosen
+
+    @property
+    def loaded(self) -> LoadedModel | None:
+        return self.manager.loaded
+
+    @property
+    def loading(self) -> LoadProgress | None:
+        return self.manager.loading
 
     def start(self) -> None:
         """Read the library, load the model that was used last, and go on with the downloads."""
@@ -68,7 +88,7 @@ class Models(QObject):
         self.arrivals.start()
 
     def close(self) -> None:
-        self._drop_load()
+        self.manager.cancel_load()
         self.arrivals.close(_CLOSE_SECONDS)
         self.forecasts.close(_CLOSE_SECONDS)
         if self._listing:
@@ -86,33 +106,21 @@ class Models(QObject):
         self._after_listing += filter(None, [then])
         self._listing = Task(self, self.library.entries, self._take_entries, failed)
 
-    def named(self, name: str) -> ModelEntry | None:
-        return next((each for each in self.entries or () if each.name == name), None)
-
     def is_in_use(self, entry: ModelEntry) -> bool:
         return self.in_use() and self.chosen is not None and self.chosen.name == entry.name
 
-    def option_values(self) -> dict[str, Any]:
-        """The settings' engine options, under those given on the command line."""
-        return self._settings.values.engine | self._overrides
-
-    def options_for(self, entry: ModelEntry | None) -> EngineOptions:
-        """A model's own go over those of the settings, and under the command line's."""
-        own = entry.options if entry else {}
-        return EngineOptions(**(self._settings.values.engine | own | self._overrides))
-
     def set_option(self, name: str, value: object) -> None:
-        self._overrides.pop(name, None)
+        self.manager.options.drop_flag(name)
         with self.notices.reporting():
-            self._settings.change(engine=_with(self._settings.values.engine, name, value))
+            self._settings.change(engine=with_option(self._settings.values.engine, name, value))
         self.changed.emit()
 
     def set_own_option(self, model: str, name: str, value: object) -> None:
         """For one model alone. None goes back to what the settings say."""
         if (entry := self.named(model)) is None:
             return
-        self._overrides.pop(name, None)
-        changed = replace(entry, options=_with(entry.options, name, value))
+        self.manager.options.drop_flag(name)
+        changed = replace(entry, options=with_option(entry.options, name, value))
         self._take_entries([changed if each is entry else each for each in self.entries or ()])
         Task(
             self,
@@ -131,51 +139,14 @@ class Models(QObject):
             self._settings.change(idle_minutes=minutes)
         self._unload_if_idle()
 
-    def needs_reload(self) -> bool:
-        return bool(self.loaded and self.loaded.options != self.options_for(self.chosen))
-
     def load(self, entry: ModelEntry) -> None:
-        entry = self.named(entry.name) or entry
-        self._leave()
         self.notices.dismiss(_is_ready(entry))
-        self.chosen, self.loading = entry, LoadProgress(0)
-        job = self._service.load(entry.path, self.options_for(entry), entry.name)
-        self._load = JobWatcher(self, job, lambda events: self._follow(events, entry))
-        self.changed.emit()
-
-    def reload(self) -> None:
-        if self.chosen:
-            self.load(self.chosen)
-
-    def ensure_loaded(self) -> None:
-        if not self.in_use():
-            self.reload()
-
-    def in_use(self) -> bool:
-        """Whether the chosen model is in memory, or on its way there."""
-        return self.loaded is not None or self.loading is not None
-
-    def unload(self) -> None:
-        """Free the memory, or give up a load. The next message loads the model again."""
-        self._leave()
-        self._service.unload()
-        self.changed.emit()
-
-    def follow_service(self) -> None:
-        """Catch up with a model that someone else, such as the API, has had loaded."""
-        held = self._service.model
-        if self._load or held is self.loaded or (held and held is self._left):
-            return
-        self.loaded = held
-        if held:
-            self.chosen = self.named(held.name) or self.chosen
-        self._unload_if_idle()
-        self.changed.emit()
+        self.manager.load(self.named(entry.name) or entry)
 
     def diagnose(self) -> Job:
         self.unload()
         model = self.chosen.path if self.chosen else None
-        return self._service.diagnose(model, self.options_for(self.chosen))
+        return self.manager.service.diagnose(model, self.options_for(self.chosen))
 
     def fetch(self, repository: str) -> None:
         """Download a repository's only model, or its usual quant."""
@@ -189,11 +160,9 @@ class Models(QObject):
         self.arrivals.add(paths)
 
     def remove(self, entry: ModelEntry) -> None:
-        freed = None
-        if self.chosen and self.chosen.name == entry.name:
-            self._leave()
-            self.chosen, freed = None, self._service.unload()
-            self.changed.emit()
+        is_chosen = self.chosen and self.chosen.name == entry.name
+        freed = self.unload(unchoose=True) if is_chosen else None
+        self.notices.dismiss(_is_ready(entry))
 
         def work() -> None:
             list(freed or ())  # Windows cannot delete a file that the engine still maps
@@ -201,60 +170,40 @@ class Models(QObject):
 
         Task(self, work, lambda _: self.refresh(), self.notices.problem)
 
-    def _leave(self) -> None:
-        self.leaving.emit()
-        self._drop_load()
-        self.notices.dismiss(self._load_failure)
-        self._left = self._service.model
-        self.loaded = self.loading = None
-
-    def _drop_load(self) -> None:
-        if self._load:
-            self._load.abandon()
-            self._load = None
-
-    def _follow(self, events: list[ChatEvent], entry: ModelEntry) -> None:
-        if not events:
-            return
-        event = events[-1]
-        if isinstance(event, LoadProgress):
-            self.loading = event
-            self.progressed.emit()
-        elif isinstance(event, LastEvent):
-            self._load = self.loading = None
-            if isinstance(event, Loaded):
-                self.loaded, self._previous = event.model, entry
-                if event.model.warnings:
-                    self.notices.advice(" ".join(event.model.warnings))
-                with self.notices.reporting():
-                    self._settings.change(last_model=entry.name)
-                self._unload_if_idle()
-            elif isinstance(event, Failed):
-                self.refresh(then=lambda: self._report_failure(entry.name, event.message))
-            self.changed.emit()
-
-    def _report_failure(self, name: str, reason: str) -> None:
-        entry = self.named(name)
-        offline = entry and not entry.online and offline_sentence(entry)
-        text = self._load_failure = offline or f"{name} did not load. {reason}"
-        previous = self._previous and self.named(self._previous.name)
-        if previous and previous.name != name:
-            self.notices.problem(text, ("Previous model", lambda: self.load(previous)))
+    def _follow(self) -> None:
+        if self.loading:
+            self._load_check.start()
         else:
-            self.notices.problem(text)
+            self._load_check.stop()
+        self._unload_if_idle()
+        self.changed.emit()
+
+    def _note_ready(self, model: LoadedModel) -> None:
+        self._previous = model.name
+        if model.warnings:
+            self.notices.advice(" ".join(model.warnings))
+        with self.notices.reporting():
+            self._settings.change(last_model=model.name)
+
+    def _note_failure(self, name: str, reason: str) -> None:
+        def report() -> None:
+            entry, previous = self.named(name), self.named(self._previous)
+            offline = entry and not entry.online and offline_sentence(entry)
+            text = self._load_failure = offline or f"{name} did not load. {reason}"
+            if previous and previous.name != name:
+                self.notices.problem(text, ("Previous model", lambda: self.load(previous)))
+            else:
+                self.notices.problem(text)
+
+        self.refresh(then=report)  # its drive may have gone
 
     def _unload_if_idle(self) -> None:
         """Or else look again when it first could be."""
-        if not (self.loaded and self.idle_minutes):
-            return
-        left = self.idle_minutes * 60 - self._service.idle_seconds
-        if left > 0:
+        if self.idle_minutes and (left := self.manager.unload_if_idle(self.idle_minutes * 60)):
             self._idle_check.start(round(left * 1000) + 1)
-        else:
-            self.unload()
 
     def _load_last(self) -> None:
-        self.chosen = self.chosen or self.named(self._settings.values.last_model)
+        self.manager.chosen = self.chosen or self.named(self._settings.values.last_model)
         if not (crash := take_crash(device_records())):
             if self.chosen and self.chosen.online:
                 self.ensure_loaded()
@@ -281,7 +230,7 @@ class Models(QObject):
             self._listing.abandon()
         before, self._listing, self.entries = facts(), None, entries
         if self.chosen:
-            self.chosen = self.named(self.chosen.name) or self.chosen
+            self.manager.chosen = self.named(self.chosen.name) or self.chosen
         if not all(each.online for each in entries):
             self._offline_check.start()
         while self._after_listing:
@@ -307,8 +256,3 @@ class Models(QObject):
 def _is_ready(entry: ModelEntry) -> str:
     """It stays until it is answered, since a download may end while nobody watches."""
     return f"{entry.name} is ready."
-
-
-def _with(options: dict[str, Any], name: str, value: object) -> dict[str, Any]:
-    others = {key: each for key, each in options.items() if key != name}
-    return others if value is None else others | {name: value}

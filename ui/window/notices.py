@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import ParamSpec
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAccessible, QAccessibleEvent
@@ -12,6 +13,7 @@ from app.errors import AppError
 from ui.window.widgets import Action, Button, Frame, Label, column, discard, row, single_shot
 
 Offer = tuple[str, Action]  # a button
+P = ParamSpec("P")
 
 _REMARK_MILLISECONDS = 10_000
 _MOST = 3
@@ -67,6 +69,17 @@ class Notices(QObject):
             yield
         except AppError as error:
             self.problem(str(error))
+
+    def reported(self, action: Callable[P, object]) -> Callable[P, bool]:
+        """`action`, made to show an `AppError` and return False in place of raising it."""
+
+        def attempt(*arguments: P.args, **keywords: P.kwargs) -> bool:
+            with self.reporting():
+                action(*arguments, **keywords)
+                return True
+            return False
+
+        return attempt
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.Show):

@@ -68,8 +68,8 @@ class MainWindow(QMainWindow):
         self._stack = QStackedWidget()
         self.notices = Notices(self._stack)
         self.models = Models(self, self._service, self.settings, overrides, self.notices)
-        self.serving = Serving(self, self._service, self.models, self.settings, self.notices)
-        self.session = Session(self, self._service, self.store, self.models, self.notices)
+        self.serving = Serving(self, self.models.manager, self.settings, self.notices)
+        self.session = Session(self, self.store, self.models.manager, self.notices)
         self.sidebar = Sidebar(self.session, self.store, self.notices)
         self.chat = ChatPage(self.session, self.models, self._service, self.settings, self.notices)
         self._strip = Frame("strip")  # a stand-in, until the graphs are loaded

@@ -116,6 +116,18 @@ def test_a_model_that_cannot_see_refuses_a_users_picture_but_not_a_tools(api, sc
     assert script.prompts[-1].messages[0]["content"].startswith("[Left out")
 
 
+@pytest.mark.parametrize("path", [CHAT, f"{MESSAGES}/count_tokens"])
+def test_a_tools_picture_is_left_out_also_if_the_model_has_yet_to_load(serve, script, path):
+    body = with_picture(CHAT if path == CHAT else MESSAGES, data_url(PICTURE.read_bytes()))
+    (message,) = body["messages"]
+    if path == CHAT:
+        message["role"] = "tool"
+    else:
+        message["content"] = [{"type": "tool_result", "content": message["content"]}]
+    assert serve(load=False).http.post(path, json=body).status_code == 200
+    assert script.prompts[-1].messages[0]["content"].startswith("[Left out")
+
+
 def test_a_hopeless_prompt_is_refused_without_being_counted(api, script):
     error = api.post(CHAT, "a" * 3_000_000).json()["error"]
     assert (error["code"], script.prompts) == ("context_length_exceeded", [])

@@ -1,9 +1,8 @@
 import gc
 
 from app.api.reply import Reply
+from app.models.loadable import UnlistedModel
 from app.service.job import Job
-from app.service.service import ModelChoice
-from engine_ext.config import EngineOptions
 from tests.support.api import Api, wait_until
 from tests.support.api_load import Crowd
 from tests.support.seeing import write_seeing_model
@@ -11,8 +10,8 @@ from tests.support.seeing import write_seeing_model
 
 def test_a_crowd_gets_its_own_answers_and_leaves_nothing_behind(tmp_path):
     """The real engine with a tiny model. benchmarks/api_load.py does this at full size."""
-    options = EngineOptions(device="cpu", threads=1, prefill_chunk=8, snapshot_disk_mib=0)
-    with Api(model=ModelChoice(write_seeing_model(tmp_path), options)) as api:
+    options = {"device": "cpu", "threads": 1, "prefill_chunk": 8, "snapshot_disk_mib": 0}
+    with Api(model=UnlistedModel(write_seeing_model(tmp_path), options)) as api:
         crowd = Crowd(api.url)
         assert len(set(crowd.expected.values())) > 8
         assert crowd.run(range(200)) == {"answered": 160, "malformed": 20, "abandoned": 20}

@@ -6,8 +6,7 @@ import jsonschema
 import pydantic
 import pytest
 
-from app.service.service import ModelChoice
-from engine_ext.config import EngineOptions
+from app.library import ModelEntry
 from tests.support.api import (
     CHAT,
     CHAT_TOOLS,
@@ -31,8 +30,8 @@ CAPITAL = [user("What is the capital of France?")]
 
 
 def serving(name, **options):
-    chosen = EngineOptions(device="cpu", context=1024, snapshot_disk_mib=0, **options)
-    return Api(model=ModelChoice(real_model(name), chosen, name))
+    chosen = {"device": "cpu", "context": 1024, "snapshot_disk_mib": 0, **options}
+    return Api(model=ModelEntry(name, real_model(name), 0, "", "", options=chosen))
 
 
 @pytest.fixture(scope="module")

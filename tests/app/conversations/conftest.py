@@ -2,7 +2,8 @@ from contextlib import closing
 
 import pytest
 
-from app.conversations import turns
+from app.chat.stored_reply import StoredReply
+from app.conversations import edits
 from app.conversations.store import Store
 from app.conversations.tree import Conversation, Draft, Message
 from engine_ext.events import Finished, ReplyText
@@ -25,10 +26,10 @@ def talk(store):
 
     def add(question, answer="Yes.", conversation=None):
         conversation = conversation or Conversation()
-        asked = turns.ask(store, conversation, conversation.leaf, Draft(question))
+        asked = edits.ask(store, conversation, conversation.leaf, Draft(question))
         message = Message(parent=asked.id, role="assistant", model="Tiny")
         finished = Finished("stop", 10, 0, 3, 0.1, 100.0, 20.0)
-        turns.Reply(store, conversation, message).take([ReplyText("", answer, 0.1), finished])
+        StoredReply(store, conversation, message).take([ReplyText("", answer, 0.1), finished])
         return conversation
 
     return add

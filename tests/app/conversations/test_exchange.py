@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from app.conversations import turns
+from app.conversations import edits
 from app.conversations.exchange import export, read_export
 from app.conversations.pictures import keep_picture, load_picture
 from app.conversations.tree import Attachment, Draft, Setup
@@ -14,10 +14,10 @@ from tests.support.seeing import drawn
 @pytest.fixture
 def conversation(store, talk):
     made = talk("Привет 😀", "Old branch")
-    turns.ask(store, made, None, Draft("Sum it.", (Attachment("a.csv", "1,2"),)))
+    edits.ask(store, made, None, Draft("Sum it.", (Attachment("a.csv", "1,2"),)))
     talk("And?", "It is 3.", made)
     setup = Setup(system_prompt="Be brief.", sampling={"top_p": 0.5})
-    turns.change(store, made, setup=setup, pinned=True, draft=Draft("More"))
+    edits.change(store, made, setup=setup, pinned=True, draft=Draft("More"))
     return made
 
 
@@ -76,7 +76,7 @@ def test_other_files_are_refused(tmp_path, text, words):
 
 def test_pictures_travel_in_the_json(store, conversation, tmp_path):
     attached = keep_picture(store, conversation.id, picture := drawn(8, 8), 300)
-    turns.ask(store, conversation, conversation.leaf, Draft(pictures=(attached,)))
+    edits.ask(store, conversation, conversation.leaf, Draft(pictures=(attached,)))
     export(conversation, store.picture_files(conversation.id), file := tmp_path / "chat.json")
     imported, files = read_export(file)
     store.save(imported, imported.messages.values(), files=files)

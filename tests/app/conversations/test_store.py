@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import app
-from app.conversations import database, turns
+from app.conversations import database, edits
 from app.conversations.database import DamagedStoreError, StoreError
 from app.conversations.store import Store
 from app.conversations.tree import Conversation, Draft
@@ -26,7 +26,7 @@ def reopened(path):
 def test_pinned_conversations_come_first_and_the_blank_one_is_not_listed(store, talk):
     old = talk("Old")
     talk("Middle"), talk("New")
-    turns.change(store, old, pinned=True)
+    edits.change(store, old, pinned=True)
     store.save(Conversation(draft=Draft("Not sent yet")))
     assert titles(store.summaries()) == ["Old", "New", "Middle"]
     assert store.blank().draft.text == "Not sent yet"
@@ -66,7 +66,7 @@ def test_search_names_the_message_and_forgets_what_is_deleted(store, talk):
     conversation = talk("Second", "a needle", talk("First"))
     message = conversation.branch()[-1]
     assert store.search("needle")[0].match == message.id
-    turns.remove(store, conversation, message)
+    edits.remove(store, conversation, message)
     talk("Third", "hay")  # takes the row that the needle had
     assert store.search("needle") == []
     store.delete(conversation.id)
@@ -78,7 +78,7 @@ def test_a_full_disk_is_explained_and_changes_nothing(store, talk):
     conversation = talk("Hello")
     store._connection.execute("PRAGMA max_page_count = 1")  # as many as there are now
     with pytest.raises(StoreError, match="disk is full"):
-        turns.ask(store, conversation, conversation.leaf, Draft("long " * 10_000))
+        edits.ask(store, conversation, conversation.leaf, Draft("long " * 10_000))
     assert len(conversation.messages) == 2
     assert store.load(conversation.id) == conversation
 
@@ -104,7 +104,7 @@ def test_a_damaged_store_is_kept_and_a_backup_takes_its_place(path, store, talk,
     path.write_bytes(damaged := damage(path.read_bytes()))
     with reopened(path) as again:
         assert isinstance(again.problem, DamagedStoreError)
-        turns.ask(again, Conversation(), None, Draft("Written meanwhile"))
+        edits.ask(again, Conversation(), None, Draft("Written meanwhile"))
         again.restore(database.backups(path)[0])
     assert path.with_name("conversations.old-1.db").read_bytes() == damaged
     with reopened(path) as restored:

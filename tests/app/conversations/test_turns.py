@@ -2,7 +2,8 @@ import time
 
 import pytest
 
-from app.conversations import turns
+from app.chat.stored_reply import StoredReply
+from app.conversations import edits
 from app.conversations.tree import Attachment, Conversation, Draft, Message, Setup, title_for
 from app.service.events import Failed
 from engine_ext.events import Finished, ReplyText
@@ -13,25 +14,25 @@ def texts(conversation):
 
 
 def reply_to(store, conversation):
-    return turns.Reply(store, conversation, Message(parent=conversation.leaf, role="assistant"))
+    return StoredReply(store, conversation, Message(parent=conversation.leaf, role="assistant"))
 
 
 def test_an_edit_makes_a_branch_and_the_old_one_is_still_there(store, talk):
     conversation = talk("Two?", "2", talk("One?", "1"))
     first = conversation.branch()[0]
-    edited = turns.ask(store, conversation, None, Draft("Uno?"))
+    edited = edits.ask(store, conversation, None, Draft("Uno?"))
     assert texts(conversation) == ["Uno?"]
     assert conversation.versions(edited) == [first, edited]
-    turns.change(store, conversation, leaf=conversation.newest_leaf(first.id))
+    edits.change(store, conversation, leaf=conversation.newest_leaf(first.id))
     assert texts(conversation) == ["One?", "1", "Two?", "2"]
     assert store.load(conversation.id) == conversation
 
 
 def test_deleting_takes_what_follows_and_shows_another_version(store, talk):
     conversation = talk("One?", "1")
-    other = turns.ask(store, conversation, None, Draft("Uno?"))
+    other = edits.ask(store, conversation, None, Draft("Uno?"))
     talk("Dos?", "2", conversation)
-    removed = turns.remove(store, conversation, other)
+    removed = edits.remove(store, conversation, other)
     assert [message.content for message in removed.messages] == ["Uno?", "Dos?", "2"]
     assert texts(store.load(conversation.id)) == ["One?", "1"]
 
@@ -39,7 +40,7 @@ def test_deleting_takes_what_follows_and_shows_another_version(store, talk):
 def test_the_request_has_the_setup_the_files_and_the_branch(store):
     setup = Setup(system_prompt="Be brief.", sampling={"seed": 1}, thinking=False, effort="low")
     conversation = Conversation(setup=setup)
-    turns.ask(store, conversation, None, Draft("Sum it.", (Attachment("a.csv", "1,2"),)))
+    edits.ask(store, conversation, None, Draft("Sum it.", (Attachment("a.csv", "1,2"),)))
     request = reply_to(store, conversation).request()
     assert request.messages == [
         {"role": "system", "content": "Be brief."},
@@ -51,7 +52,7 @@ def test_the_request_has_the_setup_the_files_and_the_branch(store):
 
 def test_continuing_adds_to_the_same_message_and_its_count(store, talk):
     conversation = talk("Count.", "One")
-    reply = turns.Reply(store, conversation, conversation.branch()[-1])
+    reply = StoredReply(store, conversation, conversation.branch()[-1])
     assert reply.request().continue_last
     assert reply.request().messages[-1] == {"role": "assistant", "content": "One"}
     reply.take([ReplyText("", " two", 0.1), Finished("stop", 13, 13, 2, 0.1, None, 30.0)])
@@ -61,7 +62,7 @@ def test_continuing_adds_to_the_same_message_and_its_count(store, talk):
 
 def test_a_streaming_reply_is_saved_even_when_no_more_text_comes(store, monkeypatch):
     conversation = Conversation()
-    turns.ask(store, conversation, None, Draft("Hello"))
+    edits.ask(store, conversation, None, Draft("Hello"))
     reply = reply_to(store, conversation)
     reply.take([ReplyText("Hm", "", 9.0), ReplyText("m.", "", 2.0), ReplyText("", "Hi", 1.0)])
     later = time.monotonic() + 1

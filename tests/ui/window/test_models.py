@@ -99,8 +99,8 @@ def test_a_model_on_an_absent_drive_is_kept_and_comes_back(start, script, tmp_pa
 
 def test_a_model_that_another_client_has_loaded_is_followed(user, library):
     models = user.window.models
-    list(models._service.load(library[1].path, EngineOptions(), library[1].name))
-    models.follow_service()
+    list(models.manager.service.load(library[1].path, EngineOptions(), library[1].name))
+    models.manager.poll()
     assert models.chosen.name == models.loaded.name == "granitemoe"
 
 

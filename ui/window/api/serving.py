@@ -8,13 +8,10 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from app.api.journal import Journal
-from app.api.models import ModelSource
 from app.api.settings import ApiSettings
-from app.library import ModelEntry
-from app.service.service import ChatService, ModelChoice
+from app.models.manager import ModelManager
 from app.settings import SettingsFile
 from ui.window.background import Task
-from ui.window.models import Models
 from ui.window.notices import Notices
 
 if TYPE_CHECKING:
@@ -32,13 +29,12 @@ class Serving(QObject):
     def __init__(
         self,
         parent: QObject,
-        service: ChatService,
-        models: Models,
+        models: ModelManager[Any],
         settings: SettingsFile,
         notices: Notices,
     ) -> None:
         super().__init__(parent)
-        self._service, self._models = service, models
+        self._models = models
         self._settings, self._notices = settings, notices
         self.journal = Journal()
         self.url = ""  # while it listens
@@ -47,7 +43,7 @@ class Serving(QObject):
         self._applied = ApiSettings()
         self._task: Task[str] | None = None
         self._follower = QTimer(self, interval=_FOLLOW_MILLISECONDS)
-        self._follower.timeout.connect(models.follow_service)
+        self._follower.timeout.connect(models.poll)
 
     @property
     def settings(self) -> ApiSettings:
@@ -103,15 +99,5 @@ class Serving(QObject):
 
         from app.api.server import Server
 
-        source = ModelSource(self._usual, self._library)
-        self._server = Server(self._service, source, settings, self.journal)
+        self._server = Server(self._models, settings, self.journal)
         return self._server.url
-
-    def _usual(self) -> ModelChoice | None:
-        return self._choice(chosen) if (chosen := self._models.chosen) else None
-
-    def _library(self) -> list[ModelChoice]:
-        return [self._choice(each) for each in self._models.entries or () if each.online]
-
-    def _choice(self, entry: ModelEntry) -> ModelChoice:
-        return ModelChoice(entry.path, self._models.options_for(entry), entry.name)

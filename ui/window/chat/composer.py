@@ -104,7 +104,7 @@ class Composer(Frame):
         self._costs.failed.connect(self._notices.problem)
         self._session.closing.connect(self._save_draft)
         self._session.opened.connect(self._open)
-        self._session.sent.connect(self._empty)
+        self._session.sent.connect(self._open)
         self._session.returned.connect(self._open)
         self._session.changed.connect(self._refresh)
         self._models.changed.connect(self._draft_settled)
@@ -231,12 +231,8 @@ class Composer(Frame):
         self._send_when_read = self._reading is not None
         if not self._reading and self._can_send():
             self._unsaved.pop(self._draft_key(), None)
-            if not self._session.send(self._draft()):
+            if not self._session.send(self._draft(), self._costs.hand_over):
                 self._save_draft()
-
-    def _empty(self) -> None:
-        self._session.await_pictures(self._costs.hand_over())
-        self._open()
 
     def _refresh(self) -> None:
         model, conversation = self._models.loaded, self._session.conversation
@@ -261,8 +257,7 @@ class Composer(Frame):
         if not (model := self._models.loaded):
             self.meter.clear()
             return
-        reply = self._session.reply
-        if reply and reply.conversation is self._session.conversation and self.meter.text():
+        if self._session.reply and self.meter.text():
             return  # the true count comes with its end
         costs = (each.statistics for each in reversed(self._session.conversation.branch()))
         used = next((x.prompt_tokens + x.reply_tokens for x in costs if x and x.prompt_tokens), 0)

@@ -1,5 +1,6 @@
 """A reply's statistics in words: a line under it, and a table on request."""
 
+from app.chat.stored_reply import oldest_messages
 from app.conversations.tree import Message, Statistics
 from ui.window import figures
 
@@ -42,12 +43,8 @@ def details(message: Message, cost: Statistics) -> dict[str, str]:
     if cost.joules:
         rows["Energy"] = f"{figures.joules(cost.joules)}, by the GPU's {cost.power_scope}"
     if message.cut and message.cut.messages:
-        rows["Left out"] = left_out(message.cut.messages).capitalize()
+        rows["Left out"] = oldest_messages(message.cut.messages).capitalize()
     return rows
-
-
-def left_out(count: int) -> str:
-    return "the oldest message" if count == 1 else f"the {count:,} oldest messages"
 
 
 def _speed(verb: str, speed: float | None) -> str:

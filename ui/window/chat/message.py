@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QFormLayout, QLayout, QSizePolicy, QWidget
 
-from app.conversations.tree import Message
+from app.conversations.tree import Draft, Message
 from ui.window import figures, theme
 from ui.window.chat import facts
 from ui.window.chat.editor import Editor
@@ -89,7 +89,7 @@ class MessageView(QWidget):
             if (
                 text.strip() or message.pictures or message.attachments
             ) and not self._session.reply:
-                self._session.edit(self.message, text)
+                self._session.edit(message, Draft(text, message.attachments, message.pictures))
 
         editor.submitted.connect(save)
         verb = "Send" if self.message.role == "user" else "Save"

@@ -2,8 +2,8 @@
 
 from PySide6.QtCore import QEvent, QObject
 
+from app.chat.stored_reply import last_cut
 from app.conversations.tree import Message
-from app.conversations.turns import last_cut
 from ui.window.chat.message import MessageView, QuestionView, ReplyView
 from ui.window.session import Session
 from ui.window.widgets import Button, Page, discard, single_shot

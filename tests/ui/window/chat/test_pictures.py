@@ -165,3 +165,17 @@ def test_a_reply_shows_the_encoding_that_it_waits_for_and_stops_it(user, script,
     user.click("Stop")
     user.wait(lambda: user.window._service.idle_seconds)
     assert script.encoded == []
+
+
+def test_a_picture_sent_while_a_text_only_model_loads_is_left_out_and_said_to_be(
+    user, script, files
+):
+    script.why_blind, script.holds_load = "It reads only text.", True
+    user.window.models.reload()
+    user.drop(files[0])
+    user.send("Look")
+    user.wait_to_see("Loading the model…")
+    script.release.set()
+    user.wait(lambda: user.reads() == ["Look", "Fine."])
+    assert user.sees("llama3 reads only text, so the picture was left out.")
+    assert script.prompts[-1].messages[0]["content"].startswith("[The picture first")

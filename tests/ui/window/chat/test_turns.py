@@ -83,10 +83,11 @@ def test_a_reply_goes_on_while_another_conversation_is_open(user, script):
     script.replies = [["Half", HOLD, " and whole"]]
     user.send("Slow")
     user.click("New chat")
-    user.send("Too soon")
-    assert user.reads() == []
+    user.send("Meanwhile")
+    assert len(user.window.session.replies.writing()) == 2
     script.release.set()
     user.wait_for_reply()
+    assert user.reads() == ["Meanwhile", "Fine."]
     user.open("Slow")
     assert user.reads() == ["Slow", "Half and whole"]
 

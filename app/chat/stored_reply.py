@@ -1,14 +1,15 @@
-"""Taking turns. Each change is stored first, so a failed save leaves the conversation as it was."""
+"""Between a stored conversation and a turn: the request going out, and the reply coming in."""
 
 import functools
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
 from typing import Any
 
+from app.conversations import edits
 from app.conversations.pictures import load_picture
 from app.conversations.store import Store
-from app.conversations.tree import Conversation, Draft, Message, Statistics, title_for
+from app.conversations.tree import Conversation, Message, Statistics
 from app.service.events import Cancelled, ChatEvent, Failed
 from engine_ext import Cut, Finished, ReplyRequest, ReplyText
 
@@ -16,80 +17,8 @@ _SAVE_SECONDS = 0.5
 _UNSEEN = "[The picture {} is here, but you cannot see it.]"
 
 
-def change(
-    store: Store,
-    conversation: Conversation,
-    added: Iterable[Message] = (),
-    removed: Iterable[Message] = (),
-    files: Mapping[str, bytes] | None = None,
-    **values: Any,
-) -> None:
-    """Set fields, and add and remove messages. A picture that nothing shows any more is deleted."""
-    added, removed = list(added), list(removed)
-    messages = conversation.messages | {message.id: message for message in added}
-    for message in removed:
-        del messages[message.id]
-    changed = replace(conversation, messages=messages, **values)
-    unused = conversation.digests() - changed.digests()
-    sent = any(message.role == "user" for message in added)
-    store.save(changed, added, removed, files=files, unused=unused, flush=sent)
-    vars(conversation).update(vars(changed))
-
-
-def ask(
-    store: Store,
-    conversation: Conversation,
-    parent: str | None,
-    written: Draft,
-    **values: Any,
-) -> Message:
-    """Add the user's message after `parent`, and show its branch."""
-    message = Message(
-        parent=parent,
-        role="user",
-        content=written.text,
-        attachments=written.attachments,
-        pictures=written.pictures,
-    )
-    title = conversation.title if conversation.messages else title_for(message)
-    values.update(title=title, leaf=message.id, updated=message.created)
-    change(store, conversation, [message], **values)
-    return message
-
-
-def take_back(store: Store, conversation: Conversation, question: Message) -> None:
-    """Undo the sending of the last question: it goes back into the draft, before what is there."""
-    draft = conversation.draft
-    merged = Draft(
-        "\n\n".join(filter(None, [question.content, draft.text])),
-        question.attachments + draft.attachments,
-        question.pictures + draft.pictures,
-    )
-    removed = [question, *conversation.below(question.id)]
-    change(store, conversation, removed=removed, leaf=question.parent, draft=merged)
-
-
-@dataclass(frozen=True)
-class Removed:
-    """What it takes to undo a deletion."""
-
-    messages: list[Message]
-    files: dict[str, bytes]
-
-
-def remove(store: Store, conversation: Conversation, message: Message) -> Removed:
-    """Delete a message and all that follows from it."""
-    removed = [message, *conversation.below(message.id)]
-    has_pictures = any(each.pictures for each in removed)
-    files = store.picture_files(conversation.id) if has_pictures else {}
-    others = [each for each in conversation.versions(message) if each is not message]
-    leaf = conversation.newest_leaf(others[-1].id) if others else message.parent
-    change(store, conversation, removed=removed, leaf=leaf)
-    return Removed(removed, files)
-
-
-class Reply:
-    """Writes the chat service's events into one message, and saves it twice a second."""
+class StoredReply:
+    """A message that a turn's events are written into, and that is saved twice a second."""
 
     def __init__(self, store: Store, conversation: Conversation, message: Message) -> None:
         """`message` is a new reply, or an earlier one to go on with."""
@@ -99,13 +28,17 @@ class Reply:
         self._continues = bool(message.content)
         self._saved = time.monotonic()
         self._unsaved = False
-        change(store, conversation, [self.message], leaf=message.id, updated=time.time())
+        edits.change(store, conversation, [self.message], leaf=message.id, updated=time.time())
         path = conversation.path_to(message.id)
         self._asked = path if self._continues else path[:-1]
         self.earlier_cut = last_cut(self._asked)
 
     def has_pictures(self) -> bool:
         return any(each.pictures for each in self._asked)
+
+    def new_pictures(self) -> int:
+        """How many came with the message that this answers."""
+        return len(self._asked[-1].pictures) if self._asked else 0
 
     def request(self, sees: bool = True) -> ReplyRequest:
         """Unless the model `sees`, it gets names for pictures. Slow if it `has_pictures`."""
@@ -188,3 +121,8 @@ def _statistics(event: Finished, earlier: Statistics | None) -> Statistics:
         accepted=earlier.accepted + now.accepted,
         joules=earlier.joules and now.joules and earlier.joules + now.joules,
     )
+
+
+def oldest_messages(count: int) -> str:
+    """In words, those that a cut leaves out."""
+    return "the oldest message" if count == 1 else f"the {count:,} oldest messages"

@@ -1,0 +1,223 @@
+"""The replies that are being written into stored conversations, one at most in each."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+from app.chat.stored_reply import StoredReply, oldest_messages
+from app.chat.turn import Turn
+from app.conversations.store import Store
+from app.conversations.tree import Conversation, Message
+from app.errors import AppError
+from app.hooks import Hook
+from app.models.manager import ModelManager
+from app.service.events import (
+    Cancelled,
+    ChatEvent,
+    Failed,
+    LastEvent,
+    LoadedModel,
+    LoadProgress,
+    PictureProgress,
+)
+from app.service.job import Job
+from engine_ext import ContextFullError, Cut, PromptProgress, ReplyRequest
+
+_Progress = LoadProgress | PictureProgress | PromptProgress
+_RETRY_SECONDS = 3
+
+
+class Notifier(Protocol):
+    """Where sentences for the user go. A problem stays until it is dismissed."""
+
+    def problem(self, text: str) -> None: ...
+    def remark(self, text: str) -> None: ...
+    def dismiss(self, text: str) -> None: ...
+
+
+@dataclass
+class _Running:
+    reply: StoredReply
+    turn: Turn
+    question: Message | None  # if it was just sent, and so can go back into the draft
+    encodings: list[Job]  # of that question's pictures, begun while it was a draft
+    progress: _Progress | None
+    remarks: list[str] = field(default_factory=list)  # which a helper thread may add to
+
+
+class Replies:
+    """Every running reply, and those that ended while the disk was full.
+
+    One thread calls it, and calls `poll` many times a second for as long as it `is_busy`.
+    """
+
+    def __init__(self, store: Store, models: ModelManager[Any], notifier: Notifier) -> None:
+        self._store, self._models, self._notifier = store, models, notifier
+        self._running: dict[str, _Running] = {}
+        self._unsaved: list[StoredReply] = []
+        self._retry_at = 0.0
+        self._save_problem = ""
+        self.changed = Hook[()]()  # one has begun, ended, or left old turns out
+        self.streamed = Hook[Conversation]()
+        self.overflowed = Hook[Conversation, Message, str]()  # a question cannot fit, and why
+        models.leaving.connect(self.stop_all)
+
+    def of(self, conversation_id: str) -> StoredReply | None:
+        """The reply that is running in this conversation."""
+        running = self._running.get(conversation_id)
+        return running.reply if running else None
+
+    def writing(self) -> set[str]:
+        """The ids of the conversations that have a running reply."""
+        return set(self._running)
+
+    def is_busy(self) -> bool:
+        return bool(self._running or self._unsaved)
+
+    def held(self, conversation_id: str) -> Conversation | None:
+        """A conversation that is newer here than in the store."""
+        replies = [*self._unsaved, *(each.reply for each in self._running.values())]
+        return next((x.conversation for x in replies if x.conversation.id == conversation_id), None)
+
+    def can_start(self, conversation_id: str) -> bool:
+        return conversation_id not in self._running and self._models.chosen is not None
+
+    def start(
+        self,
+        conversation: Conversation,
+        message: Message,
+        question: Message | None = None,
+        encodings: Iterable[Job] = (),
+    ) -> None:
+        """Have the chosen model write `message`, which is new, or an earlier one to go on with.
+
+        The `encodings` of a new `question` show as the reply's progress, and stop with it.
+        """
+        if not (self.can_start(conversation.id) and (model := self._models.chosen)):
+            return
+        self._models.ensure_loaded()
+        reply = StoredReply(self._store, conversation, replace(message, model=model.name))
+        remarks: list[str] = []
+
+        def with_pictures(loaded: LoadedModel | None) -> ReplyRequest:
+            sees = loaded is None or loaded.sees
+            if not sees and (count := reply.new_pictures()):
+                what = "picture was" if count == 1 else "pictures were"
+                remarks.append(f"{model.name} reads only text, so the {what} left out.")
+            return reply.request(sees)
+
+        # The model is named, since a client of the API may switch before this has its turn.
+        turn = Turn(
+            self._models.service,
+            with_pictures if reply.has_pictures() else reply.request(),
+            self._models.choice(model),
+        )
+        jobs = list(encodings)
+        progress = PictureProgress(0, 0) if jobs else None
+        self._running[conversation.id] = _Running(reply, turn, question, jobs, progress, remarks)
+        self.changed.emit()
+
+    def waiting_for(self, conversation_id: str) -> str:
+        """What happens before a running reply's first word."""
+        running = self._running.get(conversation_id)
+        progress = self._models.loading or (running.progress if running else None)
+        if isinstance(progress, LoadProgress):
+            return f"{progress.step or 'Loading the model'}… {progress.fraction:.0%}"
+        if isinstance(progress, PictureProgress):
+            return f"Looking at the picture… {progress.fraction:.0%}"
+        if progress is None and self._models.service.waiting:
+            return "Waiting for the model to finish other work…"
+        if progress and progress.done < progress.total:
+            return f"Reading the conversation… {progress.done / progress.total:.0%}"
+        return "Reading the conversation…"
+
+    def poll(self) -> None:
+        for conversation_id in self.writing():
+            if running := self._running.get(conversation_id):  # a listener may have ended it
+                encoded = [x for job in running.encodings for x in job.poll()]
+                progress = [each for each in encoded if isinstance(each, PictureProgress)]
+                self._take(running, [*progress, *running.turn.poll()])
+        if time.monotonic() >= self._retry_at:
+            self.save_unsaved()
+
+    def stop(self, conversation_id: str) -> None:
+        """Ask a reply to stop. It ends at a later `poll`, with its statistics."""
+        if running := self._running.get(conversation_id):
+            running.turn.cancel()
+
+    def stop_all(self) -> None:
+        for conversation_id in self.writing():
+            self.stop(conversation_id)
+
+    def end_now(self, conversation_id: str) -> None:
+        """End a reply with what has arrived, and do not wait for the engine to stop."""
+        if running := self._running.get(conversation_id):
+            events = running.turn.poll()
+            running.turn.cancel()
+            self._take(running, events if _ends(events) else [*events, Cancelled()])
+
+    def drop(self, conversation_id: str) -> None:
+        """For a deleted conversation: nothing more of it is saved."""
+        self._unsaved = [x for x in self._unsaved if x.conversation.id != conversation_id]
+
+    def save_unsaved(self) -> bool:
+        """False if anything that has been written is not on the disk."""
+        self._retry_at = time.monotonic() + _RETRY_SECONDS
+        self._unsaved = [reply for reply in self._unsaved if not self._save(reply, [])]
+        return not (self._unsaved or (self._running and self._save_problem))
+
+    def close(self) -> None:
+        for conversation_id in self.writing():
+            self.end_now(conversation_id)
+        self.save_unsaved()
+
+    def _take(self, running: _Running, events: list[ChatEvent]) -> None:
+        reply = running.reply
+        saved = self._save(reply, events)
+        for event in events:
+            if isinstance(event, _Progress):
+                running.progress = event
+            elif isinstance(event, Cut) and event.messages != reply.earlier_cut.messages:
+                self.changed.emit()
+                if event.messages:
+                    oldest = oldest_messages(event.messages)
+                    running.remarks.append(
+                        f"The context is full, so the model no longer sees {oldest}."
+                    )
+        while running.remarks:
+            self._notifier.remark(running.remarks.pop(0))
+        if _ends(events):
+            self._end(running, events[-1], saved)
+        elif events or running.progress is None:
+            self.streamed.emit(reply.conversation)
+
+    def _end(self, running: _Running, last: ChatEvent, saved: bool) -> None:
+        conversation = running.reply.conversation
+        del self._running[conversation.id]
+        for job in running.encodings:
+            job.cancel()
+        self._models.poll()
+        too_long = isinstance(last, Failed) and isinstance(last.error, ContextFullError)
+        if not saved:
+            self._unsaved.append(running.reply)
+        elif too_long and running.question:
+            self.overflowed.emit(conversation, running.question, running.reply.message.error)
+        self.changed.emit()
+
+    def _save(self, reply: StoredReply, events: list[ChatEvent]) -> bool:
+        try:
+            reply.take(events)
+        except AppError as error:
+            if str(error) != self._save_problem:  # once, and not twice a second
+                self._save_problem = str(error)
+                self._notifier.problem(self._save_problem)
+            return False
+        if reply.message.state != "streaming":
+            self._notifier.dismiss(self._save_problem)
+            self._save_problem = ""
+        return True
+
+
+def _ends(events: list[ChatEvent]) -> bool:
+    return bool(events) and isinstance(events[-1], LastEvent)

@@ -1,0 +1,199 @@
+"""The open conversation, and everything that a user can do to it or to another."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from app.chat.replies import Notifier, Replies
+from app.chat.stored_reply import StoredReply
+from app.conversations import edits
+from app.conversations.pictures import load_picture
+from app.conversations.store import Store
+from app.conversations.tree import AttachedPicture, Conversation, Draft, Message
+from app.errors import AppError
+from app.hooks import Hook
+from app.models.manager import ModelManager
+from app.service.job import Job
+from engine_ext import Picture
+
+
+@dataclass(frozen=True)
+class Deletion:
+    """Something that has been deleted, in words, and the way to bring it back."""
+
+    what: str
+    undo: Callable[[], None]
+
+
+class ChatSession:
+    """One user's view of the stored conversations. One thread calls it, and polls its `replies`.
+
+    A method raises `AppError` if the store refuses, and the conversation is then as it was.
+    """
+
+    def __init__(self, store: Store, models: ModelManager[Any], notifier: Notifier) -> None:
+        self.store, self._service, self._notifier = store, models.service, notifier
+        self.replies = Replies(store, models, notifier)
+        self.conversation = Conversation()
+        self._refusal = ""
+        self.closing = Hook[()]()  # the draft must be saved now: its conversation is changing
+        self.opened = Hook[str]()  # with the id of a message to show, or an empty one for the end
+        self.changed = Hook[()]()  # the shown branch, or which replies are running
+        self.sent = Hook[()]()  # the draft has become a message
+        self.returned = Hook[()]()  # a message has gone back into the draft
+        self.listed = Hook[()]()  # the titles or their order
+        self.replies.changed.connect(self.changed.emit)
+        self.replies.overflowed.connect(self._take_back)
+
+    @property
+    def reply(self) -> StoredReply | None:
+        """The one that is running in the open conversation."""
+        return self.replies.of(self.conversation.id)
+
+    def can_reply(self) -> bool:
+        return self.replies.can_start(self.conversation.id)
+
+    def picture_source(self) -> Callable[[AttachedPicture], Picture]:
+        """Reads the open conversation's pictures, on any thread."""
+        return functools.partial(load_picture, self.store, self.conversation.id)
+
+    def open(self, conversation_id: str | None, message_id: str | None = None) -> None:
+        """With no id, open the conversation that has not begun yet."""
+        self.closing.emit()
+        conversation = self._get(conversation_id) if conversation_id else self.store.blank()
+        shown = (each.id for each in conversation.branch())
+        if message_id in conversation.messages and message_id not in shown:
+            edits.change(self.store, conversation, leaf=conversation.newest_leaf(message_id))
+        self.conversation = conversation
+        self.opened.emit(message_id or "")
+
+    def change(self, **values: Any) -> None:
+        """Set fields of the open conversation."""
+        edits.change(self.store, self.conversation, **values)
+
+    def send(self, draft: Draft, take_encodings: Callable[[], list[Job]] = list) -> None:
+        """`take_encodings` hands over the work on the draft's pictures, once it has been saved."""
+        conversation = self.conversation
+        asked = edits.ask(self.store, conversation, conversation.leaf, draft, draft=Draft())
+        encodings = take_encodings()
+        self.sent.emit()
+        self._write(_reply_to(asked.id), asked, encodings)
+
+    def edit(self, message: Message, written: Draft) -> None:
+        """Add a version of the message. A changed question gets a new answer."""
+        if message.role == "user":
+            self.answer(edits.ask(self.store, self.conversation, message.parent, written))
+        else:
+            edited = Message(
+                parent=message.parent, role="assistant", content=written.text, model=message.model
+            )
+            edits.change(self.store, self.conversation, [edited], leaf=edited.id)
+            self.changed.emit()
+
+    def answer(self, question: Message) -> None:
+        self._write(_reply_to(question.id))
+
+    def regenerate(self, message: Message) -> None:
+        """A reply that has no text is not worth keeping as a version."""
+        self._write(_reply_to(message.parent) if message.content or message.reasoning else message)
+
+    def go_on(self, message: Message) -> None:
+        self._write(message)
+
+    def stop(self) -> None:
+        self.replies.stop(self.conversation.id)
+
+    def show_version(self, message: Message) -> None:
+        self.change(leaf=self.conversation.newest_leaf(message.id))
+        self.changed.emit()
+
+    def delete_message(self, message: Message) -> Deletion:
+        """With all that follows from it."""
+        conversation_id, leaf = self.conversation.id, self.conversation.leaf
+        removed = edits.remove(self.store, self.conversation, message)
+        self.changed.emit()
+
+        def undo() -> None:
+            conversation = self._get(conversation_id)
+            if message.parent is None or message.parent in conversation.messages:
+                edits.change(
+                    self.store, conversation, removed.messages, files=removed.files, leaf=leaf
+                )
+                self.changed.emit()
+
+        count = len(removed.messages)
+        return Deletion("the message" if count == 1 else f"{count:,} messages", undo)
+
+    def update_conversation(self, conversation_id: str, **values: Any) -> None:
+        try:
+            edits.change(self.store, self._get(conversation_id), **values)
+        finally:
+            self.listed.emit()  # also after a failure, since a list may show the new title
+
+    def delete_conversation(self, conversation_id: str) -> Deletion:
+        self.replies.end_now(conversation_id)
+        conversation = self._get(conversation_id)
+        if conversation is self.conversation:
+            self.open(None)
+        files = self.store.picture_files(conversation_id)
+        self.store.delete(conversation_id)
+        self._service.forget(conversation_id)
+        self.replies.drop(conversation_id)
+        self.listed.emit()
+        return Deletion(f"“{conversation.title}”", lambda: self.insert(conversation, files))
+
+    def insert(self, conversation: Conversation, files: dict[str, bytes]) -> None:
+        """Store a whole conversation with the `files` of its pictures, and open it."""
+        self.store.save(conversation, conversation.messages.values(), files=files)
+        self.listed.emit()
+        self.open(conversation.id)
+
+    def has_unsaved(self) -> bool:
+        """Whether closing now would lose anything."""
+        self.closing.emit()
+        in_memory = self.store.problem and self.store.summaries(1)
+        return not self.replies.save_unsaved() or bool(in_memory)
+
+    def close(self) -> None:
+        """Stop every reply, and save what there is of each and of the draft."""
+        self.closing.emit()
+        self.replies.close()
+
+    def let_go(self) -> None:
+        """Close, and show nothing, while the store's file is being replaced."""
+        self.close()
+        self.conversation = Conversation()
+        self.opened.emit("")
+
+    def _get(self, conversation_id: str) -> Conversation:
+        if conversation_id == self.conversation.id:
+            return self.conversation
+        return self.replies.held(conversation_id) or self.store.load(conversation_id)
+
+    def _write(
+        self, message: Message, question: Message | None = None, encodings: list[Job] | None = None
+    ) -> None:
+        self._notifier.dismiss(self._refusal)
+        try:
+            self.replies.start(self.conversation, message, question, encodings or ())
+        finally:
+            if self.reply is None:  # the question is there all the same
+                self.changed.emit()
+            self.listed.emit()
+
+    def _take_back(self, conversation: Conversation, question: Message, reason: str) -> None:
+        self.closing.emit()
+        try:
+            edits.take_back(self.store, conversation, question)
+        except AppError as error:
+            self._notifier.problem(str(error))
+            return
+        if conversation is self.conversation:
+            self.returned.emit()
+        self._refusal = f"Your message is back in the composer. {reason}"
+        self._notifier.problem(self._refusal)
+
+
+def _reply_to(question_id: str | None) -> Message:
+    return Message(parent=question_id, role="assistant")

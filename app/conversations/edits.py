@@ -1,0 +1,80 @@
+"""Changing a conversation. Each change is stored first, so a failed save leaves it as it was."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from app.conversations.store import Store
+from app.conversations.tree import Conversation, Draft, Message, title_for
+
+
+def change(
+    store: Store,
+    conversation: Conversation,
+    added: Iterable[Message] = (),
+    removed: Iterable[Message] = (),
+    files: Mapping[str, bytes] | None = None,
+    **values: Any,
+) -> None:
+    """Set fields, and add and remove messages. A picture that nothing shows any more is deleted."""
+    added, removed = list(added), list(removed)
+    messages = conversation.messages | {message.id: message for message in added}
+    for message in removed:
+        del messages[message.id]
+    changed = replace(conversation, messages=messages, **values)
+    unused = conversation.digests() - changed.digests()
+    sent = any(message.role == "user" for message in added)
+    store.save(changed, added, removed, files=files, unused=unused, flush=sent)
+    vars(conversation).update(vars(changed))
+
+
+def ask(
+    store: Store,
+    conversation: Conversation,
+    parent: str | None,
+    written: Draft,
+    **values: Any,
+) -> Message:
+    """Add the user's message after `parent`, and show its branch."""
+    message = Message(
+        parent=parent,
+        role="user",
+        content=written.text,
+        attachments=written.attachments,
+        pictures=written.pictures,
+    )
+    title = conversation.title if conversation.messages else title_for(message)
+    values.update(title=title, leaf=message.id, updated=message.created)
+    change(store, conversation, [message], **values)
+    return message
+
+
+def take_back(store: Store, conversation: Conversation, question: Message) -> None:
+    """Undo the sending of the last question: it goes back into the draft, before what is there."""
+    draft = conversation.draft
+    merged = Draft(
+        "\n\n".join(filter(None, [question.content, draft.text])),
+        question.attachments + draft.attachments,
+        question.pictures + draft.pictures,
+    )
+    removed = [question, *conversation.below(question.id)]
+    change(store, conversation, removed=removed, leaf=question.parent, draft=merged)
+
+
+@dataclass(frozen=True)
+class Removed:
+    """What it takes to undo a deletion."""
+
+    messages: list[Message]
+    files: dict[str, bytes]
+
+
+def remove(store: Store, conversation: Conversation, message: Message) -> Removed:
+    """Delete a message and all that follows from it."""
+    removed = [message, *conversation.below(message.id)]
+    has_pictures = any(each.pictures for each in removed)
+    files = store.picture_files(conversation.id) if has_pictures else {}
+    others = [each for each in conversation.versions(message) if each is not message]
+    leaf = conversation.newest_leaf(others[-1].id) if others else message.parent
+    change(store, conversation, removed=removed, leaf=leaf)
+    return Removed(removed, files)

@@ -1,0 +1,1 @@
+"""A model's life: which one is chosen, with what options it loads, and when it is freed."""

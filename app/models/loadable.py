@@ -1,0 +1,32 @@
+"""What it takes to load a model, whether or not the library lists it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+
+class Loadable(Protocol):
+    """A model on disk: an entry of the library, or an `UnlistedModel`."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def path(self) -> Path: ...
+    @property
+    def options(self) -> Mapping[str, Any]: ...
+    @property
+    def online(self) -> bool: ...
+
+
+@dataclass(frozen=True)
+class UnlistedModel:
+    """A file that the user has named by its path."""
+
+    path: Path
+    options: Mapping[str, Any] = field(default_factory=dict)
+    online: bool = True
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
