@@ -29,6 +29,7 @@ from engine_ext.errors import ContextFullError as ContextFullError
 from engine_ext.errors import DeviceError as DeviceError
 from engine_ext.errors import EngineError as EngineError
 from engine_ext.errors import ModelFileError as ModelFileError
+from engine_ext.errors import SchemaError as SchemaError
 from engine_ext.events import CallArguments as CallArguments
 from engine_ext.events import CallStarted as CallStarted
 from engine_ext.events import ExpertMap as ExpertMap
@@ -61,6 +62,7 @@ from engine_ext.ram import ram_floor as ram_floor
 from engine_ext.request import PromptImage as PromptImage
 from engine_ext.runtime.runner import Position as Position
 from engine_ext.runtime.speculation.finding import find_draft_head as find_draft_head
+from engine_ext.text.conversation import Message as Message
 from engine_ext.text.fitting import Cut as Cut
 from engine_ext.text.output_parser import OutputParser as OutputParser
 from engine_ext.text.prompting import Prompter as Prompter
@@ -68,12 +70,10 @@ from engine_ext.text.reply_request import RawPrompt as RawPrompt
 from engine_ext.text.reply_request import ReplyRequest as ReplyRequest
 from engine_ext.text.template import Prompt as Prompt
 from engine_ext.text.tokenizer import Tokenizer as Tokenizer
+from engine_ext.text.tools.offer import ANY_OBJECT as ANY_OBJECT
 from engine_ext.text.tools.offer import JsonFormat as JsonFormat
 from engine_ext.text.tools.offer import Tool as Tool
 from engine_ext.text.tools.offer import ToolOffer as ToolOffer
-from engine_ext.text.tools.teaching import Message as Message
-from engine_ext.text.tools.teaching import joined as joined
-from engine_ext.text.tools.teaching import merge_turns as merge_turns
 from engine_ext.vision import DETAILS as DETAILS
 from engine_ext.vision.picture import SNIFFED_BYTES as SNIFFED_BYTES
 from engine_ext.vision.picture import Picture as Picture

@@ -165,6 +165,7 @@ class Engine:
         *,
         pictures: Sequence[PromptImage] = (),
         constraint: Constraint | None = None,
+        end_ids: frozenset[int] | None = None,
         owner: str | None = None,
     ) -> Iterator[Event]:
         """The events of a reply, ending with `Finished`, also when it is cancelled.
@@ -174,7 +175,10 @@ class Engine:
         from engine_ext.runtime.generation import Generation, Request
 
         tokens = self.sequence.checked(prompt, pictures)
-        request = Request(tokens, pictures, sampling, constraint, owner, cancel or Cancel())
+        end_ids = end_ids or self.tokenizer.end_ids
+        request = Request(
+            tokens, pictures, sampling, constraint, end_ids, owner, cancel or Cancel()
+        )
         generation = Generation(
             self.sequence, self._snapshots, self._speculator, self.tokenizer, request
         )

@@ -17,6 +17,10 @@ class ImageError(EngineError):
     """A picture is broken or too large, or the model cannot see."""
 
 
+class SchemaError(EngineError):
+    """A JSON schema is wrong, or cannot be enforced. Some show that only during a reply."""
+
+
 class ContextFullError(EngineError):
     """A prompt has more tokens than the context holds."""
 

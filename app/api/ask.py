@@ -1,6 +1,5 @@
 """The one form of a request, and the parts of reading one that the protocols share."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,18 +9,14 @@ from app.api.errors import ApiError, invalid
 from app.api.fields import Fields, json_object
 from app.service.events import LoadedModel
 from engine_ext import (
-    JsonFormat,
     Message,
     ReplyRequest,
     SamplingParams,
     Tool,
     ToolOffer,
-    joined,
-    merge_turns,
 )
 
 Part = str | dict[str, Any]  # text, or a picture
-ANY_OBJECT = JsonFormat({"type": "object"})
 MOST_STOPS, LONGEST_STOP = 64, 1000
 
 _SNAPSHOT_OWNER = "api"  # so that an agent's long prefix outlasts a restart
@@ -44,8 +39,9 @@ def ask_for(body: Fields, request: ReplyRequest) -> Ask:
         body.refuse("n", "must be 1: send a request for each reply")
     if request.continue_last and request.format:
         raise invalid("A message cannot be both continued and held to a format: choose one.")
-    if not request.raw:
-        request = replace(request, messages=_conversation(request))
+    said = (x["content"] or x["role"] not in ("system", "developer") for x in request.messages)
+    if not (request.raw or any(said)):
+        raise invalid("The conversation is empty: send at least one message.", "messages")
     request = replace(request, conversation=_SNAPSHOT_OWNER)
     return Ask(body.text("model"), body.flag("stream"), request)
 
@@ -172,28 +168,3 @@ def _stops(body: Fields, key: str) -> tuple[str, ...]:
     if len(stops) > MOST_STOPS or any(len(each) > LONGEST_STOP for each in stops):
         body.refuse(key, f"may hold {MOST_STOPS} strings of up to {LONGEST_STOP:,} characters")
     return tuple(stops)
-
-
-def _conversation(request: ReplyRequest) -> list[Message]:
-    """One system message at most, and that first, as templates demand.
-
-    Agents add system messages at each turn. Those stay where they are, as part of what the user or
-    a tool says: moved to the top, each would have the whole conversation read again.
-    """
-    system: Any = ""
-    turns: list[Message] = []
-    for message in request.messages:
-        if message["role"] not in ("system", "developer"):
-            turns.append(message)
-        elif not turns:
-            system = joined(system, message["content"])
-        elif turns[-1]["role"] != "assistant":
-            turns[-1] = {**turns[-1], "content": joined(turns[-1]["content"], message["content"])}
-        elif message["content"]:
-            turns.append({"role": "user", "content": message["content"]})
-    if not (turns or system):
-        raise invalid("The conversation is empty: send at least one message.", "messages")
-    if request.format and request.format != ANY_OBJECT:  # a constraint shows no descriptions
-        schema = json.dumps(request.format.schema, ensure_ascii=False)
-        system = joined(system, f"Answer with JSON that fits this schema:\n{schema}")
-    return [*([{"role": "system", "content": system}] if system else []), *merge_turns(turns)]

@@ -14,7 +14,7 @@ from app.api.journal import LEFT, Entry
 from app.api.protocols.base import Protocol
 from app.chat.turn import Turn
 from app.service.events import ChatEvent, Failed, LastEvent, LoadProgress, PictureProgress
-from engine_ext import Finished, PromptProgress, ReplyText
+from engine_ext import Finished, PromptProgress, ReplyText, SchemaError
 
 KEEP_ALIVE_SECONDS = 2.0
 _STATES = {
@@ -124,6 +124,8 @@ class Exchange:
         if not isinstance(last, Failed):
             return None if isinstance(last, Finished) and last.reason != "cancelled" else stopping()
         error = as_api_error(last.error, last.message)
-        if error.status == 400 and self._protocol.reply.began:  # the request had passed by then
+        # Once the reply has begun the request has passed, but for what its schema leads to.
+        passed = self._protocol.reply.began and not isinstance(last.error, SchemaError)
+        if error.status == 400 and passed:
             return ApiError(500, "server_error", last.message)
         return error

@@ -128,6 +128,7 @@ class Worker:
                 engine, prepared.prompt, report, cancel, request.conversation
             ),
             constraint=prepared.constraint,
+            end_ids=prepared.end_ids,
             owner=request.conversation,
         )
         finished = None

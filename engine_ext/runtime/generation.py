@@ -33,6 +33,7 @@ class Request:
     pictures: Sequence[PromptImage]
     sampling: SamplingParams
     constraint: Constraint | None
+    end_ids: Collection[int]
     owner: str | None
     cancel: Cancel
 
@@ -66,9 +67,9 @@ class Generation:
         self._snapshots = snapshots
         self._speculator = speculator
         self._request = request
-        self._end_ids = tokenizer.end_ids
+        self._end_ids = request.end_ids
         self._text = TextStream(tokenizer, request.sampling.stop)
-        self._chooser = Chooser(request.sampling, request.constraint, tokenizer.end_ids)
+        self._chooser = Chooser(request.sampling, request.constraint, request.end_ids)
         self._tally = _Tally()
         self._next_timing = 0.0
         self._untimed_seconds = float("inf")

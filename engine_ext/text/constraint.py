@@ -1,24 +1,23 @@
 """Holds a reply to a JSON schema or to calls of its tools, by forbidding every other token."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from llguidance import LLMatcher, LLParserLimits, LLTokenizer, TokenizerWrapper
+from llguidance import LLMatcher, LLTokenizer, TokenizerWrapper
 from numpy.typing import NDArray
 
 from engine_ext.errors import EngineError
 from engine_ext.text.reasoning import CLOSE_TAG, OPEN_TAG
 from engine_ext.text.tokenizer import Tokenizer
 from engine_ext.text.tools.dialect import Dialect
+from engine_ext.text.tools.enforcement import LIMITS, answer_variants, argument_variants, cause_of
 from engine_ext.text.tools.offer import JsonFormat, Tool, ToolOffer
-from engine_ext.text.tools.rules import ANY_TEXT, Rules, either, literal
-from engine_ext.text.tools.schemas import properties, unenforceable
+from engine_ext.text.tools.rules import ANY_TEXT, Rules, either, literal, text_without
+from engine_ext.text.tools.schemas import Variant, unenforceable
 
 Reasoning = Literal["none", "optional", "opened"]  # what may come before the constrained part
 
-_LIMITS = LLParserLimits(verbose_errors=False)  # or they would quote the reply
 _NOT_THOUGHT = f"{ANY_TEXT} & ~({literal(OPEN_TAG)} {ANY_TEXT})"
 _NOT_JSON = r"/[^{\s](?s:.*)/"
 
@@ -44,64 +43,56 @@ class GrammarConstraint:
 
     def _check(self) -> None:
         if self._matcher.is_error():
-            cause = self._matcher.get_error().partition("\n")[0].rpartition("JSON schema: ")[2]
-            raise unenforceable(cause.rstrip(".:")[:300])
+            raise unenforceable(cause_of(self._matcher.get_error()))
 
 
 class Constraints:
     """Makes the constraints of one model. Slow to build, and safe for any thread."""
 
-    def __init__(self, tokenizer: Tokenizer, dialect: Dialect) -> None:
+    def __init__(self, tokenizer: Tokenizer, dialect: Dialect, end_ids: frozenset[int]) -> None:
         self._dialect = dialect
-        vocabulary = _Vocabulary(tokenizer, {OPEN_TAG, CLOSE_TAG, *dialect.markers})
-        self._tokenizer = LLTokenizer(
-            TokenizerWrapper(vocabulary), eos_token=sorted(tokenizer.end_ids)
-        )
+        vocabulary = _Vocabulary(tokenizer, end_ids, {OPEN_TAG, CLOSE_TAG, *dialect.markers})
+        self._tokenizer = LLTokenizer(TokenizerWrapper(vocabulary), eos_token=sorted(end_ids))
 
     def make(
         self, offer: ToolOffer | None, answer: JsonFormat | None, reasoning: Reasoning
     ) -> GrammarConstraint:
-        """Raises `EngineError` for a schema that is wrong, or that nothing could satisfy."""
+        """Raises `SchemaError` for a schema that is wrong, or that nothing could satisfy."""
         rules = Rules()
         start = self._body(offer, answer, reasoning == "optional", rules)
         if reasoning != "none":
             thought = f"{rules.through(CLOSE_TAG)} /\\n{{1,2}}/?"
             lead = thought if reasoning == "opened" else f"({literal(OPEN_TAG)} {thought})?"
             start = f"{lead} {start}"
-        grammar = _encodable(rules.grammar(start))
-        return GrammarConstraint(LLMatcher(self._tokenizer, grammar, log_level=0, limits=_LIMITS))
+            if offer and not (answer or offer.is_binding):  # a thought may then end in its calls
+                opening = literal(OPEN_TAG) if reasoning == "optional" else ""
+                start += f" | {opening} {rules.add_terminal(text_without(CLOSE_TAG))}"
+        grammar = rules.grammar(start)
+        return GrammarConstraint(LLMatcher(self._tokenizer, grammar, log_level=0, limits=LIMITS))
 
     def _body(
         self, offer: ToolOffer | None, answer: JsonFormat | None, may_think: bool, rules: Rules
     ) -> str:
         if offer is None:
             assert answer is not None
-            return rules.json(answer.schema, answer.strict)
+            return rules.json(answer_variants(answer))
         opening, markers = self._dialect.opening, self._dialect.markers
-        tools = [self._enforceable(x, bool(offer.forced)) for x in offer.forced or offer.tools]
+        tools = {each.name: self._arguments(each, offer) for each in offer.forced or offer.tools}
         calls = rules.add(self._dialect.grammar(tools, offer.parallel, rules))
         if offer.forced:
             return f"{literal(opening)} {calls}"
         if answer:
-            return either(rules.json(answer.schema, answer.strict), f"{literal(opening)} {calls}")
+            return either(rules.json(answer_variants(answer)), f"{literal(opening)} {calls}")
         if not opening:
             return either(rules.add_terminal(_NOT_JSON), calls)
         text = rules.add_terminal(_NOT_THOUGHT if may_think else ANY_TEXT)
         openings = [each for each in markers if each.endswith(">")]  # whole tags
         return either(text, f"{rules.through(*openings, before=text)} {calls}")
 
-    def _enforceable(self, tool: Tool, forced: bool) -> Tool:
-        if tool.strict:
-            return tool
-        if not forced and self._dialect.needs_guiding:  # a schema would fix the arguments' order
-            return replace(tool, parameters={})
-        # Agents pass on whatever schemas their plug-ins give, and one must not spoil the rest.
-        rules = Rules()
-        with suppress(EngineError):
-            grammar = _encodable(rules.grammar(self._dialect.grammar([tool], False, rules)))
-            if not LLMatcher.validate_grammar_with_warnings(grammar, limits=_LIMITS)[0]:
-                return tool
-        return replace(tool, parameters=_names_only(tool))
+    def _arguments(self, tool: Tool, offer: ToolOffer) -> list[Variant]:
+        if self._dialect.needs_guiding and not (tool.strict or offer.forced):
+            tool = replace(tool, parameters={})  # a schema would fix the arguments' order
+        return argument_variants(tool)
 
 
 class _Vocabulary:
@@ -109,14 +100,14 @@ class _Vocabulary:
 
     bos_token_id = None
 
-    def __init__(self, tokenizer: Tokenizer, written: set[str]) -> None:
-        if not tokenizer.end_ids:
+    def __init__(self, tokenizer: Tokenizer, end_ids: frozenset[int], written: set[str]) -> None:
+        if not end_ids:
             raise EngineError("This model has no end token, so its reply cannot be constrained.")
         self._tokenizer = tokenizer
-        self.eos_token_id = min(tokenizer.end_ids)
+        self.eos_token_id = min(end_ids)
         self.tokens = [tokenizer.token_bytes(index) for index in range(tokenizer.size)]
         forbidden = (tokenizer.encode(each)[0] for each in tokenizer.control_tokens - written)
-        self._forbidden = tokenizer.end_ids.union(forbidden)
+        self._forbidden = end_ids.union(forbidden)
         self.special_token_ids = sorted(self._forbidden)
         self._of_byte = {data[0]: at for at, data in enumerate(self.tokens) if len(data) == 1}
         self._line_break = len(tokenizer.encode("\n"))
@@ -130,11 +121,3 @@ class _Vocabulary:
             if b"".join(self.tokens[at] for at in ids) == data and self._forbidden.isdisjoint(ids):
                 return ids
         return [self._of_byte[byte] for byte in data if byte in self._of_byte]
-
-
-def _names_only(tool: Tool) -> dict[str, object]:
-    return {"type": "object", "properties": {name: {} for name in properties(tool.parameters)}}
-
-
-def _encodable(grammar: str) -> str:
-    return grammar.encode(errors="replace").decode()  # JSON can spell half of a surrogate pair

@@ -1,11 +1,10 @@
 """Which of a long conversation's oldest turns to leave out, so that the rest fits the context."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
-Messages = Sequence[Mapping[str, Any]]
+from engine_ext.text.conversation import Messages
 
 _REPLY_SHARE = 8  # one part in this many of the context is kept free for the reply
 

@@ -10,6 +10,7 @@ from engine_ext.text.reply_request import ReplyRequest
 from engine_ext.text.stream import StopStrings
 from engine_ext.text.tools.offer import Piece
 from engine_ext.text.tools.parser import CallParser
+from engine_ext.text.tools.thought_calls import ThoughtCalls
 
 
 class OutputParser:
@@ -18,6 +19,7 @@ class OutputParser:
     def __init__(self, request: ReplyRequest, prepared: Prepared, stop: Sequence[str]) -> None:
         self._splitter = None if request.raw else ReasoningSplitter(prepared.prompt.opens_reasoning)
         self._calls = CallParser(prepared.dialect, request.tools) if request.tools else None
+        self._thought = ThoughtCalls(prepared.dialect, request.tools) if request.tools else None
         self._stop = StopStrings(stop)
         self._tokens = 0
         self._begins = not (request.raw or request.continue_last)
@@ -34,6 +36,11 @@ class OutputParser:
         # After a label such as "Assistant:", the first space is the template's to write.
         text = token.text.removeprefix(" ") if self._begins and self._tokens == 1 else token.text
         reasoning, answer = self._splitter.push(text) if self._splitter else ("", text)
+        if self._thought and self._splitter:
+            reasoning = self._thought.push(reasoning)
+            if self._splitter.has_answer:
+                reasoning += self._thought.flush(turn_ended=False)[0]
+                self._thought = None
         pieces = self._calls.push(answer) if self._calls else [answer]
         return self._events(reasoning, pieces, token.seconds)
 
@@ -42,6 +49,10 @@ class OutputParser:
         if self.done:
             return []
         reasoning, answer = self._splitter.flush() if self._splitter else ("", "")
+        if self._thought:
+            certain = self._thought.push(reasoning)
+            rest, calls = self._thought.flush(turn_ended=not cut_short)
+            reasoning, answer = certain + rest, answer + calls
         pieces = (
             self._calls.push(answer) + self._calls.flush(cut_short) if self._calls else [answer]
         )

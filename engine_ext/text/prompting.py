@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from engine_ext.errors import ContextFullError, EngineError
+from engine_ext.text.arranging import arranged
+from engine_ext.text.conversation import tidied, with_instruction
 from engine_ext.text.fitting import Cut, after_cut, choose_cut
 from engine_ext.text.reasoning import OPEN_TAG
 from engine_ext.text.reply_request import RawPrompt, ReplyRequest
 from engine_ext.text.template import Prompt
 from engine_ext.text.tools.dialect import Dialect
+from engine_ext.text.tools.offer import ANY_OBJECT
 from engine_ext.text.tools.teaching import ToolTeaching
 
 if TYPE_CHECKING:
@@ -27,6 +31,7 @@ class Prepared:
     prompt: Prompt
     dialect: Dialect
     constraint: Constraint | None
+    end_ids: frozenset[int]  # the tokens that end the reply
     cut: Cut | None = None
 
 
@@ -50,13 +55,19 @@ class Prompter:
         if request.format or (offer and (offer.is_binding or self._teaching.dialect.needs_guiding)):
             reasoning = self._reasoning(request, prompt)
             constraint = self._constraints.make(offer, request.format, reasoning)
-        return Prepared(prompt, self._teaching.dialect, constraint, cut)
+        end_ids = (self._engine.tokenizer if request.raw else self._engine.template).end_ids
+        return Prepared(prompt, self._teaching.dialect, constraint, end_ids, cut)
 
     def prompt(self, request: ReplyRequest) -> Prompt:
         if request.raw:
             return Prompt(self._raw_tokens(request.raw), opens_reasoning=False)
         tools = request.tools.tools if request.tools else ()
-        messages, variables = self._teaching.fit(request.messages, tools)
+        messages = tidied(request.messages, request.continue_last)
+        if request.format and request.format != ANY_OBJECT:  # a constraint shows no descriptions
+            schema = json.dumps(request.format.schema, ensure_ascii=False)
+            text = f"Answer with JSON that fits this schema:\n{schema}"
+            messages = with_instruction(messages, text)
+        messages, variables = arranged(messages, tools, self._teaching, self._engine.template)
         return self._engine.prompt(
             messages, continue_last=request.continue_last, **self._variables(request) | variables
         )
@@ -77,7 +88,8 @@ class Prompter:
     def _constraints(self) -> Constraints:
         from engine_ext.text.constraint import Constraints
 
-        return Constraints(self._engine.tokenizer, self._teaching.dialect)
+        engine = self._engine
+        return Constraints(engine.tokenizer, self._teaching.dialect, engine.template.end_ids)
 
     def _variables(self, request: ReplyRequest) -> dict[str, Any]:
         variables = dict(request.variables)

@@ -20,6 +20,11 @@ class ReasoningSplitter:
         self._after_tag = opened
         self._held = ""
 
+    @property
+    def has_answer(self) -> bool:
+        """Whether the reasoning, if there was any, is over."""
+        return self._part == "answer"
+
     def push(self, text: str) -> tuple[str, str]:
         """The reasoning and the answer that are certain now that `text` has come."""
         text, self._held = self._held + text, ""

@@ -1,6 +1,8 @@
 """Turns a conversation into a prompt with the model's own chat template."""
 
 import json
+import math
+import re
 import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -12,7 +14,7 @@ from engine_ext.errors import EngineError, ModelFileError
 from engine_ext.text.masking import Mask, MaskRule, is_tag
 from engine_ext.text.reasoning import CLOSE_TAG, OPEN_TAG
 from engine_ext.text.sandbox import Sandbox
-from engine_ext.text.tokenizer import Tokenizer
+from engine_ext.text.tokenizer import Tokenizer, any_of
 from engine_ext.weights.metadata import Metadata
 
 if TYPE_CHECKING:
@@ -82,6 +84,54 @@ class ChatTemplate:
 
         `variables` go to the template: `tools`, `enable_thinking` and so on.
         """
+        text, mask = self._render(messages, continue_last, variables)
+        tokens = self._with_one_bos(self._tokenizer.encode(text, unmask=mask.reveal))
+        return Prompt(tokens, self._ends_in_reasoning(text))
+
+    def count_lost(self, messages: Sequence[Mapping[str, Any]], **variables: Any) -> float:
+        """How many texts and calls of a conversation of this shape would not reach the prompt.
+
+        It is infinite if the template refuses the shape. The texts' own lengths cost nothing.
+        """
+        marks: list[str] = []
+
+        def mark() -> str:
+            marks.append(f"Probe{len(marks)}x")
+            return marks[-1]
+
+        def marked(message: Mapping[str, Any]) -> dict[str, Any]:
+            kept = {key: message.get(key) for key in ("role", "tool_call_id")}
+            calls = [
+                {**each, "function": {**each["function"], "arguments": {"value": mark()}}}
+                for each in message.get("tool_calls") or ()
+            ]
+            continued = message is messages[-1] and not calls  # perhaps, and then it is not empty
+            content = mark() if message["content"] or continued else ""
+            return kept | {"content": content, "tool_calls": calls or None}
+
+        try:
+            text, _ = self._render(list(map(marked, messages)), False, variables)
+        except EngineError:
+            return math.inf
+        return len(set(marks).difference(re.findall(r"Probe\d+x", text)))
+
+    @cached_property
+    def end_ids(self) -> frozenset[int]:
+        """The tokens that end a reply: the file's own, and the one that this template writes."""
+        reply = {"role": "assistant", "content": "ProbeAnswer", "reasoning": "ProbeThought"}
+        messages = [{"role": "user", "content": "Probe"}, reply]
+        with suppress(EngineError):
+            text, _ = self._render(messages, False, {"add_generation_prompt": False})
+            before, _, after = text.partition("ProbeAnswer")
+            closer = re.match(any_of(self._tokenizer.added_tokens), after.lstrip())
+            # One that closes the reasoning too ends only a part.
+            if closer and closer[0] not in before.partition("ProbeThought")[2]:
+                return self._tokenizer.end_ids.union(self._tokenizer.encode(closer[0]))
+        return self._tokenizer.end_ids
+
+    def _render(
+        self, messages: Sequence[Mapping[str, Any]], continue_last: bool, variables: dict[str, Any]
+    ) -> tuple[str, Mask]:
         if not messages:
             raise EngineError("The conversation is empty: send a message first.")
         source = self._source if variables.get("tools") is None else self._tool_source
@@ -103,10 +153,7 @@ class ChatTemplate:
             text = self._sandbox.render(source, variables, verbatim=mask.characters)
         except EngineError as error:  # it may quote the conversation
             raise EngineError(mask.reveal(str(error))) from None
-        if end_mark:
-            text = _cut_at(text, end_mark)
-        tokens = self._with_one_bos(self._tokenizer.encode(text, unmask=mask.reveal))
-        return Prompt(tokens, self._ends_in_reasoning(text))
+        return _cut_at(text, end_mark) if end_mark else text, mask
 
     def _prepare(self, message: object, mask: Mask) -> dict[str, Any]:
         if not isinstance(message, dict):

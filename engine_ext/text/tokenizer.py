@@ -8,7 +8,7 @@ from engine_ext.text.bpe import ByteLevel, SentencePiece, Vocabulary, damaged
 from engine_ext.weights.layout import TokenType
 from engine_ext.weights.metadata import Metadata, printable
 
-# Files often name only one of their end tokens, so these end a reply wherever they are added ones.
+# Files often name only one of their end tokens. These end a text or a turn in every family.
 _END_SPELLINGS = (
     "</s>",
     "<|endoftext|>",
@@ -16,7 +16,6 @@ _END_SPELLINGS = (
     "<|im_end|>",
     "<|eot_id|>",
     "<|eom_id|>",
-    "<|end|>",
 )
 _CONTROL_TYPES = frozenset({TokenType.CONTROL, TokenType.UNKNOWN})
 _ADDED_TYPES = _CONTROL_TYPES | {TokenType.USER_DEFINED}
@@ -68,6 +67,7 @@ class Tokenizer:
         self.adds_bos = metadata.flag("tokenizer.ggml.add_bos_token", self._vocabulary.adds_bos)
         named = {self.special_id(role) for role in ("eos", "eot", "eom")}
         spelled = {self._added.get(spelling) for spelling in _END_SPELLINGS}
+        # A reply in a chat may have one more: see `ChatTemplate.end_ids`.
         self.end_ids = frozenset(each for each in named | spelled if each is not None)
 
     def special_id(self, role: str) -> int | None:

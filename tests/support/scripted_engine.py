@@ -64,7 +64,8 @@ class ScriptedEngine:
     context = 4096
     layers = LAYERS
     recommended_sampling = SamplingParams(temperature=0.6, top_k=20)
-    tokenizer = SimpleNamespace(encode=str.split)
+    tokenizer = SimpleNamespace(encode=str.split, end_ids=frozenset())
+    template = SimpleNamespace(count_lost=lambda *_, **__: 0, end_ids=frozenset())
 
     def __init__(self, script, path):
         self._script = script
@@ -79,7 +80,6 @@ class ScriptedEngine:
         self.file = SimpleNamespace(name=path.stem, metadata=metadata)
         runner = SimpleNamespace(position=lambda: script.position, check=self._check)
         self.sequence = SimpleNamespace(runner=runner, clear=lambda: None)
-        self.template = None
         self.sight = ScriptedSight(script)
 
     def _check(self):

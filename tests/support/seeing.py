@@ -18,7 +18,7 @@ _TEMPLATE = """\
 {% for message in messages %}<|im_start|>{{ message.role }}
 {% if message.content is string %}{{ message.content }}{% else %}{% for part in message.content %}\
 {% if part.type != 'image' %}{{ part.text }}\
-{% elif message.role != 'system' %}<|vision_start|><|image_pad|><|vision_end|>{% endif %}\
+{% elif message.role != 'assistant' %}<|vision_start|><|image_pad|><|vision_end|>{% endif %}\
 {% endfor %}{% endif %}<|im_end|>
 {% endfor %}<|im_start|>assistant
 """

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from app.api import pictures
-from app.api.ask import ANY_OBJECT, Part, left_out
+from app.api.ask import Part, left_out
 from app.api.errors import ApiError, TooLongError
 from app.api.fields import Fields
 from app.api.protocols.base import Json, Protocol, frame
-from engine_ext import JsonFormat
+from engine_ext import ANY_OBJECT, JsonFormat
 
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 

@@ -1,11 +1,13 @@
 """What a way of writing tool calls must provide."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from engine_ext.text.tools.offer import Tool
 from engine_ext.text.tools.rules import Rules
 from engine_ext.text.tools.scanner import Calls, Reading, Scanner
+from engine_ext.text.tools.schemas import Variant
+
+Signatures = Mapping[str, Sequence[Variant]]  # for each tool's name, what its arguments may be
 
 
 class Dialect(Protocol):
@@ -24,5 +26,5 @@ class Dialect(Protocol):
     def read(self, scanner: Scanner, marker: str, calls: Calls) -> Reading[bool]:
         """Read the calls after `marker`, or at the reply's start if it is empty. False if none."""
 
-    def grammar(self, tools: Sequence[Tool], parallel: bool, rules: Rules) -> str:
+    def grammar(self, tools: Signatures, parallel: bool, rules: Rules) -> str:
         """An expression for calls of these tools, from just after the first opening."""

@@ -6,13 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from engine_ext.text.tools.offer import Tool
+from engine_ext.text.tools.dialect import Signatures
+from engine_ext.text.tools.loose_json import dumped, parsed, read_value, typed, whole_value
 from engine_ext.text.tools.rules import Rules, either, literal
-from engine_ext.text.tools.scanner import Calls, Reading, Scanner, Sink
+from engine_ext.text.tools.scanner import Calls, Reading, Scanner
 
 _ARGUMENT_KEYS = ("arguments", "parameters")
-_PLAIN_IN_STRING = re.compile(r'[^"\\\x00-\x1f]+')
-_PLAIN_OUTSIDE = re.compile(r'[^"{}\[\],<]+')
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class JsonCalls:
         if listed:
             yield from scanner.take("]")
         if self.closing:
-            yield from scanner.take(self.closing)
+            yield from scanner.attempt(_closing(scanner, self.closing))
         return True
 
     def write(self, calls: Sequence[Mapping[str, Any]]) -> str:
@@ -52,11 +51,10 @@ class JsonCalls:
         texts = (json.dumps(each, ensure_ascii=False) for each in objects)
         return "\n".join(f"{self.opening}\n{text}\n{self.closing}".strip() for text in texts)
 
-    def grammar(self, tools: Sequence[Tool], parallel: bool, rules: Rules) -> str:
-        def one(tool: Tool) -> str:
-            start = json.dumps({"name": tool.name, self.arguments_key: 0}, ensure_ascii=False)
-            arguments = rules.json({**tool.parameters, "type": "object"}, tool.strict)
-            return f'{literal(start.removesuffix("0}"))} {arguments} "}}"'
+    def grammar(self, tools: Signatures, parallel: bool, rules: Rules) -> str:
+        def one(name: str) -> str:
+            start = dumped({"name": name, self.arguments_key: 0}).removesuffix("0}")
+            return f'{literal(start)} {rules.json(tools[name])} "}}"'
 
         call = rules.add(either(*map(one, tools)))
         if self.listed:
@@ -80,95 +78,93 @@ def _words(text: str) -> str:
     return " ".join(map(literal, re.split("(?<=>)", text)))
 
 
+def _closing(scanner: Scanner, tag: str) -> Reading[bool]:
+    while (yield from scanner.take("}", "]")):  # one too many
+        pass
+    return (yield from scanner.take(tag))
+
+
 def _call(scanner: Scanner, calls: Calls, announced: bool) -> Reading[bool]:
     """One object. Unannounced, it is a call only if it has a known name and arguments."""
     if not (yield from scanner.take("{")):
         return False
     name = arguments = ""
-    while isinstance(key := _parsed((yield from _whole_value(scanner))), str):
+    while isinstance(key := parsed((yield from whole_value(scanner))), str):
         expected = announced or key in ("name", "type", *_ARGUMENT_KEYS)
         if not (expected and (yield from scanner.take(":"))):
             return False
         if key in _ARGUMENT_KEYS and name:
-            yield from _stream_arguments(scanner, calls, name)
+            yield from _rest_of_call(scanner, calls, name)
             return True
-        value = yield from _whole_value(scanner)
+        value = yield from whole_value(scanner)
         if key in _ARGUMENT_KEYS:
             arguments = value
         elif key == "name":
-            name = given if isinstance(given := _parsed(value), str) else ""
-            if not (announced or name in calls.tools):
+            name = given if isinstance(given := parsed(value), str) else ""
+            if not (announced or calls.expects(name)):
                 return False
         yield from scanner.take(",")
     if not (name and (announced or arguments) and (yield from scanner.take("}"))):
         return False
-    calls.begin(name)
-    calls.arguments(_unwrapped(arguments or "null"))
+    yield from _arguments(Scanner.over(arguments), calls, name)
     calls.end()
     return True
 
 
-def _stream_arguments(scanner: Scanner, calls: Calls, name: str) -> Reading[None]:
-    calls.begin(name)
-    yield from scanner.skip_space()
-    if (yield from scanner.sees("{")):
-        yield from _value(scanner, calls.arguments)
-    else:
-        calls.arguments(_unwrapped((yield from _whole_value(scanner))))
+def _rest_of_call(scanner: Scanner, calls: Calls, name: str) -> Reading[None]:
+    if not (yield from _arguments(scanner, calls, name)):
+        return
     while (yield from scanner.take(",")):  # further keys, such as an id
-        yield from _whole_value(scanner)
+        yield from whole_value(scanner)
         yield from scanner.take(":")
-        yield from _whole_value(scanner)
+        yield from whole_value(scanner)
     yield from scanner.take("}")
     calls.end()
 
 
-def _unwrapped(arguments: str) -> str:
-    """Models also give null for no arguments, or quote their JSON as the OpenAI protocol does."""
-    inner = _parsed(arguments)
-    return inner if isinstance(inner, str) else "{}" if arguments.strip() == "null" else arguments
+def _arguments(scanner: Scanner, calls: Calls, name: str) -> Reading[bool]:
+    """Begins the call, and returns whether its arguments are whole."""
+    types = calls.begin(name)
+    if not (yield from scanner.take("{")):
+        # Models also give null for no arguments, or quote their JSON as OpenAI's protocol does.
+        text = yield from whole_value(scanner)
+        if scanner.is_cut and not text:
+            return False
+        text = inner.strip() if isinstance(inner := parsed(text), str) else text
+        scanner = Scanner.over("{}" if text in ("", "null") else text)
+        if not (yield from scanner.take("{")):
+            calls.arguments(text)
+            return False
+    return (yield from _members(scanner, calls, types))
 
 
-def _parsed(text: str) -> object:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
+def _members(scanner: Scanner, calls: Calls, types: Mapping[str, set[str]]) -> Reading[bool]:
+    """The rest of an object. A tag, or the end of the model's turn, closes it too."""
+    calls.arguments("{")
+    separator = ""
+    while not ((yield from scanner.at_end()) or (yield from scanner.sees("}", "]", "<"))):
+        text = yield from whole_value(scanner)
+        if not (text and (yield from scanner.take(":"))):
+            calls.arguments(separator + text)
+            return False
+        key = given if isinstance(given := parsed(text), str) else text
+        calls.arguments(f"{separator}{dumped(key)}: ")
+        if not (yield from _member(scanner, calls, types.get(key, set()))):
+            return False
+        separator = ", "
+        yield from scanner.take(",")
+    if not (yield from scanner.take("}")) and scanner.is_cut:
+        return False
+    calls.arguments("}")
+    return True
 
 
-def _whole_value(scanner: Scanner) -> Reading[str]:
-    parts: list[str] = []
+def _member(scanner: Scanner, calls: Calls, types: set[str]) -> Reading[bool]:
+    """Some models quote every value, numbers and arrays too."""
     yield from scanner.skip_space()
-    yield from _value(scanner, parts.append)
-    return "".join(parts)
-
-
-def _value(scanner: Scanner, sink: Sink) -> Reading[None]:
-    """Find where a value ends, without judging it. A tag ends one whose brackets do not match."""
-    depth = 0
-    while (next_one := (yield from scanner.peek())) not in ("", "<"):
-        if plain := _PLAIN_OUTSIDE.match(scanner.text):
-            sink(scanner.advance(plain.end()))
-            continue
-        if depth == 0 and next_one in ",}]":
-            return
-        sink(scanner.advance(1))
-        if next_one == '"':
-            yield from _rest_of_string(scanner, sink)
-        depth += (next_one in "{[") - (next_one in "}]")
-        if depth == 0:
-            return
-
-
-def _rest_of_string(scanner: Scanner, sink: Sink) -> Reading[None]:
-    while next_one := (yield from scanner.peek()):
-        if plain := _PLAIN_IN_STRING.match(scanner.text):
-            sink(scanner.advance(plain.end()))
-            continue
-        scanner.advance(1)
-        # Models often leave line breaks and tabs unescaped.
-        sink(next_one if next_one in '"\\' else json.dumps(next_one)[1:-1])
-        if next_one == '"':
-            return
-        if next_one == "\\" and (yield from scanner.peek()):
-            sink(scanner.advance(1))
+    if not types or "string" in types or not (yield from scanner.sees('"', "'")):
+        return (yield from read_value(scanner, calls.arguments))
+    text = yield from whole_value(scanner)
+    inner = parsed(text)
+    calls.arguments(typed(inner, types) if isinstance(inner, str) else text)
+    return inner is not None

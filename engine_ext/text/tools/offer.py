@@ -36,4 +36,7 @@ class JsonFormat:
     strict: bool = False  # refuse a keyword that cannot be enforced, and do not pass over it
 
 
+ANY_OBJECT = JsonFormat({"type": "object"})
+
+
 Piece = str | CallStarted | CallArguments  # a string is part of the answer

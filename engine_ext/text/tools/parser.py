@@ -4,16 +4,18 @@ from collections.abc import Mapping
 
 from engine_ext.events import CallArguments, CallStarted
 from engine_ext.text.tools.dialect import Dialect
-from engine_ext.text.tools.offer import Piece, Tool, ToolOffer
+from engine_ext.text.tools.offer import Piece, ToolOffer
 from engine_ext.text.tools.scanner import Reading, Scanner
+from engine_ext.text.tools.schemas import argument_types
 
 
 class CallParser:
     """White space around calls is dropped. What only looks like a call's start stays text."""
 
     def __init__(self, dialect: Dialect, offer: ToolOffer) -> None:
-        self.tools: Mapping[str, Tool] = {tool.name: tool for tool in offer.tools}
         self.done = False  # the one call that was allowed is whole, and the rest is dropped
+        self._tools = {tool.name: tool for tool in offer.tools}
+        self._has_opening = bool(dialect.opening)
         self._parallel = offer.parallel
         self._scanner = Scanner()
         self._reading = self._read(dialect)
@@ -33,16 +35,21 @@ class CallParser:
         self._scanner.ended, self._scanner.cut_short = True, cut_short
         return self.push("")
 
-    def begin(self, name: str) -> None:
+    def expects(self, name: str) -> bool:
+        # A strict tool's arguments are enforced only after the opening.
+        return name in self._tools and not (self._tools[name].strict and self._has_opening)
+
+    def begin(self, name: str) -> Mapping[str, set[str]]:
         self._after_call, self._space = True, ""
         self._add(CallStarted(name))
+        return argument_types(self._tools[name].parameters) if name in self._tools else {}
 
     def arguments(self, text: str) -> None:
         if text:
             self._add(CallArguments(text))
 
     def end(self) -> None:
-        self.done = not self._parallel
+        self.done = self.done or not (self._parallel or self._scanner.cut_short)
 
     def _read(self, dialect: Dialect) -> Reading[None]:
         scanner, marker = self._scanner, ""

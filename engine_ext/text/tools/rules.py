@@ -1,17 +1,15 @@
 """Writing a grammar in llguidance's form of Lark."""
 
 import json
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from engine_ext.text.tools.offer import Schema
-from engine_ext.text.tools.schemas import check_size
+from engine_ext.text.tools.schemas import SchemaNode, Variant
 
 ANY_TEXT = "/(?s:.*)/"
 
 # One line, as models write their calls: with free white space a reply need never end.
 _JSON_STYLE = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
-_OPEN_ENDED = {"additionalProperties", "patternProperties", "minProperties"}
-_COMBINED = {"allOf", "anyOf", "oneOf", "$ref"}
 
 
 def literal(text: str) -> str:
@@ -20,6 +18,11 @@ def literal(text: str) -> str:
 
 def either(*expressions: str) -> str:
     return f"({' | '.join(expressions)})"
+
+
+def text_without(*markers: str) -> str:
+    """For a terminal: any text that holds none of these."""
+    return f"{ANY_TEXT} & ~({ANY_TEXT} {either(*map(literal, markers))} {ANY_TEXT})"
 
 
 class Rules:
@@ -42,24 +45,50 @@ class Rules:
         """Text up to and including the first of `markers`."""
         return self.add(f"{before} {either(*map(literal, markers))}", "[lazy]")
 
-    def json(self, schema: Schema, strict: bool) -> str:
-        check_size(schema)
-        options = _JSON_STYLE | {"coerce_one_of": True, "lenient": not strict}
-        return self.add("%json " + json.dumps({**_closed(schema), "x-guidance": options}))
+    def json(self, variants: Sequence[Variant], *, shallow: bool = False) -> str:
+        """A value of one of these kinds. If `shallow`, what it contains is left free."""
+        schema = _union(variants, lambda _: True) if shallow else _document(variants)
+        return self.add("%json " + json.dumps(schema | {"x-guidance": _JSON_STYLE}))
 
     def grammar(self, start: str) -> str:
-        return "\n".join([f"start: {start}", *self._lines])
+        text = "\n".join([f"start: {start}", *self._lines])
+        return text.encode(errors="replace").decode()  # JSON can spell half of a surrogate pair
 
 
-def _closed(schema: Any) -> Any:
-    """Objects take only the properties that they name, or a weak model invents more for ever."""
-    if not isinstance(schema, dict) or _COMBINED & schema.keys():
-        return schema
-    closed = {**schema, "items": _closed(schema["items"])} if "items" in schema else dict(schema)
-    properties, required = schema.get("properties"), schema.get("required", [])
-    if isinstance(properties, dict) and isinstance(required, list):
-        closed["properties"] = {name: _closed(each) for name, each in properties.items()}
-        named = all(isinstance(each, str) and each in properties for each in required)
-        if properties and named and not _OPEN_ENDED & schema.keys():
-            closed["additionalProperties"] = False
-    return closed
+def _document(variants: Sequence[Variant]) -> dict[str, Any]:
+    """The JSON schema of these variants, with each node that contains others written once."""
+    numbers: dict[SchemaNode, int] = {}
+    queue: list[SchemaNode] = []
+
+    def refer(node: SchemaNode) -> Any:
+        if not any(each.children() for each in node.variants):
+            return bool(node.variants) and _union(node.variants, refer)
+        if node not in numbers:
+            numbers[node] = len(queue)
+            queue.append(node)
+        return {"$ref": f"#/$defs/{numbers[node]}"}
+
+    root = _union(variants, refer)
+    return root | {"$defs": {numbers[each]: _union(each.variants, refer) for each in queue}}
+
+
+def _union(variants: Sequence[Variant], refer: Callable[[SchemaNode], Any]) -> dict[str, Any]:
+    schemas = [_schema(each, refer) for each in variants]
+    return schemas[0] if len(schemas) == 1 else {"anyOf": schemas}
+
+
+def _schema(variant: Variant, refer: Callable[[SchemaNode], Any]) -> dict[str, Any]:
+    keywords = {
+        "type": variant.type,
+        "enum": variant.enum,
+        "properties": {name: refer(each) for name, each in variant.properties.items()},
+        "required": variant.required,
+        "patternProperties": {key: refer(each) for key, each in variant.pattern_properties.items()},
+        "additionalProperties": variant.other_properties and refer(variant.other_properties),
+        "prefixItems": list(map(refer, variant.prefix_items)),
+        "items": variant.items and refer(variant.items),
+    }
+    schema: dict[str, Any] = {key: each for key, each in keywords.items() if each or each is False}
+    if variant.checks:
+        schema = {"allOf": [schema, *({key: each} for key, each in variant.checks)]}
+    return schema

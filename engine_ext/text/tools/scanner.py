@@ -4,25 +4,33 @@ A reader is a generator that yields whenever it needs more. It can then be writt
 whole text, and what it finds cannot depend on where the text was split.
 """
 
+import re
 from collections.abc import Callable, Generator, Mapping
-from typing import Protocol, TypeVar
+from typing import Protocol, Self, TypeVar
 
 from engine_ext.text.stream import unfinished_length
-from engine_ext.text.tools.offer import Tool
 
 T = TypeVar("T")
 Reading = Generator[None, None, T]
 Sink = Callable[[str], None]
 
+_SPACE = re.compile(r"\s+")
+
 
 class Calls(Protocol):
     """Where a dialect puts what it reads."""
 
-    tools: Mapping[str, Tool]
+    def expects(self, name: str) -> bool:
+        """Whether this name makes a call of what no marker has announced."""
 
-    def begin(self, name: str) -> None: ...
-    def arguments(self, text: str) -> None: ...
-    def end(self) -> None: ...
+    def begin(self, name: str) -> Mapping[str, set[str]]:
+        """Gives the types of the arguments that the tool declares."""
+
+    def arguments(self, text: str) -> None:
+        """More of their JSON text."""
+
+    def end(self) -> None:
+        """The call is whole."""
 
 
 class Scanner:
@@ -32,6 +40,18 @@ class Scanner:
         self.ended = False
         self.cut_short = False  # it ended before the model meant it to
 
+    @classmethod
+    def over(cls, text: str) -> Self:
+        """For a text that has all arrived. Its readers never yield."""
+        scanner = cls()
+        scanner.text, scanner.ended = text, True
+        return scanner
+
+    @property
+    def is_cut(self) -> bool:
+        """Nothing is left, and the model had more to write."""
+        return self.cut_short and not self.text
+
     def advance(self, length: int) -> str:
         self._taken.append(self.text[:length])
         self.text = self.text[length:]
@@ -39,11 +59,27 @@ class Scanner:
 
     def attempt(self, reading: Reading[bool]) -> Reading[bool]:
         """If `reading` does not find what it looks for, what it took is put back."""
-        start = len(self._taken)
+        start = self.mark()
         if not (found := (yield from reading)):
-            self.text = "".join(self._taken[start:]) + self.text
-            del self._taken[start:]
+            self.rewind(start)
         return found
+
+    def looks_at(self, reading: Reading[bool]) -> Reading[bool]:
+        """Whether `reading` finds what it looks for. What it took is put back."""
+        start = self.mark()
+        found = yield from reading
+        self.rewind(start)
+        return found
+
+    def mark(self) -> int:
+        return len(self._taken)
+
+    def since(self, mark: int) -> str:
+        return "".join(self._taken[mark:])
+
+    def rewind(self, mark: int) -> None:
+        self.text = self.since(mark) + self.text
+        del self._taken[mark:]
 
     def peek(self) -> Reading[str]:
         """The next character, or nothing at the end."""
@@ -52,10 +88,19 @@ class Scanner:
         return self.text[:1]
 
     def skip_space(self) -> Reading[str]:
-        space = ""
-        while (yield from self.peek()).isspace():
-            space += self.advance(len(self.text) - len(self.text.lstrip()))
-        return space
+        return (yield from self.run_of(_SPACE))
+
+    def run_of(self, characters: re.Pattern[str]) -> Reading[str]:
+        """Take all that comes next and matches a pattern of the form `[…]+`."""
+        start = self.mark()
+        while (yield from self.peek()) and (found := characters.match(self.text)):
+            self.advance(found.end())
+        return self.since(start)
+
+    def at_end(self) -> Reading[bool]:
+        """Pass over white space, and say whether nothing follows it."""
+        yield from self.skip_space()
+        return not self.text
 
     def sees(self, *literals: str) -> Reading[bool]:
         """Whether one of these comes next."""
@@ -65,10 +110,13 @@ class Scanner:
             yield
         return self.text.startswith(literals)
 
-    def take(self, literal: str) -> Reading[bool]:
-        """Pass over white space, and then over `literal` if it comes next."""
+    def take(self, *literals: str) -> Reading[bool]:
+        """Pass over white space, and then over the first of `literals` that comes next."""
         yield from self.skip_space()
-        return (yield from self.sees(literal)) and bool(self.advance(len(literal)))
+        for each in literals:
+            if (yield from self.sees(each)):
+                return bool(self.advance(len(each)))
+        return False
 
     def until(self, markers: tuple[str, ...], sink: Sink) -> Reading[str]:
         """Give `sink` all before the first of `markers`. Returns that, or nothing at the end."""

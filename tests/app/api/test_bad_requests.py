@@ -113,7 +113,7 @@ def test_a_model_that_cannot_see_refuses_a_users_picture_but_not_a_tools(api, sc
     assert api.http.post(CHAT, json=body).status_code == 400
     body["messages"][0]["role"] = "tool"
     assert api.http.post(CHAT, json=body).status_code == 200
-    assert script.prompts[-1].messages[0]["content"].startswith("[Left out")
+    assert script.prompts[-1].messages[-1]["content"].startswith("[Left out")
 
 
 @pytest.mark.parametrize("path", [CHAT, f"{MESSAGES}/count_tokens"])

@@ -116,6 +116,30 @@ def test_structured_output_and_forced_calls_parse_even_from_a_model_without_tool
     jsonschema.validate(json.loads(call.arguments), WEATHER["parameters"])
 
 
+def test_a_forced_call_that_is_cut_off_says_so_in_each_protocol(smollm2):
+    schema = {"properties": {"text": {"type": "string", "minLength": 900}}, "required": ["text"]}
+    tool, usual = {"name": "f", "parameters": schema}, {"most_tokens": 40, "temperature": 0}
+    named = {"type": "function", "name": "f"}
+    chat = smollm2.post(CHAT, tools=[{"function": tool}], tool_choice=named, **usual).json()
+    assert chat["choices"][0]["message"]["tool_calls"]
+    assert chat["choices"][0]["finish_reason"] == "length"
+    tools = [{"type": "function", **tool}]
+    response = smollm2.post(RESPONSES, tools=tools, tool_choice=named, **usual).json()
+    assert (response["status"], response["output"][-1]["status"]) == ("incomplete", "incomplete")
+    tools, named = [{"name": "f", "input_schema": schema}], {"type": "tool", "name": "f"}
+    message = smollm2.post(MESSAGES, tools=tools, tool_choice=named, **usual).json()
+    assert message["stop_reason"] == "max_tokens"
+
+
+def test_a_schema_that_shows_its_fault_during_the_reply_is_a_400(smollm2):
+    ones = {"type": "array", "items": {"const": 1}, "minItems": 100_000}
+    schema = {"properties": {"a": {"type": "boolean"}, "b": ones}, "required": ["a", "b"]}
+    wanted = {"type": "json_schema", "json_schema": {"schema": schema}}
+    response = smollm2.post(CHAT, response_format=wanted, most_tokens=20)
+    assert response.status_code == 400
+    assert "cannot be enforced" in response.text
+
+
 def test_a_schema_that_points_elsewhere_is_refused_and_not_fetched(smollm2):
     before = len(smollm2.journal.recent())
     schema = {"type": "json_schema", "json_schema": {"schema": {"$ref": f"{smollm2.url}/schema"}}}

@@ -114,13 +114,14 @@ def test_after_a_refusal_the_next_message_works(service):
     large = [replace(drawn(seed=seed), width=1024, height=1024) for seed in range(4)]
     for message, error, words in [
         (showing(broken), ImageError, "half.bmp is damaged"),
-        (showing(drawn(), role="system"), ImageError, "no place for one of the pictures"),
+        (showing(drawn(), role="assistant"), ImageError, "no place for one of the pictures"),
         (showing(*large), ContextFullError, "the context holds 4,096"),
     ]:
         last = Answer(service, message).last
         assert isinstance(last.error, error)
         assert words in last.message
-    assert isinstance(Answer(service, showing(drawn())).last, Finished)
+    for role in ("user", "system"):
+        assert isinstance(Answer(service, showing(drawn(), role=role)).last, Finished)
 
 
 def test_a_cancelled_encoding_is_not_remembered(model):

@@ -1,19 +1,15 @@
 import json
 
 import jsonschema
-import numpy as np
 import pytest
 
 from engine_ext.errors import EngineError
-from engine_ext.events import CallStarted
-from engine_ext.text.constraint import Constraints
 from engine_ext.text.reasoning import ReasoningSplitter
 from engine_ext.text.tokenizer import Tokenizer
 from engine_ext.text.tools.json_calls import GRANITE, HERMES, LLAMA
 from engine_ext.text.tools.offer import JsonFormat, Tool, ToolOffer
-from engine_ext.text.tools.parser import CallParser
-from engine_ext.text.tools.tagged_calls import TAGGED
 from engine_ext.weights.metadata import Metadata
+from tests.support.constraints import DIALECTS, allows, babble, calls_in, constraints_for
 from tests.support.vocabularies import byte_level_keys, sentencepiece_keys
 
 SCHEMA = {
@@ -29,59 +25,24 @@ SCHEMA = {
     "$defs": {"Unit": {"enum": ["C", "Celsius", 'a "b"']}},
 }
 WEATHER, CLOCK = Tool("weather", "", SCHEMA), Tool("clock", "", {"additionalProperties": False})
-DIALECTS = [HERMES, GRANITE, LLAMA, TAGGED]
-BYTE_LEVEL = Tokenizer(Metadata(byte_level_keys()))
-
-
-def babble(tokenizer, constraint, seed):
-    """What random logits write. There are more of them than tokens, as in a padded model."""
-    random, tokens = np.random.default_rng(seed), []
-    while len(tokens) < 3000:
-        logits = random.random(tokenizer.size + 20, np.float32)
-        constraint.restrict(logits)
-        if (token := int(logits.argmax())) in tokenizer.end_ids:
-            return b"".join(map(tokenizer.token_bytes, tokens)).decode()
-        constraint.accept(token)
-        tokens.append(token)
-    raise AssertionError("it never ended")
-
-
-def allows(constraint, text):
-    for token in [*BYTE_LEVEL.encode(text), min(BYTE_LEVEL.end_ids)]:
-        logits = np.zeros(BYTE_LEVEL.size, np.float32)
-        constraint.restrict(logits)
-        if logits[token]:
-            return False
-        constraint.accept(token)
-    return True
-
-
-def calls_in(dialect, offer, text):
-    parser, calls = CallParser(dialect, offer), []
-    for piece in parser.push(text) + parser.flush(cut_short=False):
-        if isinstance(piece, CallStarted):
-            calls.append([piece.name, ""])
-        else:
-            calls[-1][1] += piece.text
-    return [(name, json.loads(arguments)) for name, arguments in calls]
 
 
 @pytest.mark.parametrize("keys", [byte_level_keys, sentencepiece_keys])
 def test_random_logits_write_json_of_the_schema(keys):
     tokenizer = Tokenizer(Metadata(keys()))
-    constraints = Constraints(tokenizer, HERMES)
+    constraints = constraints_for(HERMES, tokenizer)
     for seed in range(10):
-        text = babble(tokenizer, constraints.make(None, JsonFormat(SCHEMA), "none"), seed)
+        text = babble(constraints.make(None, JsonFormat(SCHEMA), "none"), seed, tokenizer)
         jsonschema.validate(json.loads(text), SCHEMA)
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 @pytest.mark.parametrize("parallel", [True, False])
 def test_random_logits_write_forced_calls_that_parse(dialect, parallel):
-    constraints, counts = Constraints(BYTE_LEVEL, dialect), set()
+    constraints, counts = constraints_for(dialect), set()
     offer = ToolOffer((WEATHER, CLOCK, Tool("never", "", {})), (WEATHER, CLOCK), parallel)
     for seed in range(16):
-        text = babble(BYTE_LEVEL, constraints.make(offer, None, "none"), seed)
+        text = babble(constraints.make(offer, None, "none"), seed)
         calls = calls_in(dialect, ToolOffer(offer.tools), text)
         counts.add(len(calls))
         for name, arguments in calls:
@@ -91,9 +52,9 @@ def test_random_logits_write_forced_calls_that_parse(dialect, parallel):
 
 
 def test_the_model_reasons_freely_and_cannot_end_before_its_answer():
-    constraints, answer = Constraints(BYTE_LEVEL, HERMES), JsonFormat({"type": "boolean"})
+    constraints, answer = constraints_for(HERMES), JsonFormat({"type": "boolean"})
     for seed in range(4):
-        text = babble(BYTE_LEVEL, constraints.make(None, answer, "opened"), seed)
+        text = babble(constraints.make(None, answer, "opened"), seed)
         assert ReasoningSplitter(opened=True).push(text)[1] in ("true", "false")
     for reasoning, allowed in ("optional", True), ("none", False):
         text = "<think>\nhm {\n</think>\n\ntrue"
@@ -102,7 +63,7 @@ def test_the_model_reasons_freely_and_cannot_end_before_its_answer():
 
 def test_a_strict_tool_leaves_the_choice_free_and_binds_the_arguments():
     tool = Tool("f", "", {"properties": {"n": {"type": "integer"}}}, strict=True)
-    constraints, call = Constraints(BYTE_LEVEL, HERMES), HERMES.write
+    constraints, call = constraints_for(HERMES), HERMES.write
     for text, allowed in [
         ("No need.", True),
         ("So:\n" + call([{"name": "f", "arguments": {"n": 1}}]), True),
@@ -121,26 +82,29 @@ def test_a_strict_tool_leaves_the_choice_free_and_binds_the_arguments():
         {"$ref": "#"},
         # These would overflow the compiler's stack.
         {"$ref": "#/$defs/0", "$defs": {str(n): {"$ref": f"#/$defs/{n + 1}"} for n in range(9000)}},
-        {"$defs": {str(n): {"items": {"$ref": f"#/$defs/{n - 1}"}} for n in range(9000)}},
+        {
+            "$ref": "#/$defs/8999",
+            "$defs": {str(n): {"items": {"$ref": f"#/$defs/{n - 1}"}} for n in range(9000)},
+        },
         {"properties": {str(n): {} for n in range(9000)}},
     ],
 )
 def test_a_schema_that_cannot_be_enforced_is_refused_in_one_sentence(schema):
     with pytest.raises(EngineError, match=r"^The JSON schema cannot be enforced \(.*it\.$"):
-        Constraints(BYTE_LEVEL, HERMES).make(None, JsonFormat(schema, strict=True), "none")
+        constraints_for(HERMES).make(None, JsonFormat(schema, strict=True), "none")
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_a_tool_with_a_broken_schema_does_not_spoil_the_others(dialect):
     tools = (Tool("odd", "", {"properties": {"a": {"type": "nothing"}}, "required": ["a"]}), CLOCK)
-    Constraints(BYTE_LEVEL, dialect).make(ToolOffer(tools, tools), None, "none")
+    constraints_for(dialect).make(ToolOffer(tools, tools), None, "none")
     strict = (Tool("odd", "", tools[0].parameters, strict=True),)
     with pytest.raises(EngineError):
-        Constraints(BYTE_LEVEL, dialect).make(ToolOffer(strict, strict), None, "none")
+        constraints_for(dialect).make(ToolOffer(strict, strict), None, "none")
 
 
 def test_a_json_call_that_has_opened_must_name_a_tool_but_a_thought_is_free():
-    constraints, offer = Constraints(BYTE_LEVEL, GRANITE), ToolOffer((WEATHER,))
+    constraints, offer = constraints_for(GRANITE), ToolOffer((WEATHER,))
     for text, allowed in [
         ('<tool_call>[{"name": "weather", "arguments": {"days": 1, "city": "Oslo"}}]', True),
         ('<tool_call>[{"arguments": {}}]', False),

@@ -1,0 +1,56 @@
+"""Replies under a constraint, in a small vocabulary and with no model."""
+
+import functools
+import json
+
+import numpy as np
+
+from engine_ext.events import CallStarted
+from engine_ext.text.constraint import Constraints
+from engine_ext.text.tokenizer import Tokenizer
+from engine_ext.text.tools.json_calls import GRANITE, HERMES, LLAMA
+from engine_ext.text.tools.parser import CallParser
+from engine_ext.text.tools.tagged_calls import TAGGED
+from engine_ext.weights.metadata import Metadata
+from tests.support.vocabularies import byte_level_keys
+
+DIALECTS = [HERMES, GRANITE, LLAMA, TAGGED]
+BYTE_LEVEL = Tokenizer(Metadata(byte_level_keys()))
+
+
+@functools.cache
+def constraints_for(dialect, tokenizer=BYTE_LEVEL):
+    return Constraints(tokenizer, dialect, tokenizer.end_ids)
+
+
+def babble(constraint, seed, tokenizer=BYTE_LEVEL):
+    """What random logits write. There are more of them than tokens, as in a padded model."""
+    random, tokens = np.random.default_rng(seed), []
+    while len(tokens) < 3000:
+        logits = random.random(tokenizer.size + 20, np.float32)
+        constraint.restrict(logits)
+        if (token := int(logits.argmax())) in tokenizer.end_ids:
+            return b"".join(map(tokenizer.token_bytes, tokens)).decode()
+        constraint.accept(token)
+        tokens.append(token)
+    raise AssertionError("it never ended")
+
+
+def allows(constraint, text):
+    for token in [*BYTE_LEVEL.encode(text), min(BYTE_LEVEL.end_ids)]:
+        logits = np.zeros(BYTE_LEVEL.size, np.float32)
+        constraint.restrict(logits)
+        if logits[token]:
+            return False
+        constraint.accept(token)
+    return True
+
+
+def calls_in(dialect, offer, text):
+    parser, calls = CallParser(dialect, offer), []
+    for piece in parser.push(text) + parser.flush(cut_short=False):
+        if isinstance(piece, CallStarted):
+            calls.append([piece.name, ""])
+        else:
+            calls[-1][1] += piece.text
+    return [(name, json.loads(arguments)) for name, arguments in calls]
