@@ -9,12 +9,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from app.monitoring.energy import Energy, energy_between
-from app.monitoring.snapshot import SPEED, Snapshot, Span, TimedStep, Work
+from app.monitoring.snapshot import SPEED, PhaseSpan, Snapshot, TimedStep, Work
 from app.service.events import ChatEvent, LastEvent, Loaded, LoadedModel, Resized, Unloaded
 from engine_ext import ExpertMap, Finished, Phase, PromptProgress, ReplyText, StepTimings
 from monitor.history import Ring
 from monitor.readings import Sample
-from monitor.sampler import HISTORY_SECONDS, SHORTEST_INTERVAL, Sampler
+from monitor.sampler import HISTORY_SECONDS, MIN_INTERVAL, HardwareSampler
 
 _POINT_SECONDS = 0.5  # of writing, for each point of its speed
 _POINTS_KEPT = 3 * round(HISTORY_SECONDS / _POINT_SECONDS)  # a short reply has three
@@ -38,16 +38,20 @@ class _Reply:
     prompt: StepTimings | None = None
     steps: deque[StepTimings] = field(default_factory=lambda: deque(maxlen=_RECENT_STEPS))
 
-    def spans(self, now: float) -> list[Span]:
+    def spans(self, now: float) -> list[PhaseSpan]:
         first = self.first_token_at
-        reading = Span("prefill", self.began, now if first is None else first, self.read)
-        return [reading] if first is None else [reading, Span("decode", first, now, self.tokens)]
+        reading = PhaseSpan("prefill", self.began, now if first is None else first, self.read)
+        return (
+            [reading] if first is None else [reading, PhaseSpan("decode", first, now, self.tokens)]
+        )
 
 
 class Activity:
     """The chat service's observer. `record` runs on the engine's thread, the rest on any."""
 
-    def __init__(self, sampler: Sampler, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(
+        self, sampler: HardwareSampler, clock: Callable[[], float] = time.monotonic
+    ) -> None:
         self._sampler, self._clock = sampler, clock
         self._lock = threading.Lock()
         self.revision = 0  # grows with the engine's work, so that a reader can skip a redraw
@@ -55,7 +59,7 @@ class Activity:
         self._reply: _Reply | None = None
         self._work = Work(timings={})
         self._speeds = Ring(_POINTS_KEPT)
-        self._spans: deque[Span] = deque(maxlen=_SPANS_KEPT)
+        self._spans: deque[PhaseSpan] = deque(maxlen=_SPANS_KEPT)
         self._steps: deque[TimedStep] = deque(maxlen=_STEPS_KEPT)
 
     def record(self, event: ChatEvent) -> ChatEvent:
@@ -217,7 +221,7 @@ class Activity:
             return finished
         now, sample = self._clock(), self._sampler.latest()
         self._mark_for_energy()
-        if self._metered_cards() and sample and now - sample.time >= SHORTEST_INTERVAL:
+        if self._metered_cards() and sample and now - sample.time >= MIN_INTERVAL:
             self._sampler.after(sample.time, _LAST_SAMPLE_SECONDS)
         if (whole := self._energy(reply.began, now)) is None:
             return finished

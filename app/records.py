@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 
 T = TypeVar("T")
 
-_LARGEST_NUMBER = 2**63 - 1  # what SQLite holds
+_MAX_NUMBER = 2**63 - 1  # what SQLite holds
 
 
 def from_json(kind: type[T], value: object) -> T:
@@ -48,6 +48,6 @@ def _is_plain(kind: Any, value: Any) -> bool:
     if type(value) is str:
         value.encode()  # JSON can spell half of a surrogate pair, which nothing else can hold
     if type(value) in (int, float):
-        in_range = abs(value) <= _LARGEST_NUMBER and math.isfinite(value)
+        in_range = abs(value) <= _MAX_NUMBER and math.isfinite(value)
         return in_range and kind in (type(value), float)
     return type(value) is kind

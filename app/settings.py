@@ -13,7 +13,7 @@ from app.records import from_json
 from engine_ext import EngineError, EngineOptions, Option, SamplingParams
 
 _VERSION = 1
-_LONGEST_IDLE_MINUTES = 7 * 24 * 60
+_MAX_IDLE_MINUTES = 7 * 24 * 60
 
 APPEARANCE = [
     Option(
@@ -53,7 +53,7 @@ class Settings:
     def __post_init__(self) -> None:
         for option in APPEARANCE:
             option.check(getattr(self, option.name))
-        if not 0 <= self.idle_minutes <= _LONGEST_IDLE_MINUTES:
+        if not 0 <= self.idle_minutes <= _MAX_IDLE_MINUTES:
             raise ValueError(self.idle_minutes)
         EngineOptions(**self.engine)
         for preset in self.presets.values():

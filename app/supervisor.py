@@ -25,7 +25,7 @@ BEAT_SECONDS = 0.5
 SILENT_SECONDS = 90  # longer than the watchdog waits, since that can say more
 STARTING_SECONDS = 60.0  # more, before its first beat
 CLOSING_SECONDS = 10
-MOST_RESTARTS = 3  # in a row, with no steady run between them
+MAX_RESTARTS = 3  # in a row, with no steady run between them
 STEADY_SECONDS = 120
 
 _SWITCH = "ARCLIGHT_SUPERVISOR"  # "off" from the user, or "on" and the reason for a restart
@@ -47,7 +47,7 @@ def supervise(arguments: Sequence[str], tell: Callable[[str], None]) -> int:
         if not (reason := child.watch()):
             return child.status
         restarts = 1 if child.seconds >= STEADY_SECONDS else restarts + 1
-        if restarts > MOST_RESTARTS:
+        if restarts > MAX_RESTARTS:
             raise AppError(
                 f"{reason} Starting again has not helped: see what `arclight doctor` says, "
                 "or try --device cpu."

@@ -29,7 +29,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 from app import paths
-from app.conversations.store import Store
+from app.conversations.store import ConversationStore
 from app.conversations.tree import Conversation, Draft, Message
 from app.library import Library
 from app.service.service import share_the_gil
@@ -89,7 +89,7 @@ def fill_store() -> None:
             made.messages[message.id], made.leaf = message, message.id
         store.save(made, made.messages.values())
 
-    with closing(Store(paths.data_folder() / "conversations.db")) as store:
+    with closing(ConversationStore(paths.data_folder() / "conversations.db")) as store:
         for number in range(CONVERSATIONS):
             lengths = 10, 100, 10, 100
             conversation(f"Chat {number}", [" ".join(chance.choices(words, k=n)) for n in lengths])

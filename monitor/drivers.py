@@ -18,7 +18,7 @@ from contextlib import suppress
 from monitor.readings import Gpu, Raw, Source, SourceError, explain
 
 FROZEN_FLAG = "--monitor-child"  # a frozen app has no interpreter to start, so it starts itself
-_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 1.0, 60.0
+_FIRST_PAUSE_SECONDS, _MAX_PAUSE_SECONDS = 1.0, 60.0
 _SYSTEM32_ONLY = 0x800  # so that no DLL is taken from the working folder
 
 _Answer = tuple[Sequence[Gpu], Raw | None, str]  # the last says why there are no cards
@@ -66,7 +66,7 @@ class DriverSource:
 
     def _start(self) -> subprocess.Popen[bytes]:
         self._next_start = time.monotonic() + self._pause
-        self._pause = min(2 * self._pause, _LONGEST_PAUSE_SECONDS)
+        self._pause = min(2 * self._pause, _MAX_PAUSE_SECONDS)
         if _is_absent(self._library):
             self._failure = f"is not installed ({self._library} was not found)"
             raise SourceError(self._failure)

@@ -5,7 +5,7 @@ from collections import deque
 
 from monitor.readings import PowerScope
 
-_MOST_WATTS = 1000.0  # for a card that does not say what its limit is
+_MAX_WATTS = 1000.0  # for a card that does not say what its limit is
 _ACTIVITY_SECONDS = 0.9  # a second, less a timer's jitter; over less, activity jumps about
 
 
@@ -52,7 +52,7 @@ class Power:
     ) -> tuple[float | None, PowerScope | None]:
         """Each counter is in joules, with its own clock in seconds."""
         # The limit may be the chip's alone, and bursts go over it.
-        most = 2 * limit_w + 100 if limit_w else _MOST_WATTS
+        most = 2 * limit_w + 100 if limit_w else _MAX_WATTS
         rates = self._rates
         watts = [rates["board"].update(*board, most), rates["chip"].update(*chip, most)]
         for (scope, rate), value in zip(rates.items(), watts, strict=True):

@@ -9,17 +9,17 @@ from monitor.history import Ring, row_of
 from monitor.readings import Gpu, Sample, Source, System, explain, merge
 
 HISTORY_SECONDS = 3600
-SHORTEST_INTERVAL = 0.2  # counters that are read sooner than this give noise, or nothing new
+MIN_INTERVAL = 0.2  # counters that are read sooner than this give noise, or nothing new
 _CLOSE_SECONDS = 1.0
 
 
-class Sampler:
+class HardwareSampler:
     """A source that takes longer than `patience` seconds is left out until it answers."""
 
     def __init__(
         self, sources: Sequence[Source], seconds: float = 1.0, patience: float = 0.8
     ) -> None:
-        self.history = Ring(round(HISTORY_SECONDS / SHORTEST_INTERVAL))
+        self.history = Ring(round(HISTORY_SECONDS / MIN_INTERVAL))
         self._seconds, self._patience = seconds, patience
         self._readers = [_Reader(source) for source in sources]
         self._cards: dict[str, Gpu] = {}  # all that were ever seen, without their readings
@@ -63,7 +63,7 @@ class Sampler:
                 self._latest, self._began = sample, began
                 self._sampled.notify_all()
             # Counted from now, since a driver that was slow to start has only just been read.
-            self._closed.wait(min(SHORTEST_INTERVAL, self._seconds))
+            self._closed.wait(min(MIN_INTERVAL, self._seconds))
             if not self._closed.is_set():
                 self._wake.wait(began + self._seconds - time.monotonic())
 

@@ -16,11 +16,11 @@ from engine_ext import (
     ToolOffer,
 )
 
-Part = str | dict[str, Any]  # text, or a picture
-MOST_STOPS, LONGEST_STOP = 64, 1000
+ContentPart = str | dict[str, Any]  # text, or a picture
+MAX_STOPS, MAX_STOP_LENGTH = 64, 1000
 
 _SNAPSHOT_OWNER = "api"  # so that an agent's long prefix outlasts a restart
-_LARGEST_CONTEXT = 1 << 20
+_MAX_CONTEXT = 1 << 20
 _ALWAYS_COUNTED, _CHARACTERS_A_TOKEN = 2_000_000, 16  # four times as many as usual text has
 _TOOL_NAME = re.compile(r'[^\s<>"\\]{1,256}')
 _NUMBERS = ("temperature", "top_p", "min_p", "presence_penalty", "frequency_penalty")
@@ -52,7 +52,7 @@ def fitted_to(ask: Ask, model: LoadedModel | None) -> Ask:
     tools = [(x.description, x.parameters) for x in request.tools.tools] if request.tools else []
     raw = (request.raw.start, request.raw.suffix) if request.raw else ()
     characters = _characters([request.messages, request.variables, tools, raw])
-    context = model.context if model else _LARGEST_CONTEXT
+    context = model.context if model else _MAX_CONTEXT
     if characters > max(_ALWAYS_COUNTED, _CHARACTERS_A_TOKEN * context):
         raise ApiError(  # counting its tokens would take gigabytes
             400,
@@ -85,7 +85,7 @@ def sampling(body: Fields, stop_key: str, *length_keys: str) -> dict[str, Any]:
         values["seed"] = seed % 2**63
     for key in length_keys:
         if (length := body.get(key, int)) not in (None, -1):
-            values["max_tokens"] = min(length, _LARGEST_CONTEXT)
+            values["max_tokens"] = min(length, _MAX_CONTEXT)
     given = {key: value for key, value in values.items() if value is not None}
     SamplingParams(**given)  # refuses what is out of range
     return given | {"stop": _stops(body, stop_key)}
@@ -102,9 +102,9 @@ def variables(body: Fields, effort: str, thinking: bool | None = None) -> dict[s
     return values | {key: each for key, each in given.items() if _SWITCH_NAME.fullmatch(key)}
 
 
-def content(parts: Iterable[Part]) -> str | list[dict[str, Any]]:
+def content(parts: Iterable[ContentPart]) -> str | list[dict[str, Any]]:
     """A plain string unless there are pictures, since every template takes that."""
-    kept: list[Part] = []
+    kept: list[ContentPart] = []
     for part in filter(None, parts):
         if isinstance(part, str) and kept and isinstance(kept[-1], str):
             kept[-1] += f"\n\n{part}"
@@ -143,7 +143,7 @@ def earlier_call(call_id: str, name: str, arguments: object) -> dict[str, Any]:
     return {"id": call_id, "type": "function", "function": function}
 
 
-def tool_result(call_id: str, parts: Iterable[Part]) -> Message:
+def tool_result(call_id: str, parts: Iterable[ContentPart]) -> Message:
     return {"role": "tool", "tool_call_id": call_id, "content": content(parts)}
 
 
@@ -165,6 +165,6 @@ def _stops(body: Fields, key: str) -> tuple[str, ...]:
     stops = [body[key]] if isinstance(body[key], str) else [] if body[key] is None else body[key]
     if not (isinstance(stops, list) and all(isinstance(each, str) for each in stops)):
         body.refuse(key, "must be a string or an array of strings")
-    if len(stops) > MOST_STOPS or any(len(each) > LONGEST_STOP for each in stops):
-        body.refuse(key, f"may hold {MOST_STOPS} strings of up to {LONGEST_STOP:,} characters")
+    if len(stops) > MAX_STOPS or any(len(each) > MAX_STOP_LENGTH for each in stops):
+        body.refuse(key, f"may hold {MAX_STOPS} strings of up to {MAX_STOP_LENGTH:,} characters")
     return tuple(stops)

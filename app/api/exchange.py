@@ -10,7 +10,7 @@ from starlette.types import Receive, Send
 
 from app.api.errors import ApiError, as_api_error, stopping
 from app.api.http import error_response, json_response
-from app.api.journal import LEFT, Entry
+from app.api.journal import LEFT, JournalEntry
 from app.api.protocols.base import Protocol
 from app.chat.turn import Turn
 from app.service.events import ChatEvent, Failed, LastEvent, LoadProgress, PictureProgress
@@ -33,7 +33,7 @@ _STREAM_HEADERS = [
 class Exchange:
     """A stream's status is held back while the request may yet be refused, but not for long."""
 
-    def __init__(self, protocol: Protocol, turn: Turn, entry: Entry, send: Send) -> None:
+    def __init__(self, protocol: Protocol, turn: Turn, entry: JournalEntry, send: Send) -> None:
         self._protocol, self._turn, self._entry, self._send = protocol, turn, entry, send
         self._frames: list[str] = []
         self._streaming = False

@@ -10,9 +10,9 @@ from app.api.errors import ApiError, invalid
 
 T = TypeVar("T")
 
-MOST_BYTES = 32 << 20
-MOST_DEPTH = 64
-MOST_VALUES = 1_100_000  # a prompt of token ids that fills the largest context
+MAX_BYTES = 32 << 20
+MAX_DEPTH = 64
+MAX_VALUES = 1_100_000  # a prompt of token ids that fills the largest context
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.?)*+"?', re.DOTALL)
 _BRACKET = re.compile(r"[][{}]")
@@ -99,13 +99,13 @@ def read_body(data: bytes) -> Fields:
 
 def parse_json(text: str) -> object:
     """Raises `ValueError`. The limits are checked before anything is built."""
-    structure = _STRING.sub("", text, count=2 * MOST_VALUES)
-    if sum(map(structure.count, ",[{")) > MOST_VALUES:
-        raise ValueError(f"it has over {MOST_VALUES:,} values")
+    structure = _STRING.sub("", text, count=2 * MAX_VALUES)
+    if sum(map(structure.count, ",[{")) > MAX_VALUES:
+        raise ValueError(f"it has over {MAX_VALUES:,} values")
     brackets = _BRACKET.finditer(structure)
     depths = accumulate(1 if each[0] in "[{" else -1 for each in brackets)
-    if not all(0 <= depth <= MOST_DEPTH for depth in depths):
-        raise ValueError(f"its brackets do not match, or are nested over {MOST_DEPTH} deep")
+    if not all(0 <= depth <= MAX_DEPTH for depth in depths):
+        raise ValueError(f"its brackets do not match, or are nested over {MAX_DEPTH} deep")
     return json.loads(text, parse_constant=_finite, parse_float=_finite)
 
 
@@ -121,7 +121,7 @@ def too_large() -> ApiError:
     return ApiError(
         413,
         "request_too_large",
-        f"The request is over {MOST_BYTES >> 20} MiB: send fewer or smaller pictures.",
+        f"The request is over {MAX_BYTES >> 20} MiB: send fewer or smaller pictures.",
     )
 
 

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from starlette.types import Scope
 
 from app.api.errors import ApiError
-from app.api.fields import MOST_BYTES, too_large
+from app.api.fields import MAX_BYTES, too_large
 from app.api.protocols import messages, openai
 
 _BODY_SECONDS = 120
@@ -18,7 +18,7 @@ _RETRY_SECONDS = 2
 
 async def receive_body(request: Request) -> bytes:
     declared = request.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > MOST_BYTES:
+    if declared.isdecimal() and int(declared) > MAX_BYTES:
         raise too_large()
     if request.headers.get("content-encoding", "identity") != "identity":
         raise ApiError(415, "compressed", "The request is compressed: send plain JSON.")
@@ -27,7 +27,7 @@ async def receive_body(request: Request) -> bytes:
         async with asyncio.timeout(_BODY_SECONDS):
             async for chunk in request.stream():
                 body += chunk
-                if len(body) > MOST_BYTES:
+                if len(body) > MAX_BYTES:
                     raise too_large()
     except TimeoutError:
         raise ApiError(

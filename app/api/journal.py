@@ -26,7 +26,7 @@ _CLIENT_CHARACTERS = 40
 
 
 @dataclass
-class Entry:
+class JournalEntry:
     """One request. Its fields are written on the server's thread, and may be read on any."""
 
     route: str
@@ -43,29 +43,31 @@ class Entry:
 class Journal:
     """`ended` is called on the server's thread with each request that has ended."""
 
-    def __init__(self, ended: Callable[[Entry], None] | None = None) -> None:
+    def __init__(self, ended: Callable[[JournalEntry], None] | None = None) -> None:
         self._ended = ended
         self._lock = threading.Lock()
-        self._recent: deque[Entry] = deque(maxlen=_KEPT)
+        self._recent: deque[JournalEntry] = deque(maxlen=_KEPT)
         self.requests: Counter[tuple[str, int]] = Counter()
         self.totals: dict[str, float] = dict.fromkeys(
             ("prompt", "cached", "reply", "reading_seconds", "writing_seconds"), 0
         )
 
-    def recent(self) -> list[Entry]:
+    def recent(self) -> list[JournalEntry]:
         """The newest first."""
         with self._lock:
             return list(self._recent)
 
-    def begin(self, scope: Mapping[str, Any]) -> Entry:
+    def begin(self, scope: Mapping[str, Any]) -> JournalEntry:
         agent = dict(scope["headers"]).get(b"user-agent", b"").decode("ascii", "replace")
         client = "".join(filter(str.isprintable, agent)).partition(" (")[0][:_CLIENT_CHARACTERS]
-        entry = Entry(scope["path"] if scope["path"] in ROUTES else "other", client or "unknown")
+        entry = JournalEntry(
+            scope["path"] if scope["path"] in ROUTES else "other", client or "unknown"
+        )
         with self._lock:
             self._recent.appendleft(entry)
         return entry
 
-    def end(self, entry: Entry, status: int, state: str) -> None:
+    def end(self, entry: JournalEntry, status: int, state: str) -> None:
         entry.state, entry.seconds, entry.status = state, time.time() - entry.time, status
         self.requests[entry.route, status] += 1
         if finished := entry.finished:

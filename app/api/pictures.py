@@ -9,7 +9,7 @@ from engine_ext import DETAILS, Picture, open_picture
 
 _URL_SAFE = str.maketrans("-_", "+/")
 _proven: set[str] = set()
-_MOST_PROVEN = 1024
+_MAX_PROVEN = 1024
 
 
 def from_url(holder: Fields, key: str) -> dict[str, Any]:
@@ -30,14 +30,14 @@ def _part(holder: Fields, key: str, text: str) -> dict[str, Any]:
         holder.refuse(key, "is not valid base64")
     picture = open_picture(data, f"The picture in `{holder.place(key)}`")
     _prove_whole(picture)
-    most_tokens = DETAILS["low"] if holder["detail"] == "low" else None
-    return {"type": "image", "image": picture, "max_tokens": most_tokens}
+    max_tokens = DETAILS["low"] if holder["detail"] == "low" else None
+    return {"type": "image", "image": picture, "max_tokens": max_tokens}
 
 
 def _prove_whole(picture: Picture) -> None:
     """Now, while the answer can still be a 400; and once, since each turn brings them all again."""
     if picture.digest not in _proven:
         picture.decode(longest=16)
-        if len(_proven) >= _MOST_PROVEN:
+        if len(_proven) >= _MAX_PROVEN:
             _proven.clear()
         _proven.add(picture.digest)

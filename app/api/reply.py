@@ -17,7 +17,7 @@ def new_id() -> str:
 
 
 @dataclass
-class Block:
+class ContentBlock:
     index: int
     kind: Kind
     name: str = ""  # of the tool that a call calls
@@ -37,18 +37,18 @@ class Began:
 
 @dataclass(frozen=True)
 class Opened:
-    block: Block
+    block: ContentBlock
 
 
 @dataclass(frozen=True)
 class Grew:
-    block: Block
+    block: ContentBlock
     text: str
 
 
 @dataclass(frozen=True)
 class Closed:
-    block: Block
+    block: ContentBlock
 
 
 @dataclass(frozen=True)
@@ -56,14 +56,14 @@ class Ended:
     """The counts, the reason and the timings are final."""
 
 
-Step = Began | Opened | Grew | Closed | Ended
+ReplyStep = Began | Opened | Grew | Closed | Ended
 
 
 class Reply:
     def __init__(self) -> None:
         self.id, self.created = new_id(), int(time.time())
         self.model = ""
-        self.blocks: list[Block] = []
+        self.blocks: list[ContentBlock] = []
         self.prompt_tokens = self.cached_tokens = self.tokens = self.reasoning_tokens = 0
         self.stop_string: str | None = None
         self.finished: Finished | None = None
@@ -75,10 +75,10 @@ class Reply:
     def cut_short(self) -> bool:
         return self.finished is not None and self.finished.reason != "stop"
 
-    def of_kind(self, kind: Kind) -> list[Block]:
+    def of_kind(self, kind: Kind) -> list[ContentBlock]:
         return [block for block in self.blocks if block.kind == kind]
 
-    def take(self, event: ChatEvent) -> Iterator[Step]:
+    def take(self, event: ChatEvent) -> Iterator[ReplyStep]:
         match event:
             case PromptProgress(done, total) if not self.began:
                 self.began, self._waited = True, time.monotonic() - self._arrived
@@ -121,12 +121,12 @@ class Reply:
             "joules": finished.joules,
         }
 
-    def _open(self, kind: Kind, name: str = "") -> Iterator[Step]:
+    def _open(self, kind: Kind, name: str = "") -> Iterator[ReplyStep]:
         yield from (Closed(block) for block in self.blocks[-1:])
-        self.blocks.append(Block(len(self.blocks), kind, name))
+        self.blocks.append(ContentBlock(len(self.blocks), kind, name))
         yield Opened(self.blocks[-1])
 
-    def _add(self, kind: Kind, text: str) -> Iterator[Step]:
+    def _add(self, kind: Kind, text: str) -> Iterator[ReplyStep]:
         if text:
             if not (self.blocks and self.blocks[-1].kind == kind):
                 yield from self._open(kind)

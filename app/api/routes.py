@@ -21,7 +21,7 @@ from app.api.errors import ApiError, as_api_error, stopping
 from app.api.fields import read_body
 from app.api.guard import Guard
 from app.api.http import error_response, json_response, receive_body
-from app.api.journal import LEFT, ROUTES, Entry, Journal
+from app.api.journal import LEFT, ROUTES, Journal, JournalEntry
 from app.api.models import ServedModels
 from app.api.protocols.base import Protocol
 from app.api.protocols.chat_completions import ChatCompletions
@@ -38,7 +38,7 @@ from app.service.service import ModelChoice
 from engine_ext import Prompter, ReplyRequest
 
 T = TypeVar("T")
-_Handler = Callable[[Request, Send, Entry], Awaitable[tuple[int, str]]]
+_Handler = Callable[[Request, Send, JournalEntry], Awaitable[tuple[int, str]]]
 
 _PROTOCOLS: dict[str, type[Protocol]] = {
     "/v1/chat/completions": ChatCompletions,
@@ -91,7 +91,7 @@ class Routes:
         self._helpers.shutdown(wait=False)
 
     async def _answer(
-        self, kind: type[Protocol], request: Request, send: Send, entry: Entry
+        self, kind: type[Protocol], request: Request, send: Send, entry: JournalEntry
     ) -> tuple[int, str]:
         protocol, model = await self._read(kind, request)
         asked, prompter, busy = protocol.ask.request, self._prompter(model), self._service.busy
@@ -108,7 +108,7 @@ class Routes:
             timeout = _PREPARING_SECONDS if prompter and not busy else exchange.KEEP_ALIVE_SECONDS
             return await exchange.Exchange(protocol, turn, entry, send).run(request, check, timeout)
 
-    async def _count(self, request: Request, send: Send, entry: Entry) -> tuple[int, str]:
+    async def _count(self, request: Request, send: Send, entry: JournalEntry) -> tuple[int, str]:
         protocol, model = await self._read(Messages, request)
         if not self._prompter(model):
             entry.state = "loading"
@@ -189,7 +189,7 @@ class Routes:
         return error_response(request.scope, refusal)
 
 
-def _guest(request: Request, entry: Entry) -> str:
+def _guest(request: Request, entry: JournalEntry) -> str:
     """One program on one computer, as far as can be told."""
     return f"{request.client.host if request.client else ''} {entry.client}"
 

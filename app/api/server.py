@@ -14,7 +14,7 @@ from app.api.settings import ApiSettings
 from app.errors import AppError
 from app.models.manager import ModelManager
 
-MOST_CONNECTIONS = 512
+MAX_CONNECTIONS = 512
 _IDLE_SECONDS = 75  # longer than clients keep a connection, or a request could meet its closing
 _CLOSING_SECONDS = 2
 _WINDOWS_NO_ACCESS = 10013
@@ -40,7 +40,7 @@ class Server:
             access_log=False,
             proxy_headers=False,
             server_header=False,
-            limit_concurrency=MOST_CONNECTIONS,
+            limit_concurrency=MAX_CONNECTIONS,
             timeout_keep_alive=_IDLE_SECONDS,
             timeout_graceful_shutdown=_CLOSING_SECONDS,
         )
@@ -75,7 +75,7 @@ def _listen(settings: ApiSettings) -> socket.socket:
         # A token is a small write, and must not wait for the next.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         listener.bind((str(address), settings.port))
-        listener.listen(MOST_CONNECTIONS)
+        listener.listen(MAX_CONNECTIONS)
     except OSError as error:
         if listener:
             listener.close()

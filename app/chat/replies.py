@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from app.chat.stored_reply import StoredReply, oldest_messages
 from app.chat.turn import Turn
-from app.conversations.store import Store
+from app.conversations.store import ConversationStore
 from app.conversations.tree import Conversation, Message
 from app.errors import AppError
 from app.hooks import Hook
@@ -52,7 +52,9 @@ class Replies:
     One thread calls it, and calls `poll` many times a second for as long as it `is_busy`.
     """
 
-    def __init__(self, store: Store, models: ModelManager[Any], notifier: Notifier) -> None:
+    def __init__(
+        self, store: ConversationStore, models: ModelManager[Any], notifier: Notifier
+    ) -> None:
         self._store, self._models, self._notifier = store, models, notifier
         self._running: dict[str, _Running] = {}
         self._unsaved: list[StoredReply] = []

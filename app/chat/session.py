@@ -9,7 +9,7 @@ from app.chat.replies import Notifier, Replies
 from app.chat.stored_reply import StoredReply
 from app.conversations import edits
 from app.conversations.pictures import load_picture
-from app.conversations.store import Store
+from app.conversations.store import ConversationStore
 from app.conversations.tree import AttachedPicture, Conversation, Draft, Message
 from app.errors import AppError
 from app.hooks import Hook
@@ -32,7 +32,9 @@ class ChatSession:
     A method raises `AppError` if the store refuses, and the conversation is then as it was.
     """
 
-    def __init__(self, store: Store, models: ModelManager[Any], notifier: Notifier) -> None:
+    def __init__(
+        self, store: ConversationStore, models: ModelManager[Any], notifier: Notifier
+    ) -> None:
         self.store, self._service, self._notifier = store, models.service, notifier
         self.replies = Replies(store, models, notifier)
         self.conversation = Conversation()

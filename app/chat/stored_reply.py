@@ -8,7 +8,7 @@ from typing import Any
 
 from app.conversations import edits
 from app.conversations.pictures import load_picture
-from app.conversations.store import Store
+from app.conversations.store import ConversationStore
 from app.conversations.tree import Conversation, Message, Statistics
 from app.service.events import Cancelled, ChatEvent, Failed
 from engine_ext import Cut, Finished, ReplyRequest, ReplyText
@@ -20,7 +20,9 @@ _UNSEEN = "[The picture {} is here, but you cannot see it.]"
 class StoredReply:
     """A message that a turn's events are written into, and that is saved twice a second."""
 
-    def __init__(self, store: Store, conversation: Conversation, message: Message) -> None:
+    def __init__(
+        self, store: ConversationStore, conversation: Conversation, message: Message
+    ) -> None:
         """`message` is a new reply, or an earlier one to go on with."""
         self._store = store
         self.conversation = conversation

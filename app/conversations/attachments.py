@@ -12,8 +12,8 @@ from app.conversations.tree import Attachment
 from app.errors import AppError
 from engine_ext import SNIFFED_BYTES, Picture, looks_like_picture, read_picture
 
-LARGEST_FILE_MIB = 20
-LONGEST_TEXT = 1_000_000  # characters
+MAX_FILE_MIB = 20
+MAX_TEXT_LENGTH = 1_000_000  # characters
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
 _MARKS = {
@@ -44,8 +44,8 @@ def read_attachment(path: Path) -> Attachment:
     try:
         if not path.is_file():
             raise AppError(f"{path.name} is not a file: attach {_KINDS}.")
-        if path.stat().st_size > LARGEST_FILE_MIB << 20:
-            raise AppError(f"{path.name} is over {LARGEST_FILE_MIB} MiB: attach a smaller file.")
+        if path.stat().st_size > MAX_FILE_MIB << 20:
+            raise AppError(f"{path.name} is over {MAX_FILE_MIB} MiB: attach a smaller file.")
         data = path.read_bytes()
     except OSError as error:
         raise AppError(f"{path.name} cannot be read ({error.strerror}): check the file.") from error
@@ -53,8 +53,8 @@ def read_attachment(path: Path) -> Attachment:
     text = _pdf_text(data, path.name) if is_pdf else _decode(data)
     if text is None:
         raise AppError(f"{path.name} is not text: attach {_KINDS}.")
-    if len(text) > LONGEST_TEXT:
-        raise AppError(f"{path.name} has over {LONGEST_TEXT:,} characters: attach a part of it.")
+    if len(text) > MAX_TEXT_LENGTH:
+        raise AppError(f"{path.name} has over {MAX_TEXT_LENGTH:,} characters: attach a part of it.")
     if not text.strip():
         remedy = (
             "if it is a scan, attach its pages as pictures" if is_pdf else "attach another file"
@@ -121,7 +121,7 @@ def _pdf_text(data: bytes, name: str) -> str:
             for page in document:
                 with closing(page):
                     pages.append(page.get_textpage().get_text_bounded())
-                if (length := length + len(pages[-1])) > LONGEST_TEXT:
+                if (length := length + len(pages[-1])) > MAX_TEXT_LENGTH:
                     break
     except pypdfium2.PdfiumError as error:
         raise AppError(f"{name} is damaged or has a password: attach an open copy.") from error

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from app.conversations.store import Store
+from app.conversations.store import ConversationStore
 from app.conversations.tree import Conversation, Draft, Message, title_for
 
 
 def change(
-    store: Store,
+    store: ConversationStore,
     conversation: Conversation,
     added: Iterable[Message] = (),
     removed: Iterable[Message] = (),
@@ -29,7 +29,7 @@ def change(
 
 
 def ask(
-    store: Store,
+    store: ConversationStore,
     conversation: Conversation,
     parent: str | None,
     written: Draft,
@@ -49,7 +49,7 @@ def ask(
     return message
 
 
-def take_back(store: Store, conversation: Conversation, question: Message) -> None:
+def take_back(store: ConversationStore, conversation: Conversation, question: Message) -> None:
     """Undo the sending of the last question: it goes back into the draft, before what is there."""
     draft = conversation.draft
     merged = Draft(
@@ -69,7 +69,7 @@ class Removed:
     files: dict[str, bytes]
 
 
-def remove(store: Store, conversation: Conversation, message: Message) -> Removed:
+def remove(store: ConversationStore, conversation: Conversation, message: Message) -> Removed:
     """Delete a message and all that follows from it."""
     removed = [message, *conversation.below(message.id)]
     has_pictures = any(each.pictures for each in removed)

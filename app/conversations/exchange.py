@@ -15,7 +15,7 @@ from engine_ext import EngineError, SamplingParams
 
 _FORMAT = "arclight-conversation"
 _VERSION = 1
-_LARGEST_MIB = 1024
+_MAX_MIB = 1024
 _LATEST_TIME = 32_000_000_000  # about the year 3000, where Windows' calendar ends
 
 
@@ -42,8 +42,8 @@ def export(conversation: Conversation, pictures: Mapping[str, bytes], path: Path
 def read_export(path: Path) -> tuple[Conversation, dict[str, bytes]]:
     """An exported conversation, under a new id so that it replaces nothing, and its pictures."""
     try:
-        if path.stat().st_size > _LARGEST_MIB << 20:
-            raise AppError(f"{path.name} is over {_LARGEST_MIB} MiB: choose a smaller export.")
+        if path.stat().st_size > _MAX_MIB << 20:
+            raise AppError(f"{path.name} is over {_MAX_MIB} MiB: choose a smaller export.")
         document = json.loads(path.read_bytes())
         if not isinstance(document, dict) or document.get("format") != _FORMAT:
             raise ValueError("it is of another format")

@@ -1,6 +1,6 @@
 """Between a picture's file, which the store keeps, and its place in a message."""
 
-from app.conversations.store import Store
+from app.conversations.store import ConversationStore
 from app.conversations.tree import AttachedPicture
 from engine_ext import Picture, open_picture
 
@@ -8,7 +8,7 @@ _TRIAL_PIXELS = 64
 
 
 def keep_picture(
-    store: Store, conversation_id: str, picture: Picture, max_tokens: int
+    store: ConversationStore, conversation_id: str, picture: Picture, max_tokens: int
 ) -> AttachedPicture:
     """Slow. Raises `ImageError` for a file that is broken, which is then not kept."""
     picture.decode(_TRIAL_PIXELS)
@@ -16,6 +16,8 @@ def keep_picture(
     return AttachedPicture(picture.name, picture.digest, picture.width, picture.height, max_tokens)
 
 
-def load_picture(store: Store, conversation_id: str, attached: AttachedPicture) -> Picture:
+def load_picture(
+    store: ConversationStore, conversation_id: str, attached: AttachedPicture
+) -> Picture:
     """Slow."""
     return open_picture(store.picture_file(conversation_id, attached.digest), attached.name)

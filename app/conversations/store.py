@@ -57,7 +57,7 @@ class Summary:
     match: str | None = None
 
 
-class Store:
+class ConversationStore:
     """All conversations, in one SQLite file. Any thread may call it.
 
     If the file cannot be opened it is left as it is, `problem` says why, and conversations are

@@ -11,7 +11,7 @@ from engine_ext import Cut
 
 Role = Literal["user", "assistant"]
 # These words are stored. The last four are the engine's reasons for ending a reply.
-State = Literal[
+MessageState = Literal[
     "sent", "streaming", "failed", "interrupted", "stop", "length", "context", "cancelled"
 ]
 
@@ -73,7 +73,7 @@ class Message:
     parent: str | None
     role: Role
     content: str = ""
-    state: State = "sent"
+    state: MessageState = "sent"
     created: float = field(default_factory=time.time)
     attachments: tuple[Attachment, ...] = ()
     pictures: tuple[AttachedPicture, ...] = ()

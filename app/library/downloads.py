@@ -20,7 +20,7 @@ from app.library.library import Library
 from app.records import from_json
 from engine_ext import CancelledError, EngineError
 
-State = Literal["queued", "running", "paused", "failed"]
+DownloadState = Literal["queued", "running", "paused", "failed"]
 
 SMALL_BYTES = 1 << 30  # such a download does not wait for a large one
 RETRY_SECONDS = 30.0
@@ -36,7 +36,7 @@ class Download:
     title: str
     total: int | None = None
     done: int = 0
-    state: State = "queued"
+    state: DownloadState = "queued"
     problem: str = ""  # why it failed or, while it runs, why it waits to try again
     needs_token: bool = False
     progress: PullProgress | None = None  # of the step that is running
@@ -120,7 +120,7 @@ class Downloads:
         for thread in self._threads:
             thread.join(max(0, end - time.monotonic()))
 
-    def _settle(self, address: Address, state: State, **facts: Any) -> None:
+    def _settle(self, address: Address, state: DownloadState, **facts: Any) -> None:
         self._stop(address)
         old = self._downloads[address]
         fresh = Download(address, old.title, old.total, old.done, state)

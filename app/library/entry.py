@@ -10,7 +10,7 @@ from app.library.names import model_name
 
 Ability = Literal["thinking", "tools", "pictures"]
 Companion = Literal["projector", "draft head"]
-Step = Literal["listing", "waiting", "checking", "downloading", "converting"]
+PullStep = Literal["listing", "waiting", "checking", "downloading", "converting"]
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,9 @@ class PullProgress:
     "waiting" is for another process that is fetching the same files.
     """
 
-    step: Step
+    step: PullStep
     done: int
     total: int | None
 
 
-Report = Callable[[PullProgress], None]
+OnPullProgress = Callable[[PullProgress], None]

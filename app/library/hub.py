@@ -34,8 +34,8 @@ _SHA256 = re.compile(r"[0-9a-f]{64}")
 STALL_SECONDS = 15.0
 PAUSES = (0.5, 1, 2, 4, 8, 15)  # before each new try; bytes that arrive start the count again
 _PAUSES_UNTIL_REACHED = 2  # with no network, the user should hear so at once
-_LONGEST_RETRY_AFTER = 600
-_MOST_RESULTS = 30
+_MAX_RETRY_AFTER = 600
+_MAX_RESULTS = 30
 
 
 class PassingError(Exception):
@@ -118,7 +118,7 @@ class Hub:
 
         `HfApi.list_models` has no time limit, and with no network takes half a minute to say so.
         """
-        query = {"search": words, "filter": "gguf", "sort": "downloads", "limit": _MOST_RESULTS}
+        query = {"search": words, "filter": "gguf", "sort": "downloads", "limit": _MAX_RESULTS}
         url = httpx2.URL(f"{self._endpoint}/api/models?{urlencode(query)}")
 
         def attempt() -> bytes:
@@ -134,7 +134,7 @@ class Hub:
         with self._answer_checked():
             return [
                 SearchResult(each["id"], int(each.get("downloads", 0)), int(each.get("likes", 0)))
-                for each in json.loads(answer)[:_MOST_RESULTS]
+                for each in json.loads(answer)[:_MAX_RESULTS]
                 if parse_address(each["id"]) == Address(each["id"])
             ]
 
@@ -268,7 +268,7 @@ class Hub:
         status = response.status_code
         if status in (408, 429) or status >= 500 or not self._is_hub(response.url):
             wait = _retry_after(response.headers.get("retry-after", ""))
-            if wait > _LONGEST_RETRY_AFTER:
+            if wait > _MAX_RETRY_AFTER:
                 return HubAwayError(f"The hub is busy: try again in {wait / 60:.0f} minutes.", wait)
             return PassingError(f"it answered with error {status}", wait)
         if status in (401, 403):  # the hub does not tell a missing repository from a private one

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from app.errors import AppError
-from app.library.entry import PullProgress, Report
+from app.library.entry import OnPullProgress, PullProgress
 from app.library.names import DEFAULT_QUANT
 from engine_ext import QUANTS, checkpoint_files, format_named, import_checkpoint
 
@@ -24,7 +24,7 @@ def converted_bytes(checkpoint_bytes: int, quant: str) -> int:
     return format_named(quant).row_bytes(checkpoint_bytes // 2)
 
 
-def convert(folder: Path, out: Path, quant: str, report: Report) -> list[Path]:
+def convert(folder: Path, out: Path, quant: str, report: OnPullProgress) -> list[Path]:
     """`out` needs a folder to itself. Returns it, and then its projector if it has one."""
 
     def progress(share: float) -> None:

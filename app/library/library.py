@@ -16,7 +16,7 @@ from app import paths
 from app.errors import AppError
 from app.library import discovery, names, ownership, staging
 from app.library.address import Address, parse_address
-from app.library.entry import ModelEntry, PullProgress, Report
+from app.library.entry import ModelEntry, OnPullProgress, PullProgress
 from app.library.index import Index
 from app.library.ownership import is_there
 from engine_ext import EngineOptions
@@ -72,7 +72,7 @@ class Library:
         self,
         model: str | Address,
         quant: str | None = None,
-        progress: Report | None = None,
+        progress: OnPullProgress | None = None,
         check: Callable[[Preview], None] | None = None,
     ) -> ModelEntry:
         """Fetch a model, or go on fetching it. One that is already here is returned as it is.
@@ -121,7 +121,7 @@ class Library:
             return sum(staging.discard(x / _UNFINISHED, address) for x in folders if x) > 0
 
     def add(
-        self, path: Path, progress: Report | None = None, quant: str | None = None
+        self, path: Path, progress: OnPullProgress | None = None, quant: str | None = None
     ) -> ModelEntry:
         """Use a GGUF file where it is, or import a folder of safetensors as `quant`."""
         path = Path(os.path.abspath(path))  # noqa: PTH100 (a link's own name finds its shards)
@@ -135,7 +135,7 @@ class Library:
             return self.keep([_examine(path, names.model_name(path.name))])[0]
 
     def add_all(
-        self, path: Path, progress: Report | None = None, quant: str | None = None
+        self, path: Path, progress: OnPullProgress | None = None, quant: str | None = None
     ) -> Findings:
         """As `add`, or for any other folder, all the models in it and in its sub-folders."""
         from app.library.importing import is_checkpoint
@@ -152,7 +152,7 @@ class Library:
             raise AppError(f"{folder} holds no model that Arclight can run. {reason}")
         return replace(findings, models=self.keep(findings.models))
 
-    def find(self, progress: Report | None = None) -> Findings:
+    def find(self, progress: OnPullProgress | None = None) -> Findings:
         """What other programs have on this PC, and the library lacks. `keep` lists them."""
         from app.library.local import sort_out
 
@@ -193,7 +193,7 @@ class Library:
             ownership.drop(index.entries, entry)
             return entry
 
-    def resolve(self, model: str, progress: Report | None = None) -> Path:
+    def resolve(self, model: str, progress: OnPullProgress | None = None) -> Path:
         """The file for a GGUF path, a name in the library or a repository, pulled if need be."""
         with _disk_faults_explained():
             if Path(model).is_file():
@@ -237,7 +237,7 @@ class Library:
             for name, sha256 in each.hashes.items()
         }
 
-    def _import(self, checkpoint: Path, quant: str | None, progress: Report) -> ModelEntry:
+    def _import(self, checkpoint: Path, quant: str | None, progress: OnPullProgress) -> ModelEntry:
         from app.library.importing import convert, import_quant
 
         quant = import_quant(quant)
@@ -276,7 +276,7 @@ def _ignore(_progress: object) -> None:
     pass
 
 
-def _ticker(progress: Report | None) -> Callable[[], None]:
+def _ticker(progress: OnPullProgress | None) -> Callable[[], None]:
     return lambda: (progress or _ignore)(PullProgress("listing", 0, None))
 
 

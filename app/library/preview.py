@@ -24,8 +24,8 @@ from engine_ext import (
 )
 
 _FIRST_HEADER_BYTES = 1 << 16
-_LONGEST_STEP = 4 << 20
-_LONGEST_CONFIG = 4 << 20
+_MAX_STEP = 4 << 20
+_MAX_CONFIG = 4 << 20
 
 
 @dataclass(frozen=True)
@@ -75,13 +75,13 @@ def _header(hub: Hub, file: RemoteFile, path: Path) -> Header:
         except HeaderCutShortError:
             if len(data) < length:
                 raise
-            length += min(3 * length, _LONGEST_STEP)
+            length += min(3 * length, _MAX_STEP)
 
 
 def _outline_of_checkpoint(hub: Hub, selection: Selection) -> ModelFile:
     file = next(each for each in selection.files if each.name == CONFIG_FILE)
     with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, CONFIG_FILE).write_bytes(read_range(hub, file, 0, _LONGEST_CONFIG))
+        Path(scratch, CONFIG_FILE).write_bytes(read_range(hub, file, 0, _MAX_CONFIG))
         check_config(Path(scratch))
         config = read_config(Path(scratch))
     settings = {key.partition(".")[2]: value for key, value in model_metadata(config).items()}

@@ -11,7 +11,7 @@ from typing import Self
 from app.library import importing
 from app.library.address import Address
 from app.library.awake import kept_awake
-from app.library.entry import PullProgress, Report, Step
+from app.library.entry import OnPullProgress, PullProgress, PullStep
 from app.library.hub import Hub, RemoteFile
 from app.library.preview import Preview, preview
 from app.library.selection import select
@@ -30,7 +30,11 @@ class Pull:
     """
 
     def __init__(
-        self, address: Address, root: Path, report: Report, check: Callable[[Preview], None] | None
+        self,
+        address: Address,
+        root: Path,
+        report: OnPullProgress,
+        check: Callable[[Preview], None] | None,
     ) -> None:
         self._address, self._root, self._report, self._check = address, root, report, check
         self._progress = PullProgress("listing", 0, None)
@@ -105,7 +109,7 @@ class Pull:
     def _share(self, twin: Path, file: RemoteFile, target: Path) -> None:
         """Give `twin` a second name, if it is still the file that was downloaded."""
 
-        def advance(step: Step, done: int) -> None:
+        def advance(step: PullStep, done: int) -> None:
             self._tell(PullProgress(step, done, file.size))
 
         try:
@@ -131,7 +135,7 @@ class Pull:
         require_space(self._root, lacking + afterwards)
         total = self.selection.bytes
 
-        def advance(file: RemoteFile, step: Step, done: int) -> None:
+        def advance(file: RemoteFile, step: PullStep, done: int) -> None:
             if step == "checking":
                 self._tell(PullProgress(step, done, held[file]))
             else:

@@ -17,9 +17,9 @@ from engine_ext import (
     record,
 )
 
-Role = Literal["model", "projector", "draft head", "embedding", "adapter", "vocabulary"]
+FileRole = Literal["model", "projector", "draft head", "embedding", "adapter", "vocabulary"]
 
-_WHAT_IT_IS: dict[Role, str] = {
+_WHAT_IT_IS: dict[FileRole, str] = {
     "projector": "is a projector, with which a model sees pictures: put it beside that model",
     "draft head": "is a draft head, which makes a model faster: put it beside that model",
     "embedding": "is a model for search, and cannot chat: choose an instruct or chat model",
@@ -30,7 +30,7 @@ _SMALL_PLAN = Limits(context=256, chunk=8, cache_type=KVType.F16)
 _NO_TEMPLATE = "It has no chat template, so it can be measured but not talked to."
 
 
-def role_of(file: ModelFile) -> Role:
+def role_of(file: ModelFile) -> FileRole:
     metadata, architecture = file.metadata, file.architecture
     kind = metadata.text("general.type", "model")
     if is_projector(file):

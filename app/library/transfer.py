@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from app.errors import AppError
-from app.library.entry import Step
+from app.library.entry import PullStep
 from app.library.hub import Hub, PassingError, RemoteFile
 from engine_ext import CancelledError
 
@@ -31,7 +31,9 @@ _WRITE_BACK_BYTES = 64 << 20
 _POLL_SECONDS = 0.01
 _HASH_BYTES = 1 << 22
 
-Progress = Callable[[Step, int], None]  # with the bytes that the step has done; it may raise
+TransferProgress = Callable[
+    [PullStep, int], None
+]  # with the bytes that the step has done; it may raise
 
 
 def partial_of(target: Path) -> Path:
@@ -43,7 +45,7 @@ def bytes_present(target: Path) -> int:
     return next((each.stat().st_size for each in (target, partial_of(target)) if each.exists()), 0)
 
 
-def download(hub: Hub, file: RemoteFile, target: Path, progress: Progress) -> None:
+def download(hub: Hub, file: RemoteFile, target: Path, progress: TransferProgress) -> None:
     """Fetch `file` unless `target` exists."""
     if target.exists():
         return
@@ -75,7 +77,7 @@ def read_range(hub: Hub, file: RemoteFile, start: int, end: int) -> bytes:
     return b"".join(piece.chunks)
 
 
-def digest_of(stored: BinaryIO, progress: Progress) -> "hashlib._Hash":
+def digest_of(stored: BinaryIO, progress: TransferProgress) -> "hashlib._Hash":
     digest = hashlib.sha256()
     stored.seek(0)
     while chunk := stored.read(_HASH_BYTES):
@@ -157,7 +159,9 @@ class _Piece:
 class _Transfer:
     """Appends to `stored` what it lacks of `file`, and keeps the hash of all that it holds."""
 
-    def __init__(self, hub: Hub, file: RemoteFile, stored: BinaryIO, progress: Progress) -> None:
+    def __init__(
+        self, hub: Hub, file: RemoteFile, stored: BinaryIO, progress: TransferProgress
+    ) -> None:
         self._hub = hub
         self._file = file
         self._stored = stored

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from monitor.history import Table, Values
+from monitor.history import HistoryTable, Values
 from monitor.readings import PowerScope
 
-_LEAST_COVERED = 0.5  # of the time; the rest is taken to be like it
+_MIN_COVERED = 0.5  # of the time; the rest is taken to be like it
 _SCOPES: tuple[PowerScope, ...] = ("board", "chip")
 
 
@@ -18,7 +18,9 @@ class Energy:
     scope: PowerScope  # "chip" if any card tells only that
 
 
-def energy_between(history: Table, cards: Sequence[str], start: float, end: float) -> Energy | None:
+def energy_between(
+    history: HistoryTable, cards: Sequence[str], start: float, end: float
+) -> Energy | None:
     """None unless the power of all these cards, given by PCI address, is known."""
     # A sample's power is the mean since the sample before.
     overlaps = np.diff(np.clip(history.times, start, end))
@@ -30,11 +32,11 @@ def energy_between(history: Table, cards: Sequence[str], start: float, end: floa
     return Energy(sum(part.joules for part in known), scope)
 
 
-def _of_card(history: Table, card: str, overlaps: Values, seconds: float) -> Energy | None:
+def _of_card(history: HistoryTable, card: str, overlaps: Values, seconds: float) -> Energy | None:
     for scope in _SCOPES:
         if (column := history.columns.get((card, f"{scope}_power_w"))) is not None:
             watts = column[1:]
             covered = float(overlaps[~np.isnan(watts)].sum())
-            if covered > _LEAST_COVERED * seconds:
+            if covered > _MIN_COVERED * seconds:
                 return Energy(float(np.nansum(watts * overlaps)) / covered * seconds, scope)
     return None

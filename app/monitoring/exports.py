@@ -14,9 +14,9 @@ import numpy as np
 from app.errors import AppError
 from app.files import write_whole
 from app.monitoring.snapshot import SPEED, Snapshot, TimedStep
-from monitor.history import SYSTEM, Key, Table, Values
+from monitor.history import SYSTEM, ColumnKey, HistoryTable, Values
 
-Format = Callable[[Snapshot], str]
+ExportFormat = Callable[[Snapshot], str]
 
 _UNIX_TIME = SYSTEM, "unix_time"
 _BEFORE_THE_LAYERS = ("drafts", "embed")
@@ -25,7 +25,7 @@ _ENGINE, _PHASES, _STEPS = 1, 1, 2  # the trace's first process, and its two tra
 _Event = dict[str, Any]
 
 
-def export(snapshot: Snapshot, format: Format, path: Path) -> None:
+def export(snapshot: Snapshot, format: ExportFormat, path: Path) -> None:
     try:
         write_whole(path, format(snapshot))
     except OSError as error:
@@ -69,7 +69,7 @@ def trace(snapshot: Snapshot) -> str:
     return json.dumps({"displayTimeUnit": "ms", "traceEvents": events}, separators=(",", ":"))
 
 
-def _columns(table: Table) -> dict[Key, Values]:
+def _columns(table: HistoryTable) -> dict[ColumnKey, Values]:
     known = (key for key, column in table.columns.items() if not np.isnan(column).all())
     return {key: table.columns[key] for key in sorted(known) if key != _UNIX_TIME}
 

@@ -16,7 +16,7 @@ OTHERS = "others"
 
 
 @dataclass(frozen=True)
-class Store:
+class MemoryUse:
     name: str
     pci_address: str | None  # None for the RAM
     total: int | None
@@ -27,7 +27,7 @@ class Store:
         return sum(self.uses.values())
 
 
-def stores(plan: Placement | None, sample: Sample) -> list[Store]:
+def stores(plan: Placement | None, sample: Sample) -> list[MemoryUse]:
     """The cards, also those in use that no source can read, and then the RAM."""
     cards = {gpu.pci_address: gpu for gpu in sample.gpus if not gpu.integrated}
     parts: dict[str, list[Part]] = {}
@@ -41,7 +41,7 @@ def stores(plan: Placement | None, sample: Sample) -> list[Store]:
     ram, system = dict(held_in(plan, "RAM")), sample.system
     if system.ram_used_bytes is not None:
         ram[OTHERS] = system.ram_used_bytes - sum(ram.values())
-    found.append(Store("RAM", None, system.ram_total_bytes, +Counter(ram)))
+    found.append(MemoryUse("RAM", None, system.ram_total_bytes, +Counter(ram)))
     return [store for store in found if store.uses]
 
 
@@ -50,11 +50,11 @@ def held_in(plan: Placement | None, account: str) -> Mapping[str, int]:
     return next((each.bytes_by_use for each in accounts if each.name == account), {})
 
 
-def _card(gpu: Gpu, parts: list[Part]) -> Store:
+def _card(gpu: Gpu, parts: list[Part]) -> MemoryUse:
     uses, total = Counter[str](), gpu.vram_total_bytes
     for part in parts:
         uses.update(part.bytes_by_use)
         total = total or part.device.memory_bytes
     if gpu.vram_used_bytes is not None:
         uses[OTHERS] = gpu.vram_used_bytes - uses.total()
-    return Store(gpu.name or "", gpu.pci_address, total, +uses)
+    return MemoryUse(gpu.name or "", gpu.pci_address, total, +uses)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from app.service.events import LoadedModel
 from engine_ext import ExpertMap, Finished, Phase, StepTimings
-from monitor.history import Table
+from monitor.history import HistoryTable
 from monitor.readings import Gpu, Sample
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ SPEED = ("engine", "decode_tps")
 
 
 @dataclass(frozen=True)
-class Span:
+class PhaseSpan:
     """A time for which the engine read a prompt, or wrote a reply."""
 
     phase: Phase
@@ -58,9 +58,9 @@ class Snapshot:
     model: LoadedModel | None
     work: Work
     sample: Sample
-    hardware: Table
-    speeds: Table  # its one column is `SPEED`
-    spans: tuple[Span, ...]
+    hardware: HistoryTable
+    speeds: HistoryTable  # its one column is `SPEED`
+    spans: tuple[PhaseSpan, ...]
     steps: tuple[TimedStep, ...]
 
     @property

@@ -24,7 +24,7 @@ from ctypes import (
 )
 from enum import IntEnum
 
-from monitor.bindings.library import DriverError, Handle, Library, Struct, each, error_classes
+from monitor.bindings.library import DriverError, DriverLibrary, Handle, Struct, each, error_classes
 
 ERRORS = error_classes(
     {
@@ -194,7 +194,7 @@ def _blank(kind: type[Struct], version: int = 0, size: int | None = None) -> Str
     return kind(size or ctypes.sizeof(kind), version)
 
 
-class Igcl(Library):
+class Igcl(DriverLibrary):
     errors = ERRORS
     successes = (0, 1)  # 1: closed, but still open for another caller
     unsupported = 0x40000015

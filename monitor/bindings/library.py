@@ -63,7 +63,7 @@ def answers(
     return [row for row in rows if None not in row]
 
 
-class Library:
+class DriverLibrary:
     """While `raw` is set, every call's answer is noted in it."""
 
     errors: ClassVar[Mapping[int, type[DriverError]]]

@@ -15,7 +15,7 @@ from ctypes import (
 )
 from enum import IntEnum
 
-from monitor.bindings.library import Handle, Library, each, error_classes
+from monitor.bindings.library import DriverLibrary, Handle, each, error_classes
 
 ERRORS = error_classes(
     {
@@ -61,21 +61,21 @@ class DeviceProperties(Structure):
     )
 
 
-class PciSpeed(Structure):
+class ZesPciSpeed(Structure):
     _fields_ = (*each(c_int32, "gen width"), ("maxBandwidth", c_int64))
 
 
-class PciProperties(Structure):
+class ZesPciProperties(Structure):
     _fields_ = (
         *_HEAD,
         *each(c_uint32, "domain bus device function"),
-        ("maxSpeed", PciSpeed),
+        ("maxSpeed", ZesPciSpeed),
         ("_counters", c_bool * 3),
     )
 
 
-class PciState(Structure):
-    _fields_ = (*_HEAD, *each(c_uint32, "status _quality _stability"), ("speed", PciSpeed))
+class ZesPciState(Structure):
+    _fields_ = (*_HEAD, *each(c_uint32, "status _quality _stability"), ("speed", ZesPciSpeed))
 
 
 class PowerProperties(Structure):
@@ -95,7 +95,7 @@ class EnergyCounter(Structure):
     _fields_ = each(c_uint64, "energy timestamp")  # µJ and µs
 
 
-class MemoryProperties(Structure):
+class ZesMemoryProperties(Structure):
     _fields_ = (
         *_HEAD,
         ("type", c_uint32),
@@ -106,11 +106,11 @@ class MemoryProperties(Structure):
     )
 
 
-class MemoryState(Structure):
+class ZesMemoryState(Structure):
     _fields_ = (*_HEAD, ("health", c_uint32), *each(c_uint64, "free size"))
 
 
-class TemperatureProperties(Structure):
+class ZesTemperatureProperties(Structure):
     _fields_ = (
         *_HEAD,
         ("type", c_uint32),
@@ -142,7 +142,7 @@ class EngineStats(Structure):
     _fields_ = each(c_uint64, "activeTime timestamp")  # in a unit that the driver chooses
 
 
-class Sysman(Library):
+class Sysman(DriverLibrary):
     errors = ERRORS
     unsupported = 0x78000003
 
@@ -158,11 +158,11 @@ class Sysman(Library):
         blank = DeviceProperties(0x1, None, CoreProperties(0x3))
         return self._get("zesDeviceGetProperties", device, blank)
 
-    def pci_properties(self, device: Handle) -> PciProperties:
-        return self._get("zesDevicePciGetProperties", device, PciProperties(0x2))
+    def pci_properties(self, device: Handle) -> ZesPciProperties:
+        return self._get("zesDevicePciGetProperties", device, ZesPciProperties(0x2))
 
-    def pci_state(self, device: Handle) -> PciState:
-        return self._get("zesDevicePciGetState", device, PciState(0x17))
+    def pci_state(self, device: Handle) -> ZesPciState:
+        return self._get("zesDevicePciGetState", device, ZesPciState(0x17))
 
     def power_domains(self, device: Handle) -> list[Handle]:
         return self._handles("zesDeviceEnumPowerDomains", device)
@@ -180,17 +180,17 @@ class Sysman(Library):
     def memory_modules(self, device: Handle) -> list[Handle]:
         return self._handles("zesDeviceEnumMemoryModules", device)
 
-    def memory_properties(self, module: Handle) -> MemoryProperties:
-        return self._get("zesMemoryGetProperties", module, MemoryProperties(0xB))
+    def memory_properties(self, module: Handle) -> ZesMemoryProperties:
+        return self._get("zesMemoryGetProperties", module, ZesMemoryProperties(0xB))
 
-    def memory_state(self, module: Handle) -> MemoryState:
-        return self._get("zesMemoryGetState", module, MemoryState(0x1E))
+    def memory_state(self, module: Handle) -> ZesMemoryState:
+        return self._get("zesMemoryGetState", module, ZesMemoryState(0x1E))
 
     def temperature_sensors(self, device: Handle) -> list[Handle]:
         return self._handles("zesDeviceEnumTemperatureSensors", device)
 
-    def temperature_properties(self, sensor: Handle) -> TemperatureProperties:
-        return self._get("zesTemperatureGetProperties", sensor, TemperatureProperties(0x14))
+    def temperature_properties(self, sensor: Handle) -> ZesTemperatureProperties:
+        return self._get("zesTemperatureGetProperties", sensor, ZesTemperatureProperties(0x14))
 
     def temperature(self, sensor: Handle) -> float:
         return self._get_double("zesTemperatureGetState", sensor)

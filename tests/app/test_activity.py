@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from app.monitoring.snapshot import SPEED, Span
+from app.monitoring.snapshot import SPEED, PhaseSpan
 from app.service.events import Failed, Unloaded
 from engine_ext.events import PromptProgress
 from tests.support.described_pcs import B60, B70
@@ -35,7 +35,10 @@ def test_between_replies_there_is_a_gap_and_not_a_zero(pc):
     now = pc.activity.snapshot()
     expected = [8, 8, math.nan, 16, 16, math.nan]
     assert now.speeds.columns[SPEED] == pytest.approx(expected, nan_ok=True)
-    assert now.spans[:2] == (Span("prefill", 1000, 1001, 10), Span("decode", 1001, 1001.125, 2))
+    assert now.spans[:2] == (
+        PhaseSpan("prefill", 1000, 1001, 10),
+        PhaseSpan("decode", 1001, 1001.125, 2),
+    )
     assert len(pc.activity.snapshot(seconds=0.5).spans) == 2
 
 

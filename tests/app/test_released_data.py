@@ -11,7 +11,7 @@ from app import paths
 from app.conversations import database
 from app.conversations.exchange import read_export
 from app.conversations.pictures import load_picture
-from app.conversations.store import Store
+from app.conversations.store import ConversationStore
 from app.library import Library
 from app.library.downloads import Downloads
 from app.library.index import Index
@@ -27,7 +27,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def store():
-    with closing(Store(paths.data_folder() / "conversations.db")) as opened:
+    with closing(ConversationStore(paths.data_folder() / "conversations.db")) as opened:
         assert opened.problem is None
         yield opened
 

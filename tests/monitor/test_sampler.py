@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from monitor.history import Ring, row_of
 from monitor.rates import Power
 from monitor.readings import Gpu, Sample, SourceError, merge
-from monitor.sampler import Sampler
+from monitor.sampler import HardwareSampler
 from monitor.sources import raw_readings
 from monitor.system import SystemSource
 
@@ -49,7 +49,7 @@ def test_sources_that_fail_or_hang_cost_only_their_own_readings_and_come_back():
 
     sound = Calling("sound", lambda: [Gpu(pci_address=FIRST, temperature_c=50)])
     sources = [Calling("hanging", hanging), Calling("failing", failing), sound]
-    with closing(Sampler(sources, seconds=0.01, patience=0.05)) as sampler:
+    with closing(HardwareSampler(sources, seconds=0.01, patience=0.05)) as sampler:
         sample = wait_for(sampler, lambda s: s.gpus and "Zero" in s.problems["failing"])
         assert (sample.gpus[0].clock_mhz, sample.gpus[0].fan_rpm) == (None, None)
         assert sample.problems["hanging"] == "does not answer"
@@ -67,14 +67,14 @@ def test_a_card_stays_listed_while_its_source_is_away():
             raise SourceError("finds no card")
         return answers.pop()
 
-    with closing(Sampler([Calling("once", once)], seconds=0.01, patience=30)) as sampler:
+    with closing(HardwareSampler([Calling("once", once)], seconds=0.01, patience=30)) as sampler:
         sample = wait_for(sampler, lambda sample: sample.problems)
     assert sample.gpus == (Gpu(name="Arc", pci_address=FIRST),)
     assert sample.problems == {"once": "finds no card"}
 
 
 def test_a_sample_can_be_hurried():
-    with closing(Sampler([], seconds=3600)) as sampler:
+    with closing(HardwareSampler([], seconds=3600)) as sampler:
         first = sampler.after(-math.inf, 30)
         sampler.hurry()
         assert sampler.after(first.time, 30).time > first.time

@@ -12,19 +12,19 @@ from app.errors import AppError
 from engine_ext import EngineError, EngineOptions, Option, SamplingParams
 
 _AddCommand = Callable[[str, str], ArgumentParser]
-_MOST_TOKENS = 1 << 20
+_MAX_TOKENS = 1 << 20
 
 _BENCH = [
     Option(name, int, default, label, f"{help} Default: {default}.", (), lowest, highest)
     for name, default, label, help, lowest, highest in [
-        ("prompt_tokens", 512, "The prompt's length", "How many tokens to read.", 0, _MOST_TOKENS),
-        ("gen_tokens", 128, "The reply's length", "How many tokens to decode.", 0, _MOST_TOKENS),
-        ("depth", 0, "The depth", "How many tokens are in the cache beforehand.", 0, _MOST_TOKENS),
+        ("prompt_tokens", 512, "The prompt's length", "How many tokens to read.", 0, _MAX_TOKENS),
+        ("gen_tokens", 128, "The reply's length", "How many tokens to decode.", 0, _MAX_TOKENS),
+        ("depth", 0, "The depth", "How many tokens are in the cache beforehand.", 0, _MAX_TOKENS),
         ("window", 1, "The window", "How many tokens each decode step takes.", 1, 8),
         ("repeats", 3, "The number of repeats", "How often to measure.", 1, 1000),
     ]
 ]
-_CHUNK = Option("chunk", int, None, "The chunk", "Feed this many at a time.", (), 1, _MOST_TOKENS)
+_CHUNK = Option("chunk", int, None, "The chunk", "Feed this many at a time.", (), 1, _MAX_TOKENS)
 _MONITOR = [
     Option("samples", int, None, "The number of samples", "End after this many.", (), 1, 1 << 30),
     Option("interval", float, 1.0, "The interval", "Seconds apart. Default: 1.", (), 0.2, 60),

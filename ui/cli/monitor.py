@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 from app.errors import AppError
 from monitor.readings import Sample
-from monitor.sampler import Sampler
+from monitor.sampler import HardwareSampler
 from monitor.sources import all_sources
 from monitor.words import describe_gpu, describe_system, explain_gaps, explain_silence
 from ui.cli import streams
@@ -23,7 +23,7 @@ def run(arguments: Namespace) -> None:
     if root and not root.is_dir():
         raise AppError(f"{root} is not a folder: give one that is laid out as /sys is.")
     sources = all_sources(root and root.absolute())
-    with closing(Sampler(sources, arguments.interval, _PATIENCE_SECONDS)) as sampler:
+    with closing(HardwareSampler(sources, arguments.interval, _PATIENCE_SECONDS)) as sampler:
         sample = _next(sampler, float("-inf"))  # which has no rates yet
         for number in range(arguments.samples) if arguments.samples else itertools.count():
             sample = _next(sampler, sample.time)
@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> None:
             sys.stdout.flush()
 
 
-def _next(sampler: Sampler, moment: float) -> Sample:
+def _next(sampler: HardwareSampler, moment: float) -> Sample:
     while (sample := sampler.after(moment, _WAIT_SECONDS)) is None:
         pass
     return sample

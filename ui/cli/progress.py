@@ -8,7 +8,7 @@ from typing import Any
 from tqdm import tqdm
 
 from app.library import PullProgress
-from app.library.entry import Report
+from app.library.entry import OnPullProgress
 from ui.cli.streams import note
 
 
@@ -26,7 +26,7 @@ def bar(label: str, total: float | None, done: float = 0, *, in_bytes: bool = Fa
 
 
 @contextmanager
-def library_progress() -> Iterator[Report]:
+def library_progress() -> Iterator[OnPullProgress]:
     step = "listing"  # too short to be worth showing
     shown: tqdm[Any] | None = None
 

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, suppress
 
 from app import paths
 from app.activity import Activity
-from app.api.journal import Entry, Journal
+from app.api.journal import Journal, JournalEntry
 from app.api.server import Server
 from app.api.settings import ApiSettings
 from app.library import Library, ModelEntry
@@ -19,14 +19,14 @@ from app.models.manager import ModelManager
 from app.models.options import OptionLayers
 from app.service.service import ChatService, share_the_gil
 from app.settings import SettingsFile
-from monitor.sampler import Sampler
+from monitor.sampler import HardwareSampler
 from monitor.sources import all_sources
 from ui.cli import streams
 from ui.cli.arguments import engine_options
 from ui.cli.checking import note_earlier_crash
 from ui.cli.loading import listed_model, model_path
 
-_NOTE_SECONDS, _MOST_UNNOTED = 0.25, 1000
+_NOTE_SECONDS, _MAX_UNNOTED = 0.25, 1000
 
 
 def run(arguments: Namespace) -> None:
@@ -42,10 +42,10 @@ def run(arguments: Namespace) -> None:
     model = _usual() if arguments.model is None else listed_model(model_path(arguments.model))
     options = OptionLayers(engine_options(arguments))
     # Noted from this thread, so that a paused terminal or a full pipe cannot stall the server.
-    ended: deque[Entry] = deque(maxlen=_MOST_UNNOTED)
+    ended: deque[JournalEntry] = deque(maxlen=_MAX_UNNOTED)
     with (
         _until_stopped(),
-        closing(Sampler(all_sources())) as sampler,
+        closing(HardwareSampler(all_sources())) as sampler,
         ChatService(Activity(sampler).record) as service,  # which adds each reply's energy
     ):
         models = ModelManager[Loadable](service, options, Library().entries, _usual)
@@ -91,7 +91,7 @@ def _wait_for(models: ModelManager[Loadable]) -> None:
         streams.note(warning)
 
 
-def _note_request(entry: Entry) -> None:
+def _note_request(entry: JournalEntry) -> None:
     clock = time.strftime("%H:%M:%S", time.localtime(entry.time))
     line = f"{clock} {entry.route} {entry.status} {entry.state} {entry.seconds:.2f} s"
     if done := entry.finished:

@@ -12,7 +12,7 @@ from typing import TextIO, cast
 
 from app.errors import AppError
 
-_MOST_CHARACTERS = 1 << 26
+_MAX_CHARACTERS = 1 << 26
 _MARKS = {  # UTF-32's first, since one of them begins like one of UTF-16's
     "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
     "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
@@ -86,7 +86,7 @@ def decoded(source: io.BufferedReader, name: str) -> Iterator[TextIO]:
 
 def read_text(source: io.BufferedReader, name: str) -> str:
     with decoded(source, name) as stream:
-        text = stream.read(_MOST_CHARACTERS + 1)
-    if len(text) > _MOST_CHARACTERS:
-        raise AppError(f"{name} has more than {_MOST_CHARACTERS:,} characters: split it.")
+        text = stream.read(_MAX_CHARACTERS + 1)
+    if len(text) > _MAX_CHARACTERS:
+        raise AppError(f"{name} has more than {_MAX_CHARACTERS:,} characters: split it.")
     return text

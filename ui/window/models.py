@@ -18,9 +18,9 @@ from app.service.job import Job
 from app.service.service import ChatService
 from app.settings import SettingsFile
 from engine_ext import take_crash
+from ui.window.arrivals import Arrivals
 from ui.window.background import POLL_MILLISECONDS, Task
-from ui.window.library.arrivals import Arrivals
-from ui.window.library.forecasts import Forecasts, Question
+from ui.window.forecasts import Forecasts, Question
 from ui.window.notices import Notices
 
 _CLOSE_SECONDS = 1

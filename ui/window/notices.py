@@ -12,13 +12,13 @@ from PySide6.QtWidgets import QWidget
 from app.errors import AppError
 from ui.window.widgets import Action, Button, Frame, Label, column, discard, row, single_shot
 
-Offer = tuple[str, Action]  # a button
+NoticeButton = tuple[str, Action]  # a button
 P = ParamSpec("P")
 
 _REMARK_MILLISECONDS = 10_000
-_MOST = 3
+_MAX_NOTICES = 3
 _WIDTH = 520
-_NARROWEST = 300
+_MIN_WIDTH = 300
 _TOP = 64
 
 
@@ -27,7 +27,7 @@ class Notices(QObject):
         super().__init__(area)
         self._area = area
         self._shown: dict[str, Frame] = {}
-        self._stock: dict[str, Callable[[], Offer]] = {}
+        self._stock: dict[str, Callable[[], NoticeButton]] = {}
         self._reference = area
         self.centre_on(area)
 
@@ -41,19 +41,19 @@ class Notices(QObject):
     def texts(self) -> list[str]:
         return list(self._shown)
 
-    def stock(self, text: str, remedy: Callable[[], Offer]) -> None:
+    def stock(self, text: str, remedy: Callable[[], NoticeButton]) -> None:
         """Offer this remedy with that problem, whoever meets it."""
         self._stock[text] = remedy
 
-    def problem(self, text: str, *remedies: Offer) -> None:
+    def problem(self, text: str, *remedies: NoticeButton) -> None:
         if text and text not in self._shown:
             self._add("problem", text, (self._stock[text](),) if text in self._stock else remedies)
 
-    def advice(self, text: str, *offers: Offer) -> None:
+    def advice(self, text: str, *offers: NoticeButton) -> None:
         if text not in self._shown:
             self._add("notice", text, offers)
 
-    def remark(self, text: str, *offers: Offer) -> None:
+    def remark(self, text: str, *offers: NoticeButton) -> None:
         self.dismiss(text)
         notice = self._add("notice", text, offers)
         single_shot(notice, _REMARK_MILLISECONDS, lambda: self._remove(text, notice)).start()
@@ -86,7 +86,7 @@ class Notices(QObject):
             self._arrange()
         return False
 
-    def _add(self, kind: str, text: str, offers: tuple[Offer, ...]) -> Frame:
+    def _add(self, kind: str, text: str, offers: tuple[NoticeButton, ...]) -> Frame:
         label = Label(text, wrap=True)
         label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         buttons = [Button(name, partial(self._accept, text, action)) for name, action in offers]
@@ -100,7 +100,7 @@ class Notices(QObject):
         notice.setParent(self._area)
         notice.show()
         QAccessible.updateAccessibility(QAccessibleEvent(notice, QAccessible.Event.Alert))
-        if len(self._shown) > _MOST:
+        if len(self._shown) > _MAX_NOTICES:
             self.dismiss(next(iter(self._shown)))
         self._arrange()
         return notice
@@ -115,7 +115,7 @@ class Notices(QObject):
             self._arrange()
 
     def _arrange(self) -> None:
-        top, width = _TOP, max(_NARROWEST, min(_WIDTH, self._reference.width() - 32))
+        top, width = _TOP, max(_MIN_WIDTH, min(_WIDTH, self._reference.width() - 32))
         for notice in self._shown.values():
             height = notice.heightForWidth(width)
             notice.setGeometry((self._reference.width() - width) // 2, top, width, height)

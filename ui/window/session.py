@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from app.chat.session import ChatSession, Deletion
 from app.chat.stored_reply import StoredReply
 from app.conversations import exchange
-from app.conversations.store import Store
+from app.conversations.store import ConversationStore
 from app.conversations.tree import Conversation, Message
 from app.models.manager import ModelManager
 from ui.window.background import POLL_MILLISECONDS, Task
@@ -27,7 +27,7 @@ class Session(QObject):
     streamed = Signal()  # the reply in the open conversation has grown
 
     def __init__(
-        self, parent: QObject, store: Store, models: ModelManager[Any], notices: Notices
+        self, parent: QObject, store: ConversationStore, models: ModelManager[Any], notices: Notices
     ) -> None:
         super().__init__(parent)
         self.store, self._notices = store, notices

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QMenu,
 )
 
-from app.conversations.store import Store, Summary
+from app.conversations.store import ConversationStore, Summary
 from ui.window import theme
 from ui.window.background import Task
 from ui.window.notices import Notices
@@ -37,7 +37,7 @@ _EXPORTS = {"Markdown (*.md)": ".md", "JSON, with every branch (*.json)": ".json
 class Sidebar(Frame):
     page_chosen = Signal(str)
 
-    def __init__(self, session: Session, store: Store, notices: Notices) -> None:
+    def __init__(self, session: Session, store: ConversationStore, notices: Notices) -> None:
         super().__init__("sidebar")
         self._session, self._store, self._notices = session, store, notices
         self._limit = _BATCH

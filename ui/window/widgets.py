@@ -26,20 +26,20 @@ from PySide6.QtWidgets import (
 from ui.window import theme
 
 Action = Callable[[], object]
-Part = QWidget | QLayout | int | None  # a number is a gap, and None takes up the slack
+LayoutPart = QWidget | QLayout | int | None  # a number is a gap, and None takes up the slack
 Margins = int | tuple[int, int, int, int]
 _Box = TypeVar("_Box", bound=QBoxLayout)
 
 
-def row(*parts: Part, gap: int = 8, margins: Margins = 0) -> QHBoxLayout:
+def row(*parts: LayoutPart, gap: int = 8, margins: Margins = 0) -> QHBoxLayout:
     return _fill(QHBoxLayout(), parts, gap, margins)
 
 
-def column(*parts: Part, gap: int = 8, margins: Margins = 0) -> QVBoxLayout:
+def column(*parts: LayoutPart, gap: int = 8, margins: Margins = 0) -> QVBoxLayout:
     return _fill(QVBoxLayout(), parts, gap, margins)
 
 
-def _fill(box: _Box, parts: tuple[Part, ...], gap: int, margins: Margins) -> _Box:
+def _fill(box: _Box, parts: tuple[LayoutPart, ...], gap: int, margins: Margins) -> _Box:
     box.setSpacing(gap)
     box.setContentsMargins(*((margins,) * 4 if isinstance(margins, int) else margins))
     for part in parts:
@@ -254,7 +254,7 @@ class Page(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
-    def add(self, *parts: Part) -> None:
+    def add(self, *parts: LayoutPart) -> None:
         _fill(self.body, parts, self.body.spacing(), self._margin)
 
     def centre(self) -> None:

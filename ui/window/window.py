@@ -19,11 +19,11 @@ from app import paths
 from app.activity import Activity
 from app.conversations import database
 from app.conversations.database import DamagedStoreError, StoreError
-from app.conversations.store import Store
+from app.conversations.store import ConversationStore
 from app.service.service import ChatService
 from app.service.worker import OpenEngine
 from app.settings import APPEARANCE, SettingsFile
-from monitor.sampler import Sampler
+from monitor.sampler import HardwareSampler
 from monitor.sources import all_sources
 from ui.window import theme
 from ui.window.api.page import ApiPage
@@ -35,7 +35,7 @@ from ui.window.diagnostics import DiagnosticsPage
 from ui.window.focus import move_focus
 from ui.window.models import Models
 from ui.window.models_page import ModelsPage
-from ui.window.notices import Notices, Offer
+from ui.window.notices import NoticeButton, Notices
 from ui.window.session import Session
 from ui.window.settings_page import SettingsPage
 from ui.window.sidebar import Sidebar
@@ -61,8 +61,8 @@ class MainWindow(QMainWindow):
         self.settings = SettingsFile(paths.settings_file())
         theme.apply(self.settings.values.theme)
         super().__init__()
-        self.store = Store(paths.data_folder() / "conversations.db")
-        self._sampler = Sampler(all_sources())
+        self.store = ConversationStore(paths.data_folder() / "conversations.db")
+        self._sampler = HardwareSampler(all_sources())
         self._activity = Activity(self._sampler)
         self._service = ChatService(self._activity.record, open_engine)
         self._stack = QStackedWidget()
@@ -227,7 +227,7 @@ class MainWindow(QMainWindow):
     def _report_store(self, error: StoreError | None) -> None:
         self.notices.problem(str(error or ""))
 
-    def _store_remedy(self) -> Offer:
+    def _store_remedy(self) -> NoticeButton:
         backup = next(iter(database.backups(self.store.path)), None)
         return "Restore" if backup else "Start afresh", lambda: self.session.restore(backup)
 

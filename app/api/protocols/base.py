@@ -8,7 +8,7 @@ from typing import Any
 from app.api.ask import Ask
 from app.api.errors import ApiError
 from app.api.fields import Fields
-from app.api.reply import Reply, Step
+from app.api.reply import Reply, ReplyStep
 
 Json = dict[str, Any]
 
@@ -29,7 +29,7 @@ class Protocol(ABC):
         """The answer to a request that does not stream."""
 
     @abstractmethod
-    def frames(self, step: Step) -> Iterator[str]: ...
+    def frames(self, step: ReplyStep) -> Iterator[str]: ...
 
     @abstractmethod
     def error_frame(self, error: ApiError) -> str: ...

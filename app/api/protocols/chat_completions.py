@@ -6,7 +6,7 @@ from app.api import ask
 from app.api.fields import Fields
 from app.api.protocols import openai
 from app.api.protocols.base import Json
-from app.api.reply import Began, Block, Ended, Grew, Opened, Step
+from app.api.reply import Began, ContentBlock, Ended, Grew, Opened, ReplyStep
 from engine_ext import Message, ReplyRequest
 
 
@@ -40,13 +40,13 @@ class ChatCompletions(openai.ChoiceProtocol):
             message["tool_calls"] = [_call(block, block.text) for block in calls]
         return self.answer("chat.completion", {"message": message})
 
-    def frames(self, step: Step) -> Iterator[str]:
+    def frames(self, step: ReplyStep) -> Iterator[str]:
         match step:
             case Began():
                 yield self.chunk({"delta": {"role": "assistant", "content": ""}})
-            case Opened(Block(kind="call") as block):
+            case Opened(ContentBlock(kind="call") as block):
                 yield self._call_chunk(_call(block, ""))
-            case Grew(Block(kind="call"), text):
+            case Grew(ContentBlock(kind="call"), text):
                 yield self._call_chunk({"function": {"arguments": text}})
             case Grew(block, text):
                 key = "content" if block.kind == "text" else "reasoning_content"
@@ -59,7 +59,7 @@ class ChatCompletions(openai.ChoiceProtocol):
         return self.chunk({"delta": {"tool_calls": [{"index": index, **call}]}})
 
 
-def _call(block: Block, arguments: str) -> Json:
+def _call(block: ContentBlock, arguments: str) -> Json:
     function = {"name": block.name, "arguments": arguments}
     return {"id": f"call_{block.id}", "type": "function", "function": function}
 

@@ -6,7 +6,7 @@ from app.api import ask
 from app.api.fields import Fields
 from app.api.protocols import openai
 from app.api.protocols.base import Json
-from app.api.reply import Began, Ended, Grew, Step
+from app.api.reply import Began, Ended, Grew, ReplyStep
 from engine_ext import RawPrompt, ReplyRequest
 
 _USUAL_LENGTH = 16  # the protocol's own default; such text seldom ends by itself
@@ -34,7 +34,7 @@ class Completions(openai.ChoiceProtocol):
         text = "".join(block.text for block in self.reply.blocks)
         return self.answer("text_completion", {"text": self._echo + text})
 
-    def frames(self, step: Step) -> Iterator[str]:
+    def frames(self, step: ReplyStep) -> Iterator[str]:
         match step:
             case Began() if self._echo:
                 yield self.chunk({"text": self._echo})

@@ -6,7 +6,7 @@ from app.api import ask, pictures
 from app.api.errors import ApiError, TooLongError
 from app.api.fields import Fields, json_object
 from app.api.protocols.base import Json, Protocol, frame
-from app.api.reply import Began, Block, Closed, Ended, Grew, Opened, Step
+from app.api.reply import Began, Closed, ContentBlock, Ended, Grew, Opened, ReplyStep
 from engine_ext import JsonFormat, Message, ReplyRequest, ToolOffer
 
 # A system block that differs in each of Claude Code's requests, and so would spoil every prefix.
@@ -66,7 +66,7 @@ class Messages(Protocol):
             message["stop_reason"] = "end_turn"
         return message | {"timings": self.reply.timings()}
 
-    def frames(self, step: Step) -> Iterator[str]:
+    def frames(self, step: ReplyStep) -> Iterator[str]:
         match step:
             case Began():
                 yield frame({"type": "message_start", "message": self._message()})
@@ -125,11 +125,11 @@ class Messages(Protocol):
         return {"stop_reason": reason, "stop_sequence": stop_string}
 
 
-def _about(block: Block, kind: str, **fields: Json) -> str:
+def _about(block: ContentBlock, kind: str, **fields: Json) -> str:
     return frame({"type": kind, "index": block.index, **fields})
 
 
-def _empty_block(block: Block) -> Json:
+def _empty_block(block: ContentBlock) -> Json:
     if block.kind == "call":
         return {"type": "tool_use", "id": f"toolu_{block.id}", "name": block.name, "input": {}}
     if block.kind == "reasoning":
@@ -137,7 +137,7 @@ def _empty_block(block: Block) -> Json:
     return {"type": "text", "text": ""}
 
 
-def _whole_block(block: Block, cut_short: bool) -> Json:
+def _whole_block(block: ContentBlock, cut_short: bool) -> Json:
     if block.kind == "reasoning":
         return {"type": "thinking", "thinking": block.text, "signature": block.id}
     if block.kind == "text":
@@ -178,7 +178,7 @@ def _messages(given: Fields) -> Iterator[Message]:
         yield message
 
 
-def _parts(holder: Fields, key: str) -> Iterator[ask.Part]:
+def _parts(holder: Fields, key: str) -> Iterator[ask.ContentPart]:
     for block in holder.parts(key):
         match block.needed("type"):
             case "text":

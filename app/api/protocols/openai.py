@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from app.api import pictures
-from app.api.ask import Part, left_out
+from app.api.ask import ContentPart, left_out
 from app.api.errors import ApiError, TooLongError
 from app.api.fields import Fields
 from app.api.protocols.base import Json, Protocol, frame
@@ -24,7 +24,7 @@ def error_body(error: ApiError) -> Json:
     return {"error": {"message": message, "type": kind, "param": error.param, "code": error.code}}
 
 
-def parts(holder: Fields, key: str, *, from_tool: bool = False) -> Iterator[Part]:
+def parts(holder: Fields, key: str, *, from_tool: bool = False) -> Iterator[ContentPart]:
     for part in holder.parts(key):
         match part.needed("type"):
             case "text" | "input_text" | "output_text":

@@ -10,7 +10,7 @@ from app.api.fields import Fields, json_object
 from app.api.protocols import openai, responses_request
 from app.api.protocols.base import Json, Protocol, frame
 from app.api.protocols.responses_request import FREE_TEXT, Declared
-from app.api.reply import Began, Block, Closed, Ended, Grew, Opened, Step
+from app.api.reply import Began, Closed, ContentBlock, Ended, Grew, Opened, ReplyStep
 
 _ECHOED: Json = {
     "instructions": None,
@@ -50,7 +50,7 @@ class Responses(Protocol):
             "timings": reply.timings(),
         }
 
-    def frames(self, step: Step) -> Iterator[str]:
+    def frames(self, step: ReplyStep) -> Iterator[str]:
         match step:
             case Began():
                 yield self.keep_alive()
@@ -100,10 +100,10 @@ class Responses(Protocol):
             "usage": None,
         }
 
-    def _declared(self, call: Block) -> Declared:
+    def _declared(self, call: ContentBlock) -> Declared:
         return self._tools.get(call.name, Declared(call.name))
 
-    def _item(self, block: Block, whole: bool) -> Json:
+    def _item(self, block: ContentBlock, whole: bool) -> Json:
         cut = self.reply.cut_short and block is self.reply.blocks[-1]
         status = "in_progress" if not whole else "incomplete" if cut else "completed"
         item: Json = {"id": _item_id(block), "status": status}
@@ -124,7 +124,7 @@ class Responses(Protocol):
             }
         return item | {"type": "function_call", "arguments": text}
 
-    def _closing(self, block: Block) -> Iterator[str]:
+    def _closing(self, block: ContentBlock) -> Iterator[str]:
         item = self._item(block, whole=True)
         if block.kind != "call":
             yield self._within(block, f"{_TEXT_TYPES[block.kind]}.done", text=block.text)
@@ -137,7 +137,7 @@ class Responses(Protocol):
             yield self._within(block, "function_call_arguments.done", **done)
         yield self._event("output_item.done", output_index=block.index, item=item)
 
-    def _within(self, block: Block, kind: str, **fields: Any) -> str:
+    def _within(self, block: ContentBlock, kind: str, **fields: Any) -> str:
         if block.kind != "call":
             fields["content_index"] = 0
         if kind.startswith("output_text"):
@@ -148,10 +148,10 @@ class Responses(Protocol):
         return frame({"type": f"response.{kind}", "sequence_number": next(self._numbers), **fields})
 
 
-def _item_id(block: Block) -> str:
+def _item_id(block: ContentBlock) -> str:
     return {"text": "msg_", "reasoning": "rs_", "call": "fc_"}[block.kind] + block.id
 
 
-def _part(block: Block, text: str) -> Json:
+def _part(block: ContentBlock, text: str) -> Json:
     part: Json = {"type": _TEXT_TYPES[block.kind], "text": text}
     return part | {"annotations": [], "logprobs": []} if block.kind == "text" else part

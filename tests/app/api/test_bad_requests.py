@@ -67,7 +67,7 @@ def test_a_body_is_read_as_tools_save_it_and_refused_past_the_limits(api, script
         return f'{text[:-1]}, "x": {"[" * (depth - 1)}{"]" * (depth - 1)}}}'
 
     assert api.http.post(CHAT, content=nested(64)).status_code == 200
-    many = f'{text[:-1]}, "x": [{"0," * fields.MOST_VALUES}0]}}'
+    many = f'{text[:-1]}, "x": [{"0," * fields.MAX_VALUES}0]}}'
     bad = [
         b"",
         b"[]",
@@ -79,7 +79,7 @@ def test_a_body_is_read_as_tools_save_it_and_refused_past_the_limits(api, script
         '{"a": NaN}',
     ]
     assert {api.http.post(CHAT, content=each).status_code for each in bad} == {400}
-    large = b" " * (fields.MOST_BYTES + 1)
+    large = b" " * (fields.MAX_BYTES + 1)
     assert {api.http.post(CHAT, content=x).status_code for x in (large, iter([large]))} == {413}
 
 

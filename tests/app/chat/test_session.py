@@ -7,7 +7,7 @@ from unittest import mock
 import pytest
 
 from app.chat.session import ChatSession
-from app.conversations.store import Store
+from app.conversations.store import ConversationStore
 from app.conversations.tree import Draft
 from app.models.loadable import UnlistedModel
 from app.models.manager import ModelManager
@@ -34,7 +34,7 @@ def models(script, tmp_path, monkeypatch):
 
 @pytest.fixture
 def session(models, tmp_path):
-    with closing(Store(tmp_path / "conversations.db")) as store:
+    with closing(ConversationStore(tmp_path / "conversations.db")) as store:
         yield ChatSession(store, models, mock.Mock())
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from app.chat.stored_reply import StoredReply
 from app.conversations import edits
-from app.conversations.store import Store
+from app.conversations.store import ConversationStore
 from app.conversations.tree import Conversation, Draft, Message
 from engine_ext.events import Finished, ReplyText
 
@@ -16,7 +16,7 @@ def path(tmp_path):
 
 @pytest.fixture
 def store(path):
-    with closing(Store(path)) as opened:
+    with closing(ConversationStore(path)) as opened:
         yield opened
 
 

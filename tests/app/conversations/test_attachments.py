@@ -1,6 +1,6 @@
 import pytest
 
-from app.conversations.attachments import LARGEST_FILE_MIB, LONGEST_TEXT, read_attachment
+from app.conversations.attachments import MAX_FILE_MIB, MAX_TEXT_LENGTH, read_attachment
 from app.errors import AppError
 
 MIXED = "name,city\nZoë,東京 😀\nИван,Москва"
@@ -73,7 +73,7 @@ def test_a_pdf_gives_its_text(read):
         (b"", "holds no text"),
         (PDF.replace(b"Tj", b"  "), "holds no text"),
         (b"%PDF-1.4 and no more", "damaged"),
-        (b"a" * (LONGEST_TEXT + 1), "over 1,000,000 characters"),
+        (b"a" * (MAX_TEXT_LENGTH + 1), "over 1,000,000 characters"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -84,7 +84,7 @@ def test_what_holds_no_usable_text_is_refused(read, data, words):
 
 def test_a_large_file_and_a_folder_are_refused(tmp_path):
     with (tmp_path / "large").open("wb") as file:
-        file.truncate((LARGEST_FILE_MIB << 20) + 1)
+        file.truncate((MAX_FILE_MIB << 20) + 1)
     with pytest.raises(AppError, match="over 20 MiB"):
         read_attachment(tmp_path / "large")
     with pytest.raises(AppError, match="not a file"):

@@ -11,7 +11,7 @@ import pytest
 import app
 from app.conversations import database, edits
 from app.conversations.database import DamagedStoreError, StoreError
-from app.conversations.store import Store
+from app.conversations.store import ConversationStore
 from app.conversations.tree import Conversation, Draft
 
 
@@ -20,7 +20,7 @@ def titles(summaries):
 
 
 def reopened(path):
-    return closing(Store(path))
+    return closing(ConversationStore(path))
 
 
 def test_pinned_conversations_come_first_and_the_blank_one_is_not_listed(store, talk):
@@ -153,10 +153,11 @@ def test_a_migration_is_backed_up_first_and_a_failed_one_changes_nothing(
 WRITER = """
 import pathlib, sys, threading
 from app.conversations import database
-from app.conversations.store import Store
+from app.conversations.store import ConversationStore
 from app.conversations.tree import Conversation, Message
 print("opening", flush=True)
-store, conversation = Store(pathlib.Path(sys.argv[1])), Conversation(id=sys.argv[2], title="t")
+store = ConversationStore(pathlib.Path(sys.argv[1]))
+conversation = Conversation(id=sys.argv[2], title="t")
 while True:
     message = Message(parent=conversation.leaf, role="assistant", state="streaming")
     conversation.leaf = message.id

@@ -13,7 +13,7 @@ from app.service.service import ChatService
 from engine_ext.config import EngineOptions
 from engine_ext.devices import profiler
 from engine_ext.text.reply_request import ReplyRequest
-from monitor.sampler import Sampler
+from monitor.sampler import HardwareSampler
 from monitor.system import SystemSource
 from tests.support.described_pcs import B70, B580
 from tests.support.real_models import real_model
@@ -29,7 +29,7 @@ def home(tmp_path, monkeypatch):
 
 
 def test_a_real_reply_gives_all_that_the_verdict_needs():
-    with closing(Sampler([SystemSource()])) as sampler:
+    with closing(HardwareSampler([SystemSource()])) as sampler:
         activity = Activity(sampler)
         with ChatService(activity.record) as service:
             list(service.load(real_model("smollm2"), EngineOptions(device="cpu", context=256)))

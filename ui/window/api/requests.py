@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
-from app.api.journal import LEFT, Entry
+from app.api.journal import LEFT, JournalEntry
 from ui.window import figures, theme
 
 _COLUMNS = ("Time", "Client", "Request", "Result", "In", "Cached", "Out", "Took")
@@ -43,7 +43,7 @@ class RequestTable(QTableWidget):
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
-    def show_entries(self, entries: list[Entry]) -> None:
+    def show_entries(self, entries: list[JournalEntry]) -> None:
         rows = [(_texts(entry), entry.status) for entry in entries]
         if (rows, theme.current()) == self._shown:
             return
@@ -61,7 +61,7 @@ class RequestTable(QTableWidget):
         self.setFixedHeight(self.horizontalHeader().sizeHint().height() + height + 2)
 
 
-def _texts(entry: Entry) -> list[str]:
+def _texts(entry: JournalEntry) -> list[str]:
     done = entry.finished
     counts = (
         (done.prompt_tokens, done.reused_tokens, done.reply_tokens)

@@ -9,14 +9,14 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
-from app.conversations.attachments import LONGEST_TEXT
+from app.conversations.attachments import MAX_TEXT_LENGTH
 from app.conversations.pictures import keep_picture
 from app.conversations.tree import AttachedPicture, Attachment, Draft
 from app.service.service import ChatService
 from app.settings import SettingsFile
 from engine_ext import DETAILS
 from ui.window.background import Task
-from ui.window.chat.costs import Costs, Part
+from ui.window.chat.costs import Costs, DraftPart
 from ui.window.chat.editor import MessageEditor
 from ui.window.chat.given import Reader, file_readers
 from ui.window.chat.sight import SightNotice
@@ -26,8 +26,8 @@ from ui.window.notices import Notices
 from ui.window.session import Session
 from ui.window.widgets import Button, Choice, Frame, Label, column, row, single_shot
 
-_MOST_FILES = 6
-_MOST_PICTURES = 8
+_MAX_FILES = 6
+_MAX_PICTURES = 8
 _SAVE_MILLISECONDS = 400
 _EFFORTS = {
     each: f"{each.capitalize() or 'Default'} effort" for each in ("", "low", "medium", "high")
@@ -131,10 +131,10 @@ class Composer(Frame):
         else:
             held = replace(held, pictures=(*held.pictures, found))
             self._models.ensure_loaded()
-        if len(held.attachments) > _MOST_FILES or len(held.pictures) > _MOST_PICTURES:
+        if len(held.attachments) > _MAX_FILES or len(held.pictures) > _MAX_PICTURES:
             self._unread.clear()
             self._refuse(
-                f"A message takes {_MOST_PICTURES} pictures and {_MOST_FILES} files: "
+                f"A message takes {_MAX_PICTURES} pictures and {_MAX_FILES} files: "
                 "send the rest in the next."
             )
         else:
@@ -151,8 +151,8 @@ class Composer(Frame):
         self._notices.problem(refusal)
 
     def _attach_paste(self, text: str) -> None:
-        if len(text) > LONGEST_TEXT:
-            self._tell(f"That is over {LONGEST_TEXT:,} characters: paste a part of it.")
+        if len(text) > MAX_TEXT_LENGTH:
+            self._tell(f"That is over {MAX_TEXT_LENGTH:,} characters: paste a part of it.")
         else:
             self.attach([lambda: Attachment("Pasted text", text.replace("\r\n", "\n"))])
 
@@ -197,7 +197,7 @@ class Composer(Frame):
             self._counted_for = model
             self._costs.want((), source)
         if model:
-            parts: list[Part] = [draft.text, *(each.text for each in draft.attachments)]
+            parts: list[DraftPart] = [draft.text, *(each.text for each in draft.attachments)]
             self._costs.want(
                 filter(None, [*parts, *(draft.pictures if model.sees else ())]), source
             )

@@ -12,9 +12,9 @@ from app.service.job import Job
 from app.service.service import ChatService
 from engine_ext import Picture
 from ui.window.background import JobWatcher, Task
-from ui.window.chat.pictures import Source
+from ui.window.chat.pictures import PictureSource
 
-Part = str | AttachedPicture
+DraftPart = str | AttachedPicture
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,10 @@ class Costs(QObject):
     def __init__(self, parent: QObject, service: ChatService) -> None:
         super().__init__(parent)
         self._service = service
-        self._costs: dict[Part, Cost] = {}
-        self._watchers: dict[Part, JobWatcher] = {}
+        self._costs: dict[DraftPart, Cost] = {}
+        self._watchers: dict[DraftPart, JobWatcher] = {}
 
-    def of(self, part: Part) -> Cost:
+    def of(self, part: DraftPart) -> Cost:
         return self._costs.get(part, Cost())
 
     def total(self) -> int | None:
@@ -42,7 +42,7 @@ class Costs(QObject):
             return None
         return sum(each.tokens or 0 for each in self._costs.values())
 
-    def want(self, parts: Iterable[Part], source: Source) -> None:
+    def want(self, parts: Iterable[DraftPart], source: PictureSource) -> None:
         """Find the cost of these, and give up on any other."""
         known, self._costs = self._costs, {}
         for part in dict.fromkeys(parts):
@@ -62,17 +62,17 @@ class Costs(QObject):
         pictures = [part for part in self._watchers if isinstance(part, AttachedPicture)]
         return [self._watchers.pop(each).release() for each in pictures]
 
-    def _encode(self, picture: AttachedPicture, source: Source) -> None:
+    def _encode(self, picture: AttachedPicture, source: PictureSource) -> None:
         def opened(whole: Picture) -> None:
             if picture in self._costs and picture not in self._watchers:
                 self._watch(picture, self._service.encode(whole, picture.max_tokens))
 
         Task(self, functools.partial(source, picture), opened, self.failed.emit)
 
-    def _watch(self, part: Part, job: Job) -> None:
+    def _watch(self, part: DraftPart, job: Job) -> None:
         self._watchers[part] = JobWatcher(self, job, functools.partial(self._follow, part))
 
-    def _follow(self, part: Part, events: list[ChatEvent]) -> None:
+    def _follow(self, part: DraftPart, events: list[ChatEvent]) -> None:
         if not events or part not in self._watchers:
             return
         event = events[-1]

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QPlainTextEdit
 from ui.window import theme
 from ui.window.chat.given import is_attachable
 
-_MOST_LINES = 9
+_MAX_LINES = 9
 _LONG_PASTE = 20_000  # characters; more would make typing slow, and becomes an attachment
 
 
@@ -52,7 +52,7 @@ class Editor(QPlainTextEdit):
         self._fit()
 
     def _fit(self) -> None:
-        lines = min(_MOST_LINES, max(1, round(self.document().size().height())))
+        lines = min(_MAX_LINES, max(1, round(self.document().size().height())))
         margins = 2 * self.document().documentMargin()
         self.setFixedHeight(math.ceil(lines * (self.fontMetrics().lineSpacing() + 1) + margins) + 2)
 

@@ -11,10 +11,10 @@ from ui.window.models import Models
 from ui.window.widgets import Button, Frame, Progress, ShortLabel, add_action, row, tooltip
 
 _HEIGHT = 56
-_LONGEST_NAME = 260  # pixels
+_MAX_NAME_WIDTH = 260  # pixels
 
 
-class Header(Frame):
+class ChatHeader(Frame):
     models_wanted = Signal()
     tuning_wanted = Signal()
     strip_toggled = Signal()
@@ -58,7 +58,7 @@ class Header(Frame):
         models = self._models
         name = models.chosen.name if models.chosen else "Choose a model"
         elide = Qt.TextElideMode.ElideMiddle
-        self.model.present(self.model.fontMetrics().elidedText(name, elide, _LONGEST_NAME))
+        self.model.present(self.model.fontMetrics().elidedText(name, elide, _MAX_NAME_WIDTH))
         if models.loaded:
             status = f"{models.loaded.backend} · {models.loaded.device}"
         elif models.loading is not None:

@@ -9,7 +9,7 @@ from app.settings import SettingsFile
 from ui.window import theme
 from ui.window.background import Task
 from ui.window.chat.composer import Composer
-from ui.window.chat.header import Header
+from ui.window.chat.header import ChatHeader
 from ui.window.chat.transcript import Transcript, reading_width
 from ui.window.chat.tuning import TuningDialog
 from ui.window.chat.welcome import Welcome
@@ -38,7 +38,7 @@ class ChatPage(QWidget):
         self._settings, self._notices = settings, notices
         pixels = settings.values.text_size
         self._look = theme.current(), pixels
-        self.header = Header(models)
+        self.header = ChatHeader(models)
         self.transcript = Transcript(session, pixels)
         self.composer = Composer(session, models, service, settings, notices)
         self._welcome = Welcome(models)

@@ -13,9 +13,9 @@ from ui.window import theme
 from ui.window.background import Task
 from ui.window.widgets import Button, Label, ShortLabel, column, row, tooltip
 
-Source = Callable[[AttachedPicture], Picture]  # slow
+PictureSource = Callable[[AttachedPicture], Picture]  # slow
 
-_SMALLEST = 48
+_MIN_SIZE = 48
 _RADIUS = 10
 _PREVIEW_PIXELS = 640  # enough for the largest thumbnail at 200%
 
@@ -25,11 +25,11 @@ def fitted(picture: AttachedPicture, side: int) -> QSize:
     size = QSize(picture.width, picture.height).expandedTo(QSize(1, 1))
     if max(size.width(), size.height()) > side:
         size.scale(side, side, Qt.AspectRatioMode.KeepAspectRatio)
-    return size.expandedTo(QSize(_SMALLEST, _SMALLEST))
+    return size.expandedTo(QSize(_MIN_SIZE, _MIN_SIZE))
 
 
 class Thumbnail(QAbstractButton):
-    def __init__(self, picture: AttachedPicture, source: Source, size: QSize) -> None:
+    def __init__(self, picture: AttachedPicture, source: PictureSource, size: QSize) -> None:
         super().__init__()
         self.pixmap = QPixmap()
         self.setFixedSize(size)
@@ -67,7 +67,7 @@ class Thumbnail(QAbstractButton):
 class Viewer(QDialog):
     """The picture as the model gets it: upright, and on white."""
 
-    def __init__(self, parent: QWidget, picture: AttachedPicture, source: Source) -> None:
+    def __init__(self, parent: QWidget, picture: AttachedPicture, source: PictureSource) -> None:
         super().__init__(parent)
         self.canvas = _Canvas()
         facts = Label(f"{picture.width:,} × {picture.height:,}", "small")
@@ -109,7 +109,7 @@ def _paint_centred(painter: QPainter, pixmap: QPixmap, widget: QWidget) -> None:
     painter.drawPixmap(place, pixmap.scaled(place.size() * widget.devicePixelRatioF(), *smooth))
 
 
-def _decode(picture: AttachedPicture, source: Source, longest: int) -> QImage:
+def _decode(picture: AttachedPicture, source: PictureSource, longest: int) -> QImage:
     seen = source(picture).decode(longest)
     width, height = seen.size
     return QImage(seen.tobytes(), width, height, 3 * width, QImage.Format.Format_RGB888).copy()

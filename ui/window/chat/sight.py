@@ -5,7 +5,7 @@ from ui.window.models import Models
 from ui.window.widgets import Button, Frame, Label, column, row
 
 _SMALL_MODEL_THAT_SEES = "HuggingFaceTB/SmolVLM-256M-Instruct"
-_LONGEST_NAME = 36
+_MAX_NAME_LENGTH = 36
 
 
 class SightNotice(Frame):
@@ -25,7 +25,7 @@ class SightNotice(Frame):
         earlier = "" if drafted else " It gets only the names of the pictures in this chat."
         self._text.setText(model.why_blind + earlier)
         if entry := self._one_that_sees():
-            self._offer.present(f"Switch to {entry.name[:_LONGEST_NAME]}", "eye")
+            self._offer.present(f"Switch to {entry.name[:_MAX_NAME_LENGTH]}", "eye")
         else:
             self._offer.present("Get SmolVLM, a small model that sees", "download-simple")
         self.show()

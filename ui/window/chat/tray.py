@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from app.conversations.tree import AttachedPicture, Attachment, Draft
 from ui.window import figures
 from ui.window.chat.costs import Cost, Costs
-from ui.window.chat.pictures import Source, Thumbnail
+from ui.window.chat.pictures import PictureSource, Thumbnail
 from ui.window.widgets import Action, Button, Frame, Label, Progress, ShortLabel, clear, column, row
 
 _TILE = QSize(84, 64)
@@ -30,7 +30,7 @@ class FileChip(Frame):
 
 
 class PictureTile(Frame):
-    def __init__(self, picture: AttachedPicture, source: Source, remove: Button) -> None:
+    def __init__(self, picture: AttachedPicture, source: PictureSource, remove: Button) -> None:
         thumbnail = Thumbnail(picture, source, _TILE)
         self._bar = Progress("Reading the picture")
         self._cost = ShortLabel(kind="small").centred()
@@ -61,7 +61,7 @@ class Tray(Frame):
         self._views: list[tuple[FileChip | PictureTile, str | AttachedPicture]] = []
         self.hide()
 
-    def hold(self, draft: Draft, source: Source) -> None:
+    def hold(self, draft: Draft, source: PictureSource) -> None:
         if self.held == (draft := replace(draft, text="")):
             return
         self.held, self._views = draft, []
@@ -91,7 +91,7 @@ class Tray(Frame):
         for first in range(0, len(views), in_a_row):
             self._rows.addWidget(Frame(layout=row(*views[first : first + in_a_row], None)))
 
-    def _dropping(self, rest: Draft, source: Source) -> Action:
+    def _dropping(self, rest: Draft, source: PictureSource) -> Action:
         def drop() -> None:
             self.hold(rest, source)
             self.removed.emit()

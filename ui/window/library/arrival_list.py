@@ -3,7 +3,7 @@
 from app.library import PullProgress
 from app.library.downloads import SMALL_BYTES, Download
 from ui.window import figures
-from ui.window.library.arrivals import Addition, Arrivals
+from ui.window.arrivals import Addition, Arrivals
 from ui.window.library.parts import confirm
 from ui.window.library.token_dialog import ask_for_token
 from ui.window.widgets import Button, Frame, Label, Progress, ShortLabel, clear, column, row

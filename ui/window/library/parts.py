@@ -13,7 +13,7 @@ from app.library import ModelEntry, wording
 from app.library.address import Address
 from app.library.entry import Ability
 from ui.window.models import Models
-from ui.window.widgets import Action, Button, Frame, Label, Part, column, row, tooltip
+from ui.window.widgets import Action, Button, Frame, Label, LayoutPart, column, row, tooltip
 
 if TYPE_CHECKING:
     from engine_ext import Placement
@@ -35,7 +35,7 @@ def ability_tags(abilities: Iterable[Ability]) -> list[Label]:
     return [Label(_ABILITIES.get(each, each), "tag") for each in abilities]
 
 
-def model_row(words: Part, *controls: Part) -> Frame:
+def model_row(words: LayoutPart, *controls: LayoutPart) -> Frame:
     """For a card of ruled rows. The words take the slack."""
     layout = row(words, 8, *controls, margins=(0, 12, 0, 12))
     layout.setStretch(0, 1)

@@ -11,13 +11,13 @@ from ui.window.monitor.heat_map import HeatMap
 from ui.window.monitor.legends import Key
 from ui.window.monitor.stage_table import StageTable
 from ui.window.monitor.timeline import PHASE_NAMES
-from ui.window.widgets import Choice, Frame, Label, Part, Progress, ShortLabel, column, row
+from ui.window.widgets import Choice, Frame, Label, LayoutPart, Progress, ShortLabel, column, row
 
 GAP = 16
 
 
 class Card(Frame):
-    def __init__(self, title: str, asides: list[Part], *content: Part) -> None:
+    def __init__(self, title: str, asides: list[LayoutPart], *content: LayoutPart) -> None:
         self.title = ShortLabel(title, "strong")
         self.title.setMinimumHeight(28)
         heading = row(self.title, None, *asides, gap=12)

@@ -1,11 +1,11 @@
 """A card of the Monitor page for each GPU, and one for the rest of the PC."""
 
-from app.monitoring.memory import Store, stores
+from app.monitoring.memory import MemoryUse, stores
 from app.monitoring.snapshot import Snapshot
 from monitor.readings import Gpu, Sample
 from monitor.words import describe_gpu, describe_system, explain_gaps, explain_silence
 from ui.window.monitor.cards import GAP, Card, side_by_side
-from ui.window.monitor.legends import Entry, Facts, MemoryBar, fullness
+from ui.window.monitor.legends import Facts, LegendEntry, MemoryBar, fullness
 from ui.window.widgets import Frame, Label, clear, column, row
 
 
@@ -15,7 +15,7 @@ class Memory(Frame):
         self._bar = MemoryBar()
         super().__init__(layout=column(row(self._name, None, self._fullness), self._bar, None))
 
-    def show_store(self, name: str, store: Store) -> None:
+    def show_store(self, name: str, store: MemoryUse) -> None:
         self._name.setText(name)
         self._fullness.setText(fullness(store))
         self._bar.show_store(store)
@@ -52,7 +52,7 @@ class _DeviceCard(Card):
         halves = side_by_side((self._memory, 1), (facts, 1), gap=48)
         super().__init__("", [self._place], halves, self._notes)
 
-    def show_gpu(self, gpu: Gpu, store: Store | None, sample: Sample) -> None:
+    def show_gpu(self, gpu: Gpu, store: MemoryUse | None, sample: Sample) -> None:
         self.title.setText(gpu.name or "")
         self._place.setText(" · ".join(filter(None, [gpu.pci_address, ", ".join(gpu.sources)])))
         facts = describe_gpu(gpu)
@@ -61,15 +61,17 @@ class _DeviceCard(Card):
             facts.pop("VRAM", None)
         self._show(facts, "VRAM", store, notes)
 
-    def show_system(self, sample: Sample, store: Store | None) -> None:
+    def show_system(self, sample: Sample, store: MemoryUse | None) -> None:
         self.title.setText("Processor, RAM and disks")
         notes = "" if sample.gpus else explain_silence(sample)
         facts = describe_system(sample.system)
         facts.pop("RAM", None)
         self._show(facts, "RAM", store, notes)
 
-    def _show(self, facts: dict[str, str], memory: str, store: Store | None, notes: str) -> None:
-        self._facts.show_entries([Entry(label, text) for label, text in facts.items()])
+    def _show(
+        self, facts: dict[str, str], memory: str, store: MemoryUse | None, notes: str
+    ) -> None:
+        self._facts.show_entries([LegendEntry(label, text) for label, text in facts.items()])
         self._notes.setText(notes)
         self._notes.setVisible(bool(notes))
         self._memory.setVisible(store is not None)

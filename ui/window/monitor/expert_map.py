@@ -8,18 +8,18 @@ from PySide6.QtGui import QPainter
 from engine_ext import ExpertMap, Home
 from ui.window.monitor import colours
 from ui.window.monitor.cells import Cells, Floats, mix, rgb, strengths
-from ui.window.monitor.legends import Entry
+from ui.window.monitor.legends import LegendEntry
 
 _HOME_NAMES = {Home.VRAM: "in VRAM", Home.RAM: "in RAM", Home.DISK: "on disk"}
 _COLDEST = 0.2  # of the full colour, so that an unused expert still shows its home
 _HEIGHT = 216
 
 
-def homes_key(experts: ExpertMap) -> list[Entry]:
+def homes_key(experts: ExpertMap) -> list[LegendEntry]:
     counts = np.bincount(experts.homes.ravel(), minlength=len(Home))
     best = Home(experts.homes.min())
     return [
-        Entry(f"{counts[home]:,} {_HOME_NAMES[home]}", colour=colours.of_home(home, best))
+        LegendEntry(f"{counts[home]:,} {_HOME_NAMES[home]}", colour=colours.of_home(home, best))
         for home in Home
         if counts[home]
     ]

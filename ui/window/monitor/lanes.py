@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from app.monitoring.snapshot import SPEED, Snapshot
-from monitor.history import SYSTEM, Key, Table, Values, column_of
+from monitor.history import SYSTEM, ColumnKey, HistoryTable, Values, column_of
 from monitor.readings import SCOPES, Gpu
 from monitor.words import SCOPE_NOTES
 from ui.window import figures
@@ -73,7 +73,7 @@ def _speed_lane(snapshot: Snapshot, start: float) -> Lane:
     return Lane("Speed", lambda x: f"{figures.number(x)} tok/s", lines, _round_up(lines, 10))
 
 
-def _card_lanes(table: Table, cards: list[Gpu]) -> list[Lane]:
+def _card_lanes(table: HistoryTable, cards: list[Gpu]) -> list[Lane]:
     def lane(name: str, reading: str, words: Callable[[float], str], top: float) -> Lane:
         keys = {number: _column(table, gpu, reading) for number, gpu in enumerate(cards)}
         lines = [
@@ -97,7 +97,7 @@ def _card_lanes(table: Table, cards: list[Gpu]) -> list[Lane]:
     return [each for each in lanes if each.lines]
 
 
-def _system_lanes(table: Table, snapshot: Snapshot) -> list[Lane]:
+def _system_lanes(table: HistoryTable, snapshot: Snapshot) -> list[Lane]:
     system, card = snapshot.sample.system, _no_card(snapshot)
 
     def lane(name: str, reading: str, words: Callable[[float], str], top: float) -> Lane:
@@ -117,14 +117,14 @@ def _no_card(snapshot: Snapshot) -> int:
     return -1 if len(snapshot.cards) > 1 else 0
 
 
-def _column(table: Table, gpu: Gpu, reading: str) -> Key | None:
+def _column(table: HistoryTable, gpu: Gpu, reading: str) -> ColumnKey | None:
     """The kind that the card gives now, or during a gap the best that it has given."""
     kinds = SCOPES[reading].kinds if reading in SCOPES else ()
     earlier = ((gpu.pci_address, f"{kind}_{reading}") for kind in kinds)
     return next((key for key in (column_of(gpu, reading), *earlier) if _has(table, key)), None)
 
 
-def _has(table: Table, key: Key) -> bool:
+def _has(table: HistoryTable, key: ColumnKey) -> bool:
     return key in table.columns and not np.isnan(table.columns[key]).all()
 
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from app.monitoring.memory import OTHERS, Store
+from app.monitoring.memory import OTHERS, MemoryUse
 from ui.window import figures, theme
 from ui.window.monitor import colours
 from ui.window.monitor.colours import paint
@@ -24,7 +24,7 @@ _VRAM_NAMES = {"experts": "Expert cache", "others": "Other programs"}
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter
 
 
-class Entry(NamedTuple):
+class LegendEntry(NamedTuple):
     label: str
     value: str = ""
     colour: str = ""
@@ -38,11 +38,11 @@ class Entry(NamedTuple):
 class _Entries(QWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
-        self.entries: list[Entry] = []
+        self.entries: list[LegendEntry] = []
         self.setFont(theme.font(12))
         self.setAccessibleName(name)
 
-    def show_entries(self, entries: Sequence[Entry]) -> None:
+    def show_entries(self, entries: Sequence[LegendEntry]) -> None:
         if list(entries) != self.entries:
             self.entries = list(entries)
             words = (f"{entry.label} {entry.value}".strip() for entry in entries)
@@ -62,7 +62,7 @@ class _Entries(QWidget):
         raise NotImplementedError
 
 
-def _paint_label(painter: QPainter, line: QRectF, entry: Entry) -> None:
+def _paint_label(painter: QPainter, line: QRectF, entry: LegendEntry) -> None:
     if entry.shade:
         patch = QRectF(line.left(), line.center().y() - 6, _DOT + 2, 12)
         painter.fillRect(patch, paint(entry.colour, 0.3))
@@ -89,7 +89,7 @@ class Key(_Entries):
             _paint_label(painter, QRectF(left, 0, self._width(entry), self.height()), entry)
             left += self._width(entry)
 
-    def _width(self, entry: Entry) -> int:
+    def _width(self, entry: LegendEntry) -> int:
         gap = 2 if entry is self.entries[-1] else _GAP
         return entry.indent + self.fontMetrics().horizontalAdvance(entry.label) + gap
 
@@ -119,12 +119,14 @@ class MemoryBar(Facts):
         super().__init__("Memory by use")
         self._shares: list[float] = []
 
-    def show_store(self, store: Store) -> None:
+    def show_store(self, store: MemoryUse) -> None:
         names = _USE_NAMES | (_VRAM_NAMES if store.pci_address else {})
         whole = max(store.total or 0, store.used)
         self._shares = [nbytes / whole for nbytes in store.uses.values()]
         entries = [
-            Entry(names.get(use, use.capitalize()), figures.size(n), colours.USES.get(use, "muted"))
+            LegendEntry(
+                names.get(use, use.capitalize()), figures.size(n), colours.USES.get(use, "muted")
+            )
             for use, n in store.uses.items()
         ]
         self.show_entries(entries)
@@ -142,7 +144,7 @@ class MemoryBar(Facts):
             left += width
 
 
-def fullness(store: Store) -> str:
+def fullness(store: MemoryUse) -> str:
     """A plan can exceed the measured use, which leaves out mapped files and untouched pages."""
     used = figures.size(store.used) + ("" if OTHERS in store.uses else " planned")
     return f"{used} of {figures.size(store.total)}" if store.total else used

@@ -16,7 +16,7 @@ from ui.window.background import Task
 from ui.window.monitor import colours
 from ui.window.monitor.cards import Card, ExpertsCard, Tiles, TimingCards, VerdictCard
 from ui.window.monitor.devices import DeviceCards
-from ui.window.monitor.legends import Entry, Key
+from ui.window.monitor.legends import Key, LegendEntry
 from ui.window.monitor.live import Live
 from ui.window.monitor.timeline import PHASE_NAMES, Timeline
 from ui.window.notices import Notices
@@ -28,7 +28,9 @@ _EXPORTS = {
     "Layer timings as CSV": (exports.timings_csv, "timings", ".csv"),
     "Trace for Perfetto": (exports.trace, "trace", ".json"),
 }
-_SHADES = [Entry(PHASE_NAMES[phase], colour=x, shade=True) for phase, x in colours.PHASES.items()]
+_SHADES = [
+    LegendEntry(PHASE_NAMES[phase], colour=x, shade=True) for phase, x in colours.PHASES.items()
+]
 
 
 class MonitorPage(Page):
@@ -58,7 +60,9 @@ class MonitorPage(Page):
         snapshot = self._paused or self._activity.snapshot(seconds)
         self._model.setText(_describe(snapshot.model) if snapshot.model else "No model is loaded")
         lines = [
-            Entry(f"{_short(gpu.name)} (bus {gpu.pci_address[-7:-5]})", colour=colours.of_card(n))
+            LegendEntry(
+                f"{_short(gpu.name)} (bus {gpu.pci_address[-7:-5]})", colour=colours.of_card(n)
+            )
             for n, gpu in enumerate(snapshot.cards)
         ]
         self._key.show_entries([*(lines if len(lines) > 1 else ()), *_SHADES])
@@ -80,7 +84,7 @@ class MonitorPage(Page):
         corner = self._exporter.mapToGlobal(self._exporter.rect().bottomRight())
         menu.popup(corner + QPoint(-menu.sizeHint().width(), 4))
 
-    def _export(self, format: exports.Format, subject: str, suffix: str) -> None:
+    def _export(self, format: exports.ExportFormat, subject: str, suffix: str) -> None:
         snapshot = self._paused or self._activity.snapshot()
         suggested = f"arclight-{subject}-{time.strftime('%Y%m%d-%H%M%S')}{suffix}"
         name, _ = QFileDialog.getSaveFileName(self, "Export", suggested, f"*{suffix}")

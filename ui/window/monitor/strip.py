@@ -9,7 +9,7 @@ from app.monitoring.verdict import judge
 from ui.window import figures
 from ui.window.monitor.devices import Memory
 from ui.window.monitor.heat_map import HeatMap
-from ui.window.monitor.legends import Entry, Facts
+from ui.window.monitor.legends import Facts, LegendEntry
 from ui.window.monitor.live import Live
 from ui.window.monitor.timeline import BriefTimeline
 from ui.window.widgets import Frame, Label, Page, clear, column, row, tooltip
@@ -74,11 +74,11 @@ class Strip(Frame):
             self._verdict.setToolTip(tooltip(f"{verdict.finding} {verdict.advice}"))
         rates = []
         if work.joules_per_token:
-            rates.append(Entry("Energy", f"{figures.joules(work.joules_per_token)}/tok"))
+            rates.append(LegendEntry("Energy", f"{figures.joules(work.joules_per_token)}/tok"))
         if work.drafted:
-            rates.append(Entry("Drafts accepted", f"{work.accepted / work.drafted:.0%}"))
+            rates.append(LegendEntry("Drafts accepted", f"{work.accepted / work.drafted:.0%}"))
         if work.experts and work.experts.hit_rate is not None:
-            rates.append(Entry("Expert hit rate", f"{work.experts.hit_rate:.0%}"))
+            rates.append(LegendEntry("Expert hit rate", f"{work.experts.hit_rate:.0%}"))
         self._rates.show_entries(rates)
         self._rates.setVisible(bool(rates))
 

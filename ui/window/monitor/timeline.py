@@ -7,7 +7,7 @@ import pyqtgraph
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QRegion, QResizeEvent
 
-from app.monitoring.snapshot import Snapshot, Span
+from app.monitoring.snapshot import PhaseSpan, Snapshot
 from ui.window import figures, theme
 from ui.window.monitor import colours
 from ui.window.monitor.colours import paint
@@ -66,7 +66,7 @@ class Timeline(pyqtgraph.GraphicsView):  # type: ignore[misc]
         super().__init__(background=None)
         self.lanes: list[Lane] = []
         self._plots: list[_Plot] = []
-        self._spans: Sequence[Span] = ()
+        self._spans: Sequence[PhaseSpan] = ()
         self._now, self._seconds = 0.0, 60.0
         self._pointer: float | None = None
         self.setViewportUpdateMode(self.ViewportUpdateMode.BoundingRectViewportUpdate)

@@ -19,15 +19,15 @@ _BARE_LINK = re.compile(r"(https?://(?:[-\w.~:/?#@!&+,;=%]|\(\w*\))*(?:[\w/]|\(\
 _SOURCE = "(.{1,2000}?)"
 _DELIMITED_MATHS = re.compile(rf"\\\({_SOURCE}\\\)|\\\[{_SOURCE}\\\]|\$\${_SOURCE}\$\$", re.DOTALL)
 _STYLES: dict[str, Style] = {"strong": "strong", "em": "em", "s": "s"}
-_LONGEST_PARAGRAPH = 3000  # characters
-_LONGEST_TABLE = 32  # lines, of which two are its heading
+_MAX_PARAGRAPH = 3000  # characters
+_MAX_TABLE = 32  # lines, of which two are its heading
 _OPENING_FENCE = re.compile(r"(`{3,}|~{3,}+) *([\w+#.-]*)\n")
 _PIPED_LINES = re.compile(r"(?:\|.*\n){2,}\|.*\n?")
 LINE_BREAK = "\u2028"
 
 
 @dataclass(frozen=True)
-class Span:
+class TextSpan:
     text: str
     styles: frozenset[Style] = frozenset()
     link: str = ""
@@ -35,7 +35,7 @@ class Span:
 
 @dataclass(frozen=True)
 class Paragraph:
-    spans: tuple[Span, ...] = ()
+    spans: tuple[TextSpan, ...] = ()
     heading: int = 0
     indent: int = 0  # how many lists it is in
     marker: int | Literal["bullet"] | None = None  # on the first paragraph of a list's item
@@ -52,18 +52,18 @@ class Code:
 
 @dataclass(frozen=True)
 class Table:
-    rows: tuple[tuple[tuple[Span, ...], ...], ...]
+    rows: tuple[tuple[tuple[TextSpan, ...], ...], ...]
     alignments: tuple[str, ...]
 
 
-Block = Paragraph | Code | Table
+MarkdownBlock = Paragraph | Code | Table
 
 
 @dataclass(frozen=True)
 class Parsed:
     """More text cannot change the first `settled_blocks`, and the rest are `open_source`."""
 
-    blocks: list[Block]
+    blocks: list[MarkdownBlock]
     settled_blocks: int
     open_source: str
 
@@ -78,7 +78,7 @@ def parse(source: str) -> Parsed:
         return Parsed([code], 0, source)
     starts = [0, *(match.end() for match in re.finditer("\n", source)), len(source)]  # of lines
     if table := _lone_table(source):
-        too_long = len(table.rows) > _LONGEST_TABLE
+        too_long = len(table.rows) > _MAX_TABLE
         return _break_table(source, starts, []) if too_long else Parsed([table], 0, source)
     tokens = _parser.parse(source)
     reader = _Reader()
@@ -86,10 +86,10 @@ def parse(source: str) -> Parsed:
     for index, token in enumerate(tokens):
         if token.map:
             first, end = token.map
-            too_long = starts[end] - starts[first] > _LONGEST_PARAGRAPH
+            too_long = starts[end] - starts[first] > _MAX_PARAGRAPH
             if too_long and (token.type, token.level) == ("paragraph_open", 0):
                 return _break_paragraph(source, starts[first], reader.blocks)
-            if end - first > _LONGEST_TABLE + 1 and (token.type, token.level) == ("table_open", 0):
+            if end - first > _MAX_TABLE + 1 and (token.type, token.level) == ("table_open", 0):
                 return _break_table(source, starts[first:], reader.blocks)
             # Only a whole first line settles the blocks before it: "#" may yet become "#1".
             if first < len(starts) - 2 and reader.can_restart_at(token):
@@ -123,34 +123,34 @@ def _lone_table(source: str) -> Table | None:
     return Table((first.rows[0], *rows), first.alignments)
 
 
-@functools.lru_cache(maxsize=4 * _LONGEST_TABLE)
+@functools.lru_cache(maxsize=4 * _MAX_TABLE)
 def _short_table(source: str) -> Table | None:
     tokens = _parser.parse(source)
     return _table(tokens, 0) if tokens[0].type == "table_open" else None
 
 
-def _break_paragraph(source: str, start: int, before: list[Block]) -> Parsed:
+def _break_paragraph(source: str, start: int, before: list[MarkdownBlock]) -> Parsed:
     """A model that loops writes one endless paragraph, each word of which would cost more."""
-    text = source[start : start + _LONGEST_PARAGRAPH]
+    text = source[start : start + _MAX_PARAGRAPH]
     places = (text.rfind(gap, len(text) // 2) + len(gap) for gap in ("\n", ". ", " "))
     cut = start + next((place for place in places if place > len(text) // 2), len(text))
     return _joined(before + parse(source[start:cut]).blocks, parse(source[cut:]))
 
 
-def _break_table(source: str, lines: list[int], before: list[Block]) -> Parsed:
+def _break_table(source: str, lines: list[int], before: list[MarkdownBlock]) -> Parsed:
     """Qt lays a table out whole for each new row, so a long one goes on under a new heading."""
-    start, body, cut = lines[0], lines[2], lines[_LONGEST_TABLE]
+    start, body, cut = lines[0], lines[2], lines[_MAX_TABLE]
     rest = source[start:body] + source[cut:]
     return _joined(before + parse(source[start:cut]).blocks, parse(rest))
 
 
-def _joined(settled: list[Block], rest: Parsed) -> Parsed:
+def _joined(settled: list[MarkdownBlock], rest: Parsed) -> Parsed:
     return Parsed(settled + rest.blocks, len(settled) + rest.settled_blocks, rest.open_source)
 
 
 class _Reader:
     def __init__(self) -> None:
-        self.blocks: list[Block] = []
+        self.blocks: list[MarkdownBlock] = []
         self._lists: list[int | None] = []  # each open list's next number; None for bullets
         self._marker: int | Literal["bullet"] | None = None
         self._quotes = 0
@@ -174,7 +174,9 @@ class _Reader:
             language = next(iter(token.info.split()), "")
             self._add(Code(token.content.removesuffix("\n"), language, len(self._lists)))
         elif token.type == "math_block":
-            self._add_paragraphs([Span(token.content.strip(), frozenset({"maths", "display"}))], 0)
+            self._add_paragraphs(
+                [TextSpan(token.content.strip(), frozenset({"maths", "display"}))], 0
+            )
         elif token.type == "hr":
             self._add(Paragraph(rule=True))
         self._track_nesting(token)
@@ -198,9 +200,9 @@ class _Reader:
         elif token.type == "list_item_close":
             self._place_marker()
 
-    def _add_paragraphs(self, spans: list[Span], heading: int) -> None:
+    def _add_paragraphs(self, spans: list[TextSpan], heading: int) -> None:
         """A displayed formula gets a paragraph of its own."""
-        runs: list[list[Span]] = [[]]
+        runs: list[list[TextSpan]] = [[]]
         for span in spans:
             if "display" in span.styles:
                 runs += [[span], []]
@@ -209,7 +211,7 @@ class _Reader:
         for run in filter(None, runs):
             self._add(Paragraph(tuple(run[:-1] if run[-1].text == LINE_BREAK else run), heading))
 
-    def _add(self, block: Block) -> None:
+    def _add(self, block: MarkdownBlock) -> None:
         if isinstance(block, Paragraph):
             nesting = len(self._lists)
             block = replace(block, indent=nesting, marker=self._marker, quoted=self._quotes > 0)
@@ -224,7 +226,7 @@ class _Reader:
 
 
 def _table(tokens: Sequence[Token], start: int) -> Table:
-    rows: list[list[tuple[Span, ...]]] = []
+    rows: list[list[tuple[TextSpan, ...]]] = []
     alignments = []
     for token in tokens[start:]:
         if token.type == "table_close":
@@ -238,7 +240,7 @@ def _table(tokens: Sequence[Token], start: int) -> Table:
     return Table(tuple(map(tuple, rows)), tuple(alignments))
 
 
-def _spans(tokens: Sequence[Token]) -> Iterator[Span]:
+def _spans(tokens: Sequence[Token]) -> Iterator[TextSpan]:
     open_styles: list[Style] = []
     link = ""
     for token in tokens:
@@ -250,19 +252,21 @@ def _spans(tokens: Sequence[Token]) -> Iterator[Span]:
         elif token.tag == "a":
             link = _target(token, "href")
         elif token.type == "image":  # never fetched: at most a link to it
-            yield Span(f"[{token.content or 'picture'}]", styles, link or _target(token, "src"))
+            yield TextSpan(f"[{token.content or 'picture'}]", styles, link or _target(token, "src"))
         elif token.type in ("softbreak", "hardbreak"):
-            yield Span(LINE_BREAK)
+            yield TextSpan(LINE_BREAK)
         elif token.type == "code_inline":
-            yield Span(token.content, styles | {"code"}, link)
+            yield TextSpan(token.content, styles | {"code"}, link)
         elif token.type == "math_inline":
             displayed = token.meta.get("displayed")
-            yield Span(token.content, frozenset(["maths", "display"] if displayed else ["maths"]))
+            yield TextSpan(
+                token.content, frozenset(["maths", "display"] if displayed else ["maths"])
+            )
         else:
             parts = [token.content] if link else _BARE_LINK.split(token.content)
             for place, part in enumerate(parts):
                 if part:
-                    yield Span(part, styles, part if place % 2 else link)
+                    yield TextSpan(part, styles, part if place % 2 else link)
 
 
 def _target(token: Token, attribute: str) -> str:

@@ -18,7 +18,7 @@ Colours = list[tuple[int, int, str]]  # of one line: start, length, colour
 
 _COLOUR_MILLISECONDS = 250
 _LINES_OF_CONTEXT = 40
-_LONGEST_COLOURED = 200_000  # characters
+_MAX_COLOURED = 200_000  # characters
 # Qt lays a whole document out again once a change spans 5% of it, which only short code can afford.
 _SHORT_CODE, _SLICE_SHARE = 4000, 0.04
 # While the lexer runs, each of the GUI's many small calls into Python waits its turn for the GIL.
@@ -78,7 +78,7 @@ class CodeView(Frame):
             self._colour()
 
     def _colour(self) -> None:
-        if self._colouring or not self._stale or len(self.code.text) > _LONGEST_COLOURED:
+        if self._colouring or not self._stale or len(self.code.text) > _MAX_COLOURED:
             return
         self._colouring, self._stale = True, False
         first = max(0, len(self._colours) - _LINES_OF_CONTEXT) if self._growing else 0

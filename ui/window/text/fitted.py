@@ -22,7 +22,7 @@ from PySide6.QtWidgets import QTextBrowser
 
 from ui.window import theme
 from ui.window.text import selection
-from ui.window.text.blocks import Span, can_open
+from ui.window.text.blocks import TextSpan, can_open
 from ui.window.text.maths import Formula, typesetter
 from ui.window.widgets import tooltip
 
@@ -82,7 +82,9 @@ class FittedText(QTextBrowser):
         spacing.setLineHeight(round(self.pixels * 0.36), kind.value)
         return spacing
 
-    def write(self, cursor: QTextCursor, spans: tuple[Span, ...], base: QTextCharFormat) -> None:
+    def write(
+        self, cursor: QTextCursor, spans: tuple[TextSpan, ...], base: QTextCharFormat
+    ) -> None:
         for span in spans:
             look = self._look(span, base)
             if "maths" in span.styles:
@@ -103,7 +105,7 @@ class FittedText(QTextBrowser):
         data.setText(selection.selected_text(self))
         return data
 
-    def _look(self, span: Span, base: QTextCharFormat) -> QTextCharFormat:
+    def _look(self, span: TextSpan, base: QTextCharFormat) -> QTextCharFormat:
         look = QTextCharFormat(base)
         if not base.hasProperty(QTextFormat.Property.ForegroundBrush):
             look.setForeground(QColor(self._colour))

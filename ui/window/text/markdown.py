@@ -5,14 +5,14 @@ from typing import cast
 from PySide6.QtWidgets import QLayout, QVBoxLayout, QWidget
 
 from ui.window.text import code, maths
-from ui.window.text.blocks import Block, Code, Paragraph, Table, parse
+from ui.window.text.blocks import Code, MarkdownBlock, Paragraph, Table, parse
 from ui.window.text.code import CodeView
 from ui.window.text.prose import ProseView, TableView
 from ui.window.text.selection import WholeText
 from ui.window.widgets import column, discard, lay_out_now, single_shot
 
 _SLICE = 1000  # characters drawn at a time, so that opening a long reply never holds the GUI up
-_LONGEST_RUN = 12_000  # characters: Qt's work for an edit grows with the document
+_MAX_RUN = 12_000  # characters: Qt's work for an edit grows with the document
 _GROUP = 24  # views in one box: Qt places every widget of a box again when one grows
 
 _View = ProseView | CodeView | TableView
@@ -32,7 +32,7 @@ class MarkdownView(WholeText):
         self._groups: list[QWidget] = []
         self.setLayout(self._layout)
         self._views: list[_View] = []
-        self._open: list[Block] = []  # drawn, but more text may change them
+        self._open: list[MarkdownBlock] = []  # drawn, but more text may change them
         self._source = self._open_source = ""
         self._growing = False
         self._drawn_length = 0
@@ -63,7 +63,7 @@ class MarkdownView(WholeText):
         if self._views and self._growing:
             lay_out_now(self._views[-1])
 
-    def _replace_open(self, blocks: list[Block]) -> None:
+    def _replace_open(self, blocks: list[MarkdownBlock]) -> None:
         same = 0
         while same < min(len(blocks), len(self._open)) and blocks[same] == self._open[same]:
             same += 1
@@ -78,7 +78,7 @@ class MarkdownView(WholeText):
         for block in new:
             self._push(block)
 
-    def _rewrite_last(self, block: Block) -> bool:
+    def _rewrite_last(self, block: MarkdownBlock) -> bool:
         last = self._views[-1]
         if isinstance(last, ProseView) and isinstance(block, Paragraph):
             last.pop()
@@ -98,7 +98,7 @@ class MarkdownView(WholeText):
         else:
             self._drop_view()
 
-    def _push(self, block: Block) -> None:
+    def _push(self, block: MarkdownBlock) -> None:
         self._settle_code()
         if isinstance(block, Code):
             self._add(CodeView(block, self._pixels))
@@ -106,7 +106,7 @@ class MarkdownView(WholeText):
             self._add(TableView(block, self._pixels, self._colour))
         else:
             prose = self._views[-1] if self._views else None
-            if not isinstance(prose, ProseView) or prose.document().characterCount() > _LONGEST_RUN:
+            if not isinstance(prose, ProseView) or prose.document().characterCount() > _MAX_RUN:
                 prose = ProseView(self._pixels, self._colour)
                 self._add(prose)
             prose.push(block)

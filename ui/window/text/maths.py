@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QApplication
 
 from ui.window.background import Task
 
-_LONGEST_SOURCE = 2000
-_LARGEST_PIXELS = 4000
+_MAX_SOURCE = 2000
+_MAX_PIXELS = 4000
 _KEPT = 2000
 _BATCH = 8
 _ziamath = threading.Lock()  # its settings and font caches are global
@@ -74,7 +74,7 @@ def draw(formula: Formula) -> str:
     from ziamath.config import config
     from ziamath.zmath import Latex
 
-    if len(formula.source) > _LONGEST_SOURCE:
+    if len(formula.source) > _MAX_SOURCE:
         return ""
     try:
         with _ziamath:
@@ -93,7 +93,7 @@ def _paint(drawing: str, formula: Formula, scale: float) -> QImage | None:
         return None
     renderer = QSvgRenderer(QByteArray(drawing.encode()))
     box = renderer.viewBoxF()  # its baseline is at y = 0
-    if box.isEmpty() or max(box.width(), box.height(), abs(box.top())) > _LARGEST_PIXELS:
+    if box.isEmpty() or max(box.width(), box.height(), abs(box.top())) > _MAX_PIXELS:
         return None
     # Qt centres a picture a little above the line's baseline. Padding makes the baselines meet.
     centre = -0.14 * formula.pixels

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from app.monitoring.memory import OTHERS, Store
+from app.monitoring.memory import OTHERS, MemoryUse
 from app.service.events import Unloaded
 from engine_ext.events import ExpertMap, Home, StepTimings
 from tests.support.described_pcs import B60, B70, GIB
@@ -77,8 +77,10 @@ def test_a_long_time_is_not_cut_short(qtbot):
 
 
 def test_a_memorys_plan_is_not_passed_off_as_its_measured_use():
-    assert fullness(Store("RAM", None, 8 * GIB, {"weights": GIB})) == "1.0 GiB planned of 8.0 GiB"
-    measured = Store("RAM", None, 8 * GIB, {"weights": GIB, OTHERS: GIB})
+    assert (
+        fullness(MemoryUse("RAM", None, 8 * GIB, {"weights": GIB})) == "1.0 GiB planned of 8.0 GiB"
+    )
+    measured = MemoryUse("RAM", None, 8 * GIB, {"weights": GIB, OTHERS: GIB})
     assert fullness(measured) == "2.0 GiB of 8.0 GiB"
 
 

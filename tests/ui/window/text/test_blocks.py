@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from ui.window.text.blocks import Code, Paragraph, Span, Table, parse
+from ui.window.text.blocks import Code, Paragraph, Table, TextSpan, parse
 
 
 def spans(source):
@@ -49,17 +49,17 @@ def test_only_web_and_mail_links_are_links(source, links):
 def test_lists_keep_their_numbers_and_their_code():
     blocks = parse("3. a\n3. b\n   ```sh\n   ls\n   ```\n   - c\n5.").blocks
     assert blocks == [
-        Paragraph((Span("a"),), indent=1, marker=3),
-        Paragraph((Span("b"),), indent=1, marker=4),
+        Paragraph((TextSpan("a"),), indent=1, marker=3),
+        Paragraph((TextSpan("b"),), indent=1, marker=4),
         Code("ls", "sh", indent=1),
-        Paragraph((Span("c"),), indent=2, marker="bullet"),
+        Paragraph((TextSpan("c"),), indent=2, marker="bullet"),
         Paragraph(indent=1, marker=5),
     ]
 
 
 def test_a_table():
     (table,) = parse("a|b\n-|-:\n**c**|").blocks
-    rows = ((Span("a"),), (Span("b"),)), ((Span("c", frozenset({"strong"})),), ())
+    rows = ((TextSpan("a"),), (TextSpan("b"),)), ((TextSpan("c", frozenset({"strong"})),), ())
     assert table == Table(rows, ("", "right"))
 
 
