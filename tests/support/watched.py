@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from app.activity import Activity
+from app.monitoring.activity import Activity
 from app.service.events import Loaded, LoadedModel
 from engine_ext.config import EngineOptions, SamplingParams
 from engine_ext.events import Finished, PromptProgress, ReplyText, StepTimings
@@ -83,9 +83,6 @@ class Watched:
     def hurry(self):
         self._latest = Sample(self.now, 1.8e9 + self.now, self.system, tuple(self.gpus))
         self.history.add(self.now, row_of(self._latest))
-
-    def after(self, moment, timeout):
-        return self._latest
 
     def draw(self, *watts):
         self.gpus = [replace(x, power_w=w) for x, w in zip(self.gpus, watts, strict=True)]

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from app import paths
-from app.activity import Activity
 from app.api.journal import Journal, JournalEntry
 from app.api.server import Server
 from app.api.settings import ApiSettings
@@ -17,6 +16,7 @@ from app.library import Library, ModelEntry
 from app.models.loadable import Loadable
 from app.models.manager import ModelManager
 from app.models.options import OptionLayers
+from app.monitoring.activity import Activity
 from app.service.service import ChatService, share_the_gil
 from app.settings import SettingsFile
 from monitor.sampler import HardwareSampler

@@ -16,10 +16,10 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from app import paths
-from app.activity import Activity
 from app.conversations import database
 from app.conversations.database import DamagedStoreError, StoreError
 from app.conversations.store import ConversationStore
+from app.monitoring.activity import Activity
 from app.service.service import ChatService
 from app.service.worker import OpenEngine
 from app.settings import APPEARANCE, SettingsFile

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from app.activity import Activity
 from app.monitoring import verdict
+from app.monitoring.activity import Activity
 from app.monitoring.memory import stores
 from app.service.service import ChatService
 from engine_ext.config import EngineOptions

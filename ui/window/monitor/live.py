@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
-from app.activity import Activity
+from app.monitoring.activity import Activity
 
 # A redraw holds the GIL for about 10 ms, which the engine may have to wait out.
 _TICK_MILLISECONDS = 1000

@@ -8,8 +8,8 @@ from pathlib import Path
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFileDialog, QMenu
 
-from app.activity import Activity
 from app.monitoring import exports
+from app.monitoring.activity import Activity
 from app.monitoring.snapshot import Snapshot
 from app.service.events import LoadedModel
 from ui.window.background import Task

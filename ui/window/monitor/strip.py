@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 
-from app.activity import Activity
+from app.monitoring.activity import Activity
 from app.monitoring.memory import OTHERS, stores
 from app.monitoring.snapshot import Snapshot
 from app.monitoring.verdict import judge

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from app.monitoring.snapshot import SPEED, PhaseSpan
-from app.service.events import Failed, Unloaded
-from engine_ext.events import PromptProgress
+from app.service.events import Counted, Failed, Unloaded
+from engine_ext.events import Finished, PromptProgress, ReplyText
 from tests.support.described_pcs import B60, B70
 from tests.support.watched import Watched, gpu, model_on, step
 
@@ -110,3 +110,47 @@ class TestEnergy:
     def test_a_short_gap_is_bridged_and_a_long_one_is_not(self, pc):
         assert self.reply(pc, [None], [200]).joules == pytest.approx(750)
         assert self.reply(pc, [200], [None]).joules is None
+
+
+class TestTwoRepliesAtOnce:
+    def write(self, pc, jobs, tokens):
+        """Each gets 8 tokens a second, from the same steps."""
+        for _ in range(tokens):
+            pc.wait(1 / 8)
+            shared = step()
+            for job in jobs:
+                pc.activity.record(ReplyText("", "x", 1 / 8), job)
+                pc.activity.record(shared, job)
+
+    @pytest.fixture
+    def pc(self, pc):
+        pc.draw(100)
+        for job in (1, 2):
+            pc.activity.record(PromptProgress(10, 10), job)
+            pc.activity.record(ReplyText("", "x", 0), job)
+        self.write(pc, (1, 2), 16)
+        return pc
+
+    def finish(self, pc, job):
+        return pc.activity.record(Finished("stop", 10, 0, 17, 0.5, 400.0, 8.0), job)
+
+    def test_their_speeds_add_up_and_a_shared_step_counts_once(self, pc):
+        now = pc.activity.snapshot()
+        assert (now.work.decode_tps, now.work.steps_per_second, len(now.steps)) == (16, 8, 16)
+        assert set(now.speeds.columns[SPEED]) == {16}
+
+    def test_the_line_goes_on_until_the_last_has_ended(self, pc):
+        self.finish(pc, 1)
+        pc.activity.record(Counted(3), 3)
+        self.write(pc, [2], 8)
+        assert pc.activity.snapshot().work.phase == "decode"
+        self.finish(pc, 2)
+        speeds = pc.activity.snapshot().speeds
+        assert speeds.columns[SPEED] == pytest.approx([16] * 5 + [8, 8, math.nan], nan_ok=True)
+        assert speeds.times.tolist() == sorted(speeds.times)
+
+    def test_they_share_the_energy_while_they_overlap(self, pc):
+        first = self.finish(pc, 1)
+        self.write(pc, [2], 8)
+        assert (first.joules, self.finish(pc, 2).joules) == pytest.approx((100, 200))
+        assert first.joules_per_token == pytest.approx(100 / 16)

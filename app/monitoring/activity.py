@@ -1,5 +1,6 @@
 """What the engine has been doing, beside what the hardware did meanwhile."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -14,13 +15,12 @@ from app.service.events import ChatEvent, LastEvent, Loaded, LoadedModel, Resize
 from engine_ext import ExpertMap, Finished, Phase, PromptProgress, ReplyText, StepTimings
 from monitor.history import Ring
 from monitor.readings import Sample
-from monitor.sampler import HISTORY_SECONDS, MIN_INTERVAL, HardwareSampler
+from monitor.sampler import HISTORY_SECONDS, HardwareSampler
 
 _POINT_SECONDS = 0.5  # of writing, for each point of its speed
 _POINTS_KEPT = 3 * round(HISTORY_SECONDS / _POINT_SECONDS)  # a short reply has three
 _SPANS_KEPT, _STEPS_KEPT = 8192, 128
 _RECENT_POINTS, _RECENT_STEPS, _RECENT_SECONDS = 2, 24, 5.0
-_LAST_SAMPLE_SECONDS = 0.1  # the longest that a reply's end waits for its last reading of power
 
 
 @dataclass
@@ -32,11 +32,28 @@ class _Reply:
     first_token_at: float | None = None
     tokens: int = 0
     tokens_at_last_step: int = 0
+    # Its share of the time in each phase: half of a second that it shared with one other reply.
+    own_seconds: dict[Phase, float] = field(default_factory=lambda: {"prefill": 0, "decode": 0})
     unplotted_tokens: int = 0
     unplotted_seconds: float = 0
     speeds: deque[float] = field(default_factory=lambda: deque(maxlen=_RECENT_POINTS))
     prompt: StepTimings | None = None
     steps: deque[StepTimings] = field(default_factory=lambda: deque(maxlen=_RECENT_STEPS))
+
+    @property
+    def phase(self) -> Phase:
+        return "prefill" if self.first_token_at is None else "decode"
+
+    @property
+    def speed(self) -> float | None:
+        """Its latest tokens a second."""
+        if self.speeds:
+            return self.speeds[-1]
+        return self.unplotted_tokens / self.unplotted_seconds if self.unplotted_seconds else None
+
+    @property
+    def recent_speed(self) -> float | None:
+        return sum(self.speeds) / len(self.speeds) if self.speeds else None
 
     def spans(self, now: float) -> list[PhaseSpan]:
         first = self.first_token_at
@@ -47,7 +64,11 @@ class _Reply:
 
 
 class Activity:
-    """The chat service's observer. `record` runs on the engine's thread, the rest on any."""
+    """The chat service's observer. `record` runs on the engine's thread, the rest on any.
+
+    Several replies may run at once. Speeds are then their sum, and the other figures are those of
+    the reply that has been writing for longest.
+    """
 
     def __init__(
         self, sampler: HardwareSampler, clock: Callable[[], float] = time.monotonic
@@ -56,27 +77,29 @@ class Activity:
         self._lock = threading.Lock()
         self.revision = 0  # grows with the engine's work, so that a reader can skip a redraw
         self._model: LoadedModel | None = None
-        self._reply: _Reply | None = None
+        self._replies: dict[int, _Reply] = {}  # by job
+        self._shared_until = 0.0  # the time up to which `own_seconds` have been counted
+        self._in_gap = True  # the line of speeds has not begun, or has ended
         self._work = Work(timings={})
         self._speeds = Ring(_POINTS_KEPT)
         self._spans: deque[PhaseSpan] = deque(maxlen=_SPANS_KEPT)
         self._steps: deque[TimedStep] = deque(maxlen=_STEPS_KEPT)
 
-    def record(self, event: ChatEvent) -> ChatEvent:
-        """Gives the event back, and a reply's `Finished` with its energy filled in."""
-        if isinstance(event, Finished):
-            event = self._with_energy(event)
+    def record(self, event: ChatEvent, job_id: int = 0) -> ChatEvent:
+        """Gives the event back, and a reply's `Finished` with its energy. It never waits."""
         with self._lock:
-            self._take(event)
+            if isinstance(event, Finished) and (reply := self._replies.get(job_id)):
+                event = self._with_energy(reply, event)
+            self._take(event, job_id)
         return event
 
     def snapshot(self, seconds: float = HISTORY_SECONDS) -> Snapshot:
         """With this much of the past."""
         now, sample = self._clock(), self._sampler.latest()
         with self._lock:
-            reply, model, steps = self._reply, self._model, tuple(self._steps)
+            reply, model, steps = self._leader(), self._model, tuple(self._steps)
             work = self._work_in_progress(reply, now) if reply else self._work
-            spans = [*self._spans, *(reply.spans(now) if reply else ())]
+            spans = [*self._spans, *(x for each in self._replies.values() for x in each.spans(now))]
         return Snapshot(
             now=now,
             model=model,
@@ -88,14 +111,19 @@ class Activity:
             steps=steps,
         )
 
-    def _take(self, event: ChatEvent) -> None:
-        reply = self._reply
+    def _leader(self) -> _Reply | None:
+        replies = self._replies.values()
+        return min(replies, key=lambda x: (x.first_token_at or math.inf, x.began), default=None)
+
+    def _take(self, event: ChatEvent, job_id: int) -> None:
+        reply = self._replies.get(job_id)
         if reply and isinstance(event, ReplyText):
             if event.seconds is not None:
                 self._add_token(reply, event.seconds)
             return
         if isinstance(event, PromptProgress):
-            self._add_progress(event)
+            reply = reply or self._begin(job_id, event.done)
+            reply.read, reply.read_at = event.done - reply.reused, self._clock()
         elif reply and isinstance(event, StepTimings):
             self._add_step(reply, event)
         elif isinstance(event, ExpertMap):
@@ -103,53 +131,53 @@ class Activity:
         elif isinstance(event, Resized):
             self._model = event.model
         elif reply and isinstance(event, LastEvent):
-            self._end(reply, event if isinstance(event, Finished) else None)
+            self._end(job_id, event if isinstance(event, Finished) else None)
         if isinstance(event, Loaded | Unloaded):
             self._model = event.model if isinstance(event, Loaded) else None
             self._work = Work(timings={})
         self.revision += 1
 
-    def _add_progress(self, progress: PromptProgress) -> None:
-        if self._reply is None:
-            self._reply = _Reply(self._clock(), progress.done)
-            self._mark_for_energy()
-        self._reply.read, self._reply.read_at = progress.done - self._reply.reused, self._clock()
+    def _begin(self, job_id: int, reused: int) -> _Reply:
+        self._mark_for_energy()
+        reply = self._replies[job_id] = _Reply(self._clock(), reused)
+        return reply
 
     def _add_token(self, reply: _Reply, seconds: float) -> None:
         reply.tokens += 1
         if reply.first_token_at is None:  # its time is the prompt's, and no speed of writing
-            reply.first_token_at = self._clock()
             self._mark_for_energy()
+            reply.first_token_at = self._clock()
             return
         reply.unplotted_tokens += 1
         reply.unplotted_seconds += seconds
         if reply.unplotted_seconds >= _POINT_SECONDS:
-            self._add_point(reply)
+            reply.speeds.append(reply.unplotted_tokens / reply.unplotted_seconds)
+            reply.unplotted_tokens, reply.unplotted_seconds = 0, 0.0
+            if reply is self._leader():
+                self._plot(reply)
 
-    def _add_point(self, reply: _Reply) -> None:
-        speed = reply.unplotted_tokens / reply.unplotted_seconds
-        if not reply.speeds:  # so that one point makes a line
-            self._speeds.add(reply.first_token_at or 0, {SPEED: speed})
+    def _plot(self, leader: _Reply) -> None:
+        speed = sum(each.speed or 0 for each in self._replies.values())
+        if self._in_gap:  # so that one point makes a line
+            self._speeds.add(leader.first_token_at or 0, {SPEED: speed})
         self._speeds.add(self._clock(), {SPEED: speed})
-        reply.speeds.append(speed)
-        reply.unplotted_tokens, reply.unplotted_seconds = 0, 0.0
+        self._in_gap = False
         self.revision += 1
 
     def _add_step(self, reply: _Reply, step: StepTimings) -> None:
-        self._steps.append(TimedStep(self._clock(), step))
+        if not any(each.timings is step for each in self._steps):  # a batch's reaches each reply
+            self._steps.append(TimedStep(self._clock(), step))
         if step.phase == "prefill":
             reply.prompt = _sum([reply.prompt, step]) if reply.prompt else step
         else:
             reply.steps.append(step)
             reply.tokens_at_last_step = reply.tokens
 
-    def _end(self, reply: _Reply, finished: Finished | None) -> None:
-        now = self._clock()
-        if reply.unplotted_seconds and not reply.speeds:
-            self._add_point(reply)
-        elif reply.unplotted_seconds:  # a few tokens alone would make a noisy point
-            self._speeds.add(now, {SPEED: reply.speeds[-1]})
-        self._speeds.add(now, {})  # between replies there is a gap, and no zero
+    def _end(self, job_id: int, finished: Finished | None) -> None:
+        now, reply = self._clock(), self._replies[job_id]
+        self._share_time()
+        if reply.unplotted_seconds and reply is self._leader():
+            self._plot(reply)
         self._spans.extend(reply.spans(now))
         work = replace(self._work_in_progress(reply, now), phase=None, finished=finished)
         if finished:
@@ -162,7 +190,11 @@ class Activity:
                 accepted=finished.accepted,
                 joules_per_token=finished.joules_per_token,
             )
-        self._work, self._reply = work, None
+        self._work = work
+        del self._replies[job_id]
+        if not any(each.phase == "decode" for each in self._replies.values()):
+            self._speeds.add(now, {})  # between replies there is a gap, and no zero
+            self._in_gap = True
 
     def _work_in_progress(self, reply: _Reply, now: float) -> Work:
         """What the verdict needs and this reply has not given yet is the last one's."""
@@ -174,12 +206,12 @@ class Activity:
         drafted, accepted = (
             (reply.steps[-1].drafted, reply.steps[-1].accepted) if reply.steps else (0, 0)
         )
-        speed = sum(reply.speeds) / len(reply.speeds) if reply.speeds else None
-        steps = _steps(speed, accepted, reply.tokens_at_last_step)
+        speed = sum(each.recent_speed or 0 for each in self._replies.values()) or None
+        steps = _steps(reply.recent_speed, accepted, reply.tokens_at_last_step)
         reading = reply.read_at - reply.began
         sample = self._sampler.latest()
         return Work(
-            phase="prefill" if reply.first_token_at is None else "decode",
+            phase=reply.phase,
             decode_tps=speed,
             prefill_tps=reply.read / reading if reply.read and reading else None,
             reading_seconds=reading,
@@ -200,36 +232,34 @@ class Activity:
         energy = self._energy(start, now)
         return energy.joules / (now - start) / speed if energy and speed else None
 
-    def _metered_cards(self) -> tuple[str, ...]:
-        """The model's cards, if any of them tells its power."""
-        sample, cards = self._sampler.latest(), self._model.pci_addresses if self._model else ()
-        gpus = [sample.gpu_at(card) for card in cards] if sample else []
-        return cards if any(gpu and gpu.power_w for gpu in gpus) else ()
+    def _share_time(self) -> None:
+        """Call it before a reply begins, ends or changes its phase."""
+        before, self._shared_until = self._shared_until, self._clock()
+        for reply in self._replies.values():
+            reply.own_seconds[reply.phase] += (self._shared_until - before) / len(self._replies)
 
     def _mark_for_energy(self) -> None:
         """A sample at each edge of a phase keeps other times' power out of its energy."""
-        if self._metered_cards():
+        self._share_time()
+        sample, addresses = self._sampler.latest(), self._model.pci_addresses if self._model else ()
+        if sample and any((gpu := sample.gpu_at(each)) and gpu.power_w for each in addresses):
             self._sampler.hurry()
 
     def _energy(self, start: float, end: float) -> Energy | None:
-        if not (self._model and (cards := self._model.pci_addresses)):
+        if not (self._model and (addresses := self._model.pci_addresses)):
             return None
-        return energy_between(self._sampler.history.since(start), cards, start, end)
+        return energy_between(self._sampler.history.since(start), addresses, start, end)
 
-    def _with_energy(self, finished: Finished) -> Finished:
-        if (reply := self._reply) is None:
-            return finished
-        now, sample = self._clock(), self._sampler.latest()
+    def _with_energy(self, reply: _Reply, finished: Finished) -> Finished:
         self._mark_for_energy()
-        if self._metered_cards() and sample and now - sample.time >= MIN_INTERVAL:
-            self._sampler.after(sample.time, _LAST_SAMPLE_SECONDS)
+        now = self._shared_until
         if (whole := self._energy(reply.began, now)) is None:
             return finished
-        writing = self._energy(reply.first_token_at or now, now)
-        each = writing.joules / (reply.tokens - 1) if writing and reply.tokens > 1 else None
-        return replace(
-            finished, joules=whole.joules, joules_per_token=each, power_scope=whole.scope
-        )
+        joules = whole.joules * sum(reply.own_seconds.values()) / (now - reply.began)
+        first, each = reply.first_token_at or now, None
+        if reply.tokens > 1 and (writing := self._energy(first, now)):
+            each = writing.joules * reply.own_seconds["decode"] / (now - first) / (reply.tokens - 1)
+        return replace(finished, joules=joules, joules_per_token=each, power_scope=whole.scope)
 
 
 def _steps(tokens_per_second: float | None, accepted: int, tokens: int) -> float | None:
