@@ -16,13 +16,13 @@ from unittest import mock
 from PySide6.QtCore import QTimer
 
 from app.conversations.tree import Draft, Setup
+from app.hardware import hardware_sources
 from app.library import Library
 from app.service.service import ChatService
 from benchmarks.window import application, rest, run_until
 from engine_ext.config import EngineOptions
 from engine_ext.events import Finished
 from engine_ext.text.reply_request import ReplyRequest
-from monitor.sources import all_sources
 from ui.window.window import MainWindow
 
 PAGES = ("Chat", "Monitor")
@@ -33,8 +33,8 @@ ROUNDS, IDLE_SECONDS = 25, 20
 def open_window(home: Path, cards: int, threads: int | None) -> MainWindow:
     trees = importlib.import_module("tests.support.sysfs_trees")
     stand_ins = [trees.Card(home, "b580", number + 1, 3 + 4 * number) for number in range(cards)]
-    sources = all_sources(home / "sys" if cards else None)
-    with mock.patch("ui.window.window.all_sources", return_value=sources):
+    sources = hardware_sources(home / "sys" if cards else None)
+    with mock.patch("ui.window.window.hardware_sources", return_value=sources):
         window = MainWindow({"threads": threads, "spec": 0})
 
     def draw_power() -> None:

@@ -3,6 +3,8 @@
 from engine_ext._native import Cancel as Cancel
 from engine_ext.bench import BenchResult as BenchResult
 from engine_ext.bench import run_bench as run_bench
+from engine_ext.children import Child as Child
+from engine_ext.children import ChildError as ChildError
 from engine_ext.children import crash_name as crash_name
 from engine_ext.children import search_path as search_path
 from engine_ext.children import serve_if_asked as serve_if_asked

@@ -14,13 +14,13 @@ _CLOSE_SECONDS = 1.0
 
 
 class HardwareSampler:
-    """A source that takes longer than `patience` seconds is left out until it answers."""
+    """A source that takes longer than `timeout` seconds is left out until it answers."""
 
     def __init__(
-        self, sources: Sequence[Source], seconds: float = 1.0, patience: float = 0.8
+        self, sources: Sequence[Source], seconds: float = 1.0, timeout: float = 0.8
     ) -> None:
         self.history = Ring(round(HISTORY_SECONDS / MIN_INTERVAL))
-        self._seconds, self._patience = seconds, patience
+        self._seconds, self._timeout = seconds, timeout
         self._readers = [_Reader(source) for source in sources]
         self._cards: dict[str, Gpu] = {}  # all that were ever seen, without their readings
         self._latest: Sample | None = None
@@ -56,7 +56,7 @@ class HardwareSampler:
             self._wake.clear()
             began = time.monotonic()
             for reader in [reader for reader in self._readers if reader.ask()]:
-                reader.wait(began + self._patience - time.monotonic())
+                reader.wait(began + self._timeout - time.monotonic())
             sample = self._gather(began)
             self.history.add(sample.time, row_of(sample))
             with self._sampled:

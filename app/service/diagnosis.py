@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from app.hardware import hardware_sources
 from app.paths import device_records
 from engine_ext import (
     BenchResult,
@@ -15,7 +16,7 @@ from engine_ext import (
     examine,
     run_bench,
 )
-from monitor.sources import all_sources, raw_readings
+from monitor.sources import raw_readings
 from monitor.words import describe_raw
 
 _PROMPT_TOKENS, _REPLY_TOKENS = 128, 32  # short, since a measurement cannot be cancelled
@@ -32,7 +33,7 @@ def diagnose(
     found = examine(
         device_records(), lambda step, done: progress(done * _DOCTORS_SHARE, step), cancel
     )
-    report = "\n\n".join([as_text(found), describe_raw(raw_readings(all_sources()))])
+    report = "\n\n".join([as_text(found), describe_raw(raw_readings(hardware_sources()))])
     if model is None:
         return report
     progress(_DOCTORS_SHARE, "Measuring the model")

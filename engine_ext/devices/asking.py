@@ -17,7 +17,7 @@ def asker(tick: Callable[[], None]) -> Ask:
             for message in converse(
                 "engine_ext.devices.probe",
                 {"api": api, "type": device_type},
-                patience=PATIENCE_SECONDS,
+                timeout=PATIENCE_SECONDS,
                 environment=environment,
                 tick=tick,
             ):

@@ -61,7 +61,7 @@ def run_trials(
         yield from converse(
             "engine_ext.doctor.trials",
             request,
-            patience=PATIENCE_SECONDS,
+            timeout=PATIENCE_SECONDS,
             environment=device.environment,
             tick=tick,
         )

@@ -5,15 +5,11 @@ growing for ever, and one such step (a huge power, say) can neither be interrupt
 in-process. A child with limits on its time and memory stops them all alike.
 """
 
-import contextlib
-import json
-import subprocess
 import threading
-import weakref
 from collections.abc import Mapping
 from typing import Any
 
-from engine_ext import children
+from engine_ext.children import Child, ChildError
 from engine_ext.errors import EngineError
 
 SECONDS = 5.0  # real templates take milliseconds
@@ -33,7 +29,7 @@ class Sandbox:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._start()
+        self._child = _start()
 
     def render(self, source: str, variables: Mapping[str, Any], verbatim: str = "") -> str:
         """The template's output. `tojson` never escapes the characters in `verbatim`."""
@@ -44,41 +40,31 @@ class Sandbox:
             "seconds": SECONDS,
         }
         with self._lock:
-            reply = self._exchange(json.dumps(request).encode() + b"\n")
+            reply = self._ask(request)
         if "text" in reply:
-            return reply["text"]
+            return str(reply["text"])
         detail = " ".join(reply.get("detail", "").split()).rstrip(".")
         shown = "".join(filter(str.isprintable, detail))
         raise EngineError(_FAULTS[reply["fault"]].format(detail=shown))
 
-    def _start(self) -> None:
+    def _ask(self, request: dict[str, Any]) -> dict[str, Any]:
+        if not self._child.is_running:
+            self._child = _start()
         try:
-            self._child = children.start("engine_ext.text.sandbox_child")
-        except children.ChildError as error:
+            self._child.wait_until_ready()
+        except ChildError as error:
             raise _cannot_start() from error
-        self._ready = False
-        self._end = weakref.finalize(self, _end, self._child)
-
-    def _exchange(self, request: bytes) -> dict[str, str]:
-        if self._child.poll() is not None:
-            self._end()
-            self._start()
-        assert self._child.stdin is not None
-        assert self._child.stdout is not None
-        line = b""
         try:
-            self._ready = self._ready or bool(self._child.stdout.readline())
-            if not self._ready:
-                raise _cannot_start()
-            with contextlib.suppress(OSError):
-                self._child.stdin.write(request)
-                self._child.stdin.flush()
-                line = self._child.stdout.readline()  # the child ends itself when its time is up
-        finally:
-            # After an interruption, the late answer would be taken for the next request's.
-            if not line.endswith(b"\n"):
-                self._end()
-        return dict(json.loads(line)) if line.endswith(b"\n") else {"fault": "endless"}
+            return self._child.ask(request, 2 * SECONDS)  # it ends itself when its time is up
+        except ChildError:
+            return {"fault": "endless"}
+
+
+def _start() -> Child:
+    try:
+        return Child("engine_ext.text.sandbox_child")
+    except ChildError as error:
+        raise _cannot_start() from error
 
 
 def _cannot_start() -> EngineError:
@@ -86,8 +72,3 @@ def _cannot_start() -> EngineError:
         "The process that renders chat templates could not start: "
         "free some memory, or install Arclight again."
     )
-
-
-def _end(child: subprocess.Popen[bytes]) -> None:
-    with contextlib.suppress(OSError), child:  # leaving closes the pipes and waits
-        child.kill()

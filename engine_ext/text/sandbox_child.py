@@ -1,9 +1,10 @@
-"""The child of `sandbox.Sandbox`: transformers' Jinja environment, one JSON line in and one out."""
+"""The child of `sandbox.Sandbox`: transformers' Jinja environment, with limits."""
 
 import faulthandler
 import functools
 import json
 import sys
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NoReturn
 
@@ -65,7 +66,7 @@ def _compile(source: str) -> jinja2.Template:
     return environment.from_string(source.removeprefix("\ufeff"))
 
 
-def _answer(request: dict[str, Any], most_characters: int) -> dict[str, str]:
+def _answer(request: dict[str, Any]) -> dict[str, str]:
     try:
         template = _compile(request["source"])
         text = template.render(request["variables"], _verbatim=request["verbatim"])
@@ -77,7 +78,10 @@ def _answer(request: dict[str, Any], most_characters: int) -> dict[str, str]:
         return {"fault": "endless"}
     except Exception as error:  # a template can raise whatever Python's operators do
         return {"fault": "failed", "detail": str(error)[:300]}
-    return {"text": text} if len(text) <= most_characters else {"fault": "endless"}
+    excess = len(text) - SPARE_CHARACTERS
+    if excess > 0 and excess > 4 * len(json.dumps(request)):
+        return {"fault": "endless"}
+    return {"text": text}
 
 
 if sys.platform == "win32":
@@ -107,13 +111,15 @@ else:
             resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
 
 
-def main() -> None:
+@functools.cache
+def _limit_memory_once() -> None:
     _limit_memory(MEMORY_BYTES)
-    print("ready", flush=True)
-    for line in sys.stdin.buffer:
-        request = json.loads(line)
-        # This watchdog is a C thread: it ends the process even while the GIL is held.
-        faulthandler.dump_traceback_later(request["seconds"], exit=True)
-        reply = json.dumps(_answer(request, SPARE_CHARACTERS + 4 * len(line)))
-        faulthandler.cancel_dump_traceback_later()
-        print(reply, flush=True)
+
+
+def serve(request: dict[str, Any]) -> Iterator[dict[str, str]]:
+    _limit_memory_once()
+    # This watchdog is a C thread: it ends the process even while the GIL is held.
+    faulthandler.dump_traceback_later(request["seconds"], exit=True)
+    answer = _answer(request)
+    faulthandler.cancel_dump_traceback_later()
+    yield answer

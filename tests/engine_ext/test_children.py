@@ -3,11 +3,12 @@ import subprocess
 import sys
 import textwrap
 import time
+from contextlib import closing
 
 import psutil
 import pytest
 
-from engine_ext.children import ChildError, converse, crash_name
+from engine_ext.children import Child, ChildError, converse, crash_name
 from engine_ext.errors import CancelledError
 
 MODULE = """
@@ -28,15 +29,15 @@ def serve(request):
 
 @pytest.fixture(autouse=True)
 def stand_in(tmp_path, monkeypatch):
-    """Gives every child a module `engine_ext.stand_in`."""
+    """Gives every child a module `stand_in`, in `engine_ext` and in `app`."""
     (tmp_path / "stand_in.py").write_text(MODULE)
-    hook = f"import engine_ext; engine_ext.__path__.append({str(tmp_path)!r})"
+    hook = f"import app, engine_ext\nfor x in app, engine_ext: x.__path__.append({str(tmp_path)!r})"
     (tmp_path / "sitecustomize.py").write_text(hook)
     monkeypatch.syspath_prepend(tmp_path)
 
 
-def talk(patience=60, tick=lambda: None, **request):
-    return converse("engine_ext.stand_in", request, patience=patience, tick=tick)
+def talk(timeout=60, tick=lambda: None, module="engine_ext.stand_in", **request):
+    return converse(module, request, timeout=timeout, tick=tick)
 
 
 def has_ended(process_id):
@@ -80,9 +81,26 @@ def test_a_crash_is_told_from_a_failure(monkeypatch, system, status, name):
     assert found == name
 
 
-def test_patience_runs_out():
+def test_one_child_serves_many_requests_and_ends_with_one_that_is_abandoned():
+    with closing(Child("app.stand_in")) as child:
+        first, second = (child.ask({"text": text}, 60) for text in ("a", "b" * 1_000_000))
+        assert (first["process"], len(second["text"])) == (second["process"], 1_000_000)
+        messages = child.converse({"then": "hang"}, 60)
+        next(messages)
+        messages.close()
+        assert not child.is_running
+        with pytest.raises(ChildError):
+            child.ask({}, 60)
+
+
+def test_only_arclights_own_modules_are_run():
+    with pytest.raises(ChildError, match="no module of Arclight's"):
+        list(talk(module="stand_in"))
+
+
+def test_the_timeout_runs_out():
     with pytest.raises(ChildError, match=r"gave no answer for 0\.3 s"):
-        list(talk(patience=0.3, then="hang"))
+        list(talk(timeout=0.3, then="hang"))
 
 
 def test_cancelling_ends_the_child():
@@ -102,7 +120,7 @@ def test_a_child_does_not_outlive_its_parent():
         import os, sys
         from engine_ext.children import converse
         sys.path[:] = {sys.path!r}
-        messages = converse("engine_ext.stand_in", {{"then": "hang"}}, patience=60)
+        messages = converse("engine_ext.stand_in", {{"then": "hang"}}, timeout=60)
         print(next(messages)["process"], flush=True)
         os._exit(0)
     """
@@ -121,4 +139,4 @@ def test_a_frozen_app_starts_itself(tmp_path, monkeypatch):
     app.chmod(0o755)
     monkeypatch.setattr(sys, "frozen", True, raising=False)
     monkeypatch.setattr(sys, "executable", str(app))
-    assert [each["text"] for each in talk(text="cold")] == ["cold"]
+    assert [each["text"] for each in talk(text="cold", module="app.stand_in")] == ["cold"]

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
+from engine_ext import Child
 from monitor.drivers import DriverSource
 from tests.support.real_models import CACHE
 
@@ -73,7 +74,7 @@ def driver_source():
     opened = []
 
     def opener(*arguments, **keywords):
-        opened.append(DriverSource(*arguments, **keywords))
+        opened.append(DriverSource(*arguments, Child, **keywords))
         return opened[-1]
 
     yield opener

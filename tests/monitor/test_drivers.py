@@ -5,6 +5,7 @@ from monitor import drivers
 from monitor.readings import SourceError
 
 LOST = 0x40000003
+CHILD = "monitor.driver_child"
 
 
 @pytest.fixture
@@ -15,7 +16,7 @@ def source(driver_source, stand_in, state, monkeypatch):
 
 
 def children():
-    return [each for each in psutil.Process().children() if "monitor.drivers" in each.cmdline()]
+    return [each for each in psutil.Process().children() if CHILD in each.cmdline()]
 
 
 def test_a_missing_library_is_named_and_costs_no_process(driver_source):
@@ -31,7 +32,7 @@ def test_readings_come_back_after_a_fault(source, state, monkeypatch, fault):
     assert source.read()[0].clock_mhz == 750
     state.set(**fault)
     with monkeypatch.context() as patch:
-        patch.setattr(source, "_patience", 0.2)
+        patch.setattr(source, "_timeout", 0.2)
         with pytest.raises(SourceError):
             source.read()
     assert not children()

@@ -49,7 +49,7 @@ def test_sources_that_fail_or_hang_cost_only_their_own_readings_and_come_back():
 
     sound = Calling("sound", lambda: [Gpu(pci_address=FIRST, temperature_c=50)])
     sources = [Calling("hanging", hanging), Calling("failing", failing), sound]
-    with closing(HardwareSampler(sources, seconds=0.01, patience=0.05)) as sampler:
+    with closing(HardwareSampler(sources, seconds=0.01, timeout=0.05)) as sampler:
         sample = wait_for(sampler, lambda s: s.gpus and "Zero" in s.problems["failing"])
         assert (sample.gpus[0].clock_mhz, sample.gpus[0].fan_rpm) == (None, None)
         assert sample.problems["hanging"] == "does not answer"
@@ -67,7 +67,7 @@ def test_a_card_stays_listed_while_its_source_is_away():
             raise SourceError("finds no card")
         return answers.pop()
 
-    with closing(HardwareSampler([Calling("once", once)], seconds=0.01, patience=30)) as sampler:
+    with closing(HardwareSampler([Calling("once", once)], seconds=0.01, timeout=30)) as sampler:
         sample = wait_for(sampler, lambda sample: sample.problems)
     assert sample.gpus == (Gpu(name="Arc", pci_address=FIRST),)
     assert sample.problems == {"once": "finds no card"}
@@ -154,7 +154,7 @@ def test_the_first_system_reading_has_no_rates_and_not_zeros():
 
 def test_raw_readings_do_not_wait_for_a_source_that_hangs():
     flowing = threading.Event()
-    found = raw_readings([Calling("hanging", flowing.wait), SystemSource()], patience=0.5)
+    found = raw_readings([Calling("hanging", flowing.wait), SystemSource()], timeout=0.5)
     flowing.set()
     assert found["hanging"] == {"problem": "does not answer"}
     assert found["psutil"]["ram_total_bytes"] > 0

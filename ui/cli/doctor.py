@@ -4,8 +4,9 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
+from app.hardware import hardware_sources
 from engine_ext import as_text, examine
-from monitor.sources import all_sources, raw_readings
+from monitor.sources import raw_readings
 from monitor.words import describe_raw
 from ui.cli import streams
 from ui.cli.checking import step_progress
@@ -14,7 +15,7 @@ from ui.cli.checking import step_progress
 def run(arguments: Namespace) -> None:
     with step_progress() as progress:
         report = examine(_records(), progress)
-    readings = raw_readings(all_sources())
+    readings = raw_readings(hardware_sources())
     if arguments.json:
         streams.print_json(asdict(report) | {"readings": readings})
     else:

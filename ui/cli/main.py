@@ -9,7 +9,6 @@ from contextlib import suppress
 from app import supervisor
 from app.errors import AppError
 from engine_ext import EngineError, serve_if_asked
-from monitor import drivers
 from ui.cli import streams
 from ui.cli.arguments import UsageError, engine_options, parse
 
@@ -19,8 +18,7 @@ _SUPERVISED = (None, "serve")  # the window and the server, which are meant to s
 
 def main(argv: Sequence[str] | None = None) -> int:
     """With no `argv` this is the program itself, and may hand over to a supervised copy."""
-    for serve in (serve_if_asked, drivers.serve_if_asked):
-        serve(sys.argv[1:] if argv is None else argv)
+    serve_if_asked(sys.argv[1:] if argv is None else argv)
     streams.prepare()
     # NumPy's own threads have nothing to do here, and would spin on the engine's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -7,13 +7,13 @@ from contextlib import closing
 from dataclasses import asdict
 
 from app.errors import AppError
+from app.hardware import hardware_sources
 from monitor.readings import Sample
 from monitor.sampler import HardwareSampler
-from monitor.sources import all_sources
 from monitor.words import describe_gpu, describe_system, explain_gaps, explain_silence
 from ui.cli import streams
 
-_PATIENCE_SECONDS = 5.0  # a driver can take seconds to start, and the first line should have it
+_TIMEOUT_SECONDS = 5.0  # a driver can take seconds to start, and the first line should have it
 _WAIT_SECONDS = 0.2  # Windows delivers Ctrl+C only between waits
 _DIGITS = 2
 
@@ -22,8 +22,8 @@ def run(arguments: Namespace) -> None:
     root = arguments.sysfs_root
     if root and not root.is_dir():
         raise AppError(f"{root} is not a folder: give one that is laid out as /sys is.")
-    sources = all_sources(root and root.absolute())
-    with closing(HardwareSampler(sources, arguments.interval, _PATIENCE_SECONDS)) as sampler:
+    sources = hardware_sources(root and root.absolute())
+    with closing(HardwareSampler(sources, arguments.interval, _TIMEOUT_SECONDS)) as sampler:
         sample = _next(sampler, float("-inf"))  # which has no rates yet
         for number in range(arguments.samples) if arguments.samples else itertools.count():
             sample = _next(sampler, sample.time)

@@ -12,6 +12,7 @@ from app import paths
 from app.api.journal import Journal, JournalEntry
 from app.api.server import Server
 from app.api.settings import ApiSettings
+from app.hardware import hardware_sources
 from app.library import Library, ModelEntry
 from app.models.loadable import Loadable
 from app.models.manager import ModelManager
@@ -20,7 +21,6 @@ from app.monitoring.activity import Activity
 from app.service.service import ChatService, share_the_gil
 from app.settings import SettingsFile
 from monitor.sampler import HardwareSampler
-from monitor.sources import all_sources
 from ui.cli import streams
 from ui.cli.arguments import engine_options
 from ui.cli.checking import note_earlier_crash
@@ -45,7 +45,7 @@ def run(arguments: Namespace) -> None:
     ended: deque[JournalEntry] = deque(maxlen=_MAX_UNNOTED)
     with (
         _until_stopped(),
-        closing(HardwareSampler(all_sources())) as sampler,
+        closing(HardwareSampler(hardware_sources())) as sampler,
         ChatService(Activity(sampler).record) as service,  # which adds each reply's energy
     ):
         models = ModelManager[Loadable](service, options, Library().entries, _usual)

@@ -19,12 +19,12 @@ from app import paths
 from app.conversations import database
 from app.conversations.database import DamagedStoreError, StoreError
 from app.conversations.store import ConversationStore
+from app.hardware import hardware_sources
 from app.monitoring.activity import Activity
 from app.service.service import ChatService
 from app.service.worker import OpenEngine
 from app.settings import APPEARANCE, SettingsFile
 from monitor.sampler import HardwareSampler
-from monitor.sources import all_sources
 from ui.window import theme
 from ui.window.api.page import ApiPage
 from ui.window.api.serving import Serving
@@ -62,7 +62,7 @@ class MainWindow(QMainWindow):
         theme.apply(self.settings.values.theme)
         super().__init__()
         self.store = ConversationStore(paths.data_folder() / "conversations.db")
-        self._sampler = HardwareSampler(all_sources())
+        self._sampler = HardwareSampler(hardware_sources())
         self._activity = Activity(self._sampler)
         self._service = ChatService(self._activity.record, open_engine)
         self._stack = QStackedWidget()

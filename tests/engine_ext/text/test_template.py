@@ -223,7 +223,7 @@ def test_the_child_is_replaced_if_it_dies_and_ends_with_the_template():
     own = template("x")
     (child,) = set(psutil.Process().children()) - before
     child.kill()
-    own._sandbox._child.wait()
+    own._sandbox._child.process.wait()
     assert text(own.encode([user("")])) == "x"
     del own
     gc.collect()
