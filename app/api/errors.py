@@ -1,7 +1,6 @@
 """Why a request is refused. Each protocol puts it in its own shape."""
 
 import logging
-import traceback
 
 from app.errors import AppError
 from app.service.waiting import QueueFullError
@@ -46,8 +45,7 @@ def as_api_error(error: Exception, message: str = "") -> ApiError:
             return ApiError(503, "model_unavailable", str(error))
         case EngineError():
             return invalid(str(error))
-    if not message:  # the error's own words may quote a prompt, so the log has only its place
-        place = "".join(traceback.format_tb(error.__traceback__))
-        _log.error("A request to the API met a %s\n%s", type(error).__name__, place)
-    fault = f"Arclight met a fault ({type(error).__name__}): please report it."
+    if not message:  # else it has been logged where it was met
+        _log.error("A request to the API has failed", exc_info=error)
+    fault = f"Arclight met a fault ({type(error).__name__}): please report it, with its log."
     return ApiError(500, "server_error", message or fault)

@@ -132,4 +132,5 @@ def _failure(error: Exception) -> Failed:
     if isinstance(error, AppError | EngineError):
         return Failed(str(error), error)
     _log.error("A step of a turn has failed", exc_info=error)
-    return Failed(f"Arclight met a fault ({type(error).__name__}): please report it.", error)
+    fault = f"Arclight met a fault ({type(error).__name__}): please report it, with its log."
+    return Failed(fault, error)  # with no path, since a client of the API may read it

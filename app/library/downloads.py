@@ -17,6 +17,7 @@ from app.library.awake import kept_awake
 from app.library.entry import ModelEntry, PullProgress
 from app.library.errors import AccessError, HubAwayError
 from app.library.library import Library
+from app.logs import fault_sentence
 from app.records import from_json
 from engine_ext import CancelledError, EngineError
 
@@ -162,7 +163,7 @@ class Downloads:
             problem = str(error)
             if not isinstance(error, AppError | EngineError):
                 _log.exception("A download failed")
-                problem = f"Arclight met a fault ({error!r}): please report it."
+                problem = fault_sentence(error)
             with self._lock:
                 if not stop.is_set():
                     refused = isinstance(error, AccessError)

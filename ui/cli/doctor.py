@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from app.hardware import hardware_sources
+from app.logs import log_file
 from engine_ext import as_text, examine
 from monitor.sources import raw_readings
 from monitor.words import describe_raw
@@ -16,10 +17,13 @@ def run(arguments: Namespace) -> None:
     with step_progress() as progress:
         report = examine(_records(), progress)
     readings = raw_readings(hardware_sources())
+    log = log_file()
     if arguments.json:
-        streams.print_json(asdict(report) | {"readings": readings})
+        streams.print_json(asdict(report) | {"readings": readings, "log": log and str(log)})
     else:
         print(as_text(report), describe_raw(readings), sep="\n\n")
+        if log:
+            print(f"\nFaults are logged in {log}, which holds none of your text.")
 
 
 def _records() -> Path | None:

@@ -1,12 +1,13 @@
 """Runs one command, and turns every way in which it can fail into a sentence and a status."""
 
+import logging
 import os
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import suppress
 
-from app import supervisor
+from app import logs, supervisor
 from app.errors import AppError
 from engine_ext import EngineError, serve_if_asked
 from ui.cli import streams
@@ -14,6 +15,7 @@ from ui.cli.arguments import UsageError, engine_options, parse
 
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141  # as shells number them
 _SUPERVISED = (None, "serve")  # the window and the server, which are meant to stay up
+_log = logging.getLogger(__name__)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,13 +24,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     streams.prepare()
     # NumPy's own threads have nothing to do here, and would spin on the engine's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    with logs.logging_to_file():
+        return _attempt(argv)
+
+
+def _attempt(argv: Sequence[str] | None) -> int:
     try:
         try:
             arguments = parse(argv)
             _protect_home()
             if argv is None and arguments.command in _SUPERVISED and supervisor.is_wanted():
                 entry = [] if getattr(sys, "frozen", False) else ["-P", "-m", "ui.cli"]
-                return supervisor.supervise([*entry, *sys.argv[1:]], streams.note)
+                return supervisor.supervise([*entry, *sys.argv[1:]], _note_restart)
             return _run(arguments)
         finally:
             sys.stdout.flush()  # a full disk must be met here, not while Python exits
@@ -43,6 +50,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return status
     finally:
         supervisor.leaving()  # only now, or the supervisor would not wait for the dialog
+
+
+def _note_restart(sentence: str) -> None:
+    _log.error("%s", logs.Quotable(sentence))
+    streams.note(sentence)
 
 
 def _protect_home() -> None:
@@ -101,8 +113,6 @@ def _explain(error: BaseException) -> tuple[int, str]:
         case ImportError():
             sentence = f"A part of Arclight cannot be loaded ({error}): install it again."
         case _:
-            sentence = (
-                f"Arclight met a fault ({type(error).__name__}: {error}): "
-                "please report it, with what ARCLIGHT_TRACEBACK=1 shows."
-            )
+            sentence = logs.fault_sentence(error)
+    _log.error("A command has failed", exc_info=error)
     return _FAILED, sentence

@@ -13,6 +13,7 @@ from typing import Any, Generic, TypeVar
 from PySide6.QtCore import QObject, QTimer
 
 from app.errors import AppError
+from app.logs import fault_sentence
 from app.service.events import ChatEvent, LastEvent
 from app.service.job import Job
 from engine_ext import CancelledError, EngineError
@@ -115,4 +116,4 @@ def _attempt(
         return failed, str(error)
     except Exception as error:
         _log.exception("Work in the background failed")
-        return failed, f"Arclight met a fault ({type(error).__name__}: {error}): please report it."
+        return failed, fault_sentence(error)

@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QPlainTextEdit
 
 from app.files import write_whole
+from app.logs import log_file
 from app.service.events import ChatEvent, Diagnosed, Failed, LoadProgress
 from ui.window import theme
 from ui.window.background import JobWatcher
@@ -34,9 +37,13 @@ class DiagnosticsPage(Page):
         self._report.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self._report.setMinimumHeight(240)
         heading = setting_row("Check this PC", self._status, self._save, self._run)
-        self.add(
-            Label("Diagnostics", "title"), settings_card(heading), self._bar, self._report, None
+        log = setting_row(
+            "Log of faults",
+            Label(f"{log_file()}. It holds none of your text.", "small", wrap=True),
+            Button("Open the log", self._open_log),
         )
+        card = settings_card(log, heading)
+        self.add(Label("Diagnostics", "title"), card, self._bar, self._report, None)
         self.body.setStretchFactor(self._report, 1000)  # while it shows, it takes the slack
         self._show(_ABOUT)
 
@@ -67,6 +74,12 @@ class DiagnosticsPage(Page):
         self._bar.setVisible(running)
         self._report.setVisible(reported)
         self._save.setVisible(reported)
+
+    def _open_log(self) -> None:
+        if (path := log_file()) and path.exists():
+            QDesktopServices.openUrl(QUrl.fromLocalFile(path))
+        else:
+            self._models.notices.remark("No fault has been logged.")
 
     def _save_report(self) -> None:
         name, _ = QFileDialog.getSaveFileName(self, "Save the report", "arclight-report.txt")

@@ -5,13 +5,16 @@ import hashlib
 import os
 import signal
 import sys
+import threading
+from collections.abc import Callable
+from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtNetwork import QLocalServer, QLocalSocket
 from PySide6.QtWidgets import QApplication, QWidget
 
-from app import paths, supervisor
+from app import logs, paths, supervisor
 from app.errors import AppError
 from app.privacy import FILE_MODE
 from engine_ext import EngineOptions
@@ -40,6 +43,7 @@ def run_window(options: dict[str, object]) -> int:
     window = MainWindow(options)
     window.closing.connect(supervisor.leaving)
     window.show()
+    _tell_of_faults(window.notices.problem)
     if reason := supervisor.restart_reason():
         window.notices.advice(f"{reason} It has started again, with your conversation as it was.")
     gc.freeze()  # a full collection of what start-up made would hold every thread up
@@ -49,6 +53,18 @@ def run_window(options: dict[str, object]) -> int:
     lock.release()
     wait_for_tasks(_TASK_SECONDS)
     return status
+
+
+def _tell_of_faults(tell: Callable[[str], None]) -> None:
+    """Qt goes on after an exception in a slot, and a click would seem to have done nothing."""
+    log = sys.excepthook
+
+    def log_and_tell(kind: type[BaseException], error: BaseException, frames: Any) -> None:
+        log(kind, error, frames)
+        if threading.current_thread() is threading.main_thread():
+            tell(logs.fault_sentence(error))
+
+    sys.excepthook = log_and_tell
 
 
 def _require_display() -> None:

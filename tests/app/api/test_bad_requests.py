@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import pytest
 
+from app import logs
 from app.api import fields
 from app.api.errors import ApiError
 from app.api.protocols.chat_completions import ChatCompletions
@@ -139,8 +140,10 @@ def test_prompts_stay_out_of_the_logs_and_the_journal(api, script, caplog, monke
     api.post(CHAT, secret)
     api.http.post(f"/{secret}", content=secret)
     monkeypatch.setattr(ChatCompletions, "whole", lambda _: int(secret))
-    assert api.post(CHAT, secret).status_code == 500
+    with logs.logging_to_file():
+        assert api.post(CHAT, secret).status_code == 500
     ours = [each.getMessage() for each in caplog.records if not each.name.startswith("http")]
+    ours.append(logs.log_file().read_text("utf-8"))
     assert "ValueError" in str(ours)
     assert secret not in str([ours, api.journal.recent(), api.http.get("/metrics").text])
 

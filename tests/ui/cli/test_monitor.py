@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from app.logs import log_file
 from tests.support.sysfs_trees import Card
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="sysfs is Linux's")
@@ -46,3 +47,14 @@ def test_the_doctor_includes_the_raw_readings(arclight, monkeypatch):
     assert readings.keys() >= {"Sysman", "NVML", "psutil"}
     total = readings["psutil"]["ram_total_bytes"]
     assert f"  ram_total_bytes: {total}\n" in arclight("doctor").result()
+
+
+def test_a_bug_is_logged_and_both_its_sentence_and_the_doctor_name_the_log(arclight, monkeypatch):
+    from engine_ext.doctor.report import Report
+
+    monkeypatch.setattr("ui.cli.doctor.examine", lambda *_: int("swordfish"))
+    assert f"(ValueError): please report it, with {log_file()}." in arclight("doctor").err
+    logged = log_file().read_text("utf-8")
+    assert ("ui.cli.doctor:" in logged, "swordfish" in logged) == (True, False)
+    monkeypatch.setattr("ui.cli.doctor.examine", lambda *_: Report({}, {}, (), (), ()))
+    assert str(log_file()) in arclight("doctor").result()

@@ -7,6 +7,7 @@ from PySide6.QtNetwork import QLocalSocket
 
 from app import paths
 from app.errors import AppError
+from app.logs import log_file
 from ui.window import main
 
 START = [sys.executable, "-c", "from ui.window.main import run_window as r; exit(r({}))"]
@@ -47,3 +48,11 @@ def test_what_a_power_cut_leaves_in_the_lock_file_locks_nothing(left):
     assert lock.is_locked
     assert main._lock_home() is None
     lock.release()
+
+
+def test_a_fault_in_a_slot_is_shown_with_the_logs_path(monkeypatch):
+    told, error = [], KeyError("my words")
+    monkeypatch.setattr(sys, "excepthook", lambda *fault: told.append(fault[1]))
+    main._tell_of_faults(told.append)
+    sys.excepthook(KeyError, error, None)
+    assert told == [error, f"Arclight met a fault (KeyError): please report it, with {log_file()}."]
