@@ -1,7 +1,6 @@
 """Reading a file that the user attaches: a picture, text in any common encoding, or a PDF."""
 
-import codecs
-import locale
+import base64
 import re
 import threading
 import unicodedata
@@ -9,21 +8,13 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from app.conversations.tree import Attachment
+from app.documents.encodings import decode, guess_encoding
 from app.errors import AppError
 from engine_ext import SNIFFED_BYTES, Picture, looks_like_picture, read_picture
 
 MAX_FILE_MIB = 20
 MAX_TEXT_LENGTH = 1_000_000  # characters
 
-# UTF-32's little-endian mark begins with UTF-16's, so it is tried first.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-_CODE_PAGES = [f"cp{page}" for page in (*range(1250, 1259), 874, 932, 936, 949, 950)]
 _BINARY = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")
 _KINDS = "a picture, or a text, code, CSV or PDF file"
 _pdfium = threading.Lock()  # the library is not thread-safe
@@ -50,8 +41,12 @@ def read_attachment(path: Path) -> Attachment:
     except OSError as error:
         raise AppError(f"{path.name} cannot be read ({error.strerror}): check the file.") from error
     is_pdf = data.startswith(b"%PDF-")
-    text = _pdf_text(data, path.name) if is_pdf else _decode(data)
-    if text is None:
+    name = path.name.encode(errors="replace").decode()  # a Linux name need not be UTF-8
+    if is_pdf:
+        attachment = Attachment(name, _tidied(_pdf_text(data, name)))
+    else:
+        attachment = _read_as(name, data, guess_encoding(data))
+    if _BINARY.search(text := attachment.text) and not is_pdf:
         raise AppError(f"{path.name} is not text: attach {_KINDS}.")
     if len(text) > MAX_TEXT_LENGTH:
         raise AppError(f"{path.name} has over {MAX_TEXT_LENGTH:,} characters: attach a part of it.")
@@ -60,56 +55,24 @@ def read_attachment(path: Path) -> Attachment:
             "if it is a scan, attach its pages as pictures" if is_pdf else "attach another file"
         )
         raise AppError(f"{path.name} holds no text: {remedy}.")
-    name = path.name.encode(errors="replace").decode()  # a Linux name need not be UTF-8
+    return attachment
+
+
+def read_again(attachment: Attachment, encoding: str) -> Attachment:
+    """The same text file, in the encoding that the user has chosen."""
+    data = base64.b64decode(attachment.original) or attachment.text.encode()
+    return _read_as(attachment.name, data, encoding)
+
+
+def _read_as(name: str, data: bytes, encoding: str) -> Attachment:
+    text = _tidied(decode(data, encoding))
+    is_utf8 = encoding == "utf-8" and "\ufffd" not in text
+    return Attachment(name, text, encoding, "" if is_utf8 else base64.b64encode(data).decode())
+
+
+def _tidied(text: str) -> str:
     # macOS stores an accent apart from its letter, which a model has seldom seen.
-    return Attachment(name, unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text)).strip("\n"))
-
-
-def _decode(data: bytes) -> str | None:
-    marked = next((name for mark, name in _MARKS.items() if data.startswith(mark)), None)
-    if encoding := marked or _unmarked_utf16(data):
-        text = _try(data, encoding)
-    else:
-        data = data.replace(b"\0", b"")  # the padding that fixed-width exports leave
-        if (text := _try(data, "utf-8")) is None and not _BINARY.search(data.decode("latin-1")):
-            text = _in_a_code_page(data)
-    if text is None:
-        return None
-    text = text.replace("\0", "")
-    return None if _BINARY.search(text) else text
-
-
-def _unmarked_utf16(data: bytes) -> str | None:
-    """In UTF-16 of any script, spaces and line ends have a zero beside them, on one side."""
-    if b"\0" not in data:
-        return None
-    encoding = "utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"
-    if (text := _try(data, encoding)) is None:
-        return None
-    paired, every = text.count(" ") + text.count("\n"), data.count(b" ") + data.count(b"\n")
-    as_bytes = data.replace(b"\0", b"").decode("latin-1")
-    return encoding if 2 * paired >= every or (paired and _BINARY.search(as_bytes)) else None
-
-
-def _in_a_code_page(data: bytes) -> str | None:
-    """Nothing in such a file names its code page, so this is the likeliest reading."""
-    # Accents that stand alone among ASCII letters fit many pages, and statistics choose badly
-    # among those: the user's own page, or the Western one, is the better guess.
-    if not re.search(rb"[\x80-\xff]{4}", data):
-        own = locale.getencoding().lower()
-        if text := _try(data, own if own in _CODE_PAGES else "cp1252"):
-            return text
-    import charset_normalizer
-
-    best = charset_normalizer.from_bytes(data, cp_isolation=_CODE_PAGES).best()
-    return None if best is None else str(best)
-
-
-def _try(data: bytes, encoding: str) -> str | None:
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError:
-        return None
+    return unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text)).strip("\n")
 
 
 def _pdf_text(data: bytes, name: str) -> str:

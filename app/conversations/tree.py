@@ -3,8 +3,8 @@
 import textwrap
 import time
 import uuid
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from engine_ext import Cut
@@ -14,6 +14,9 @@ Role = Literal["user", "assistant"]
 MessageState = Literal[
     "sent", "streaming", "failed", "interrupted", "stop", "length", "context", "cancelled"
 ]
+
+UNTITLED = "New chat"
+MAX_TITLE = 200  # characters
 
 _TITLE_LENGTH = 60
 
@@ -28,6 +31,8 @@ class Attachment:
 
     name: str
     text: str
+    encoding: str = ""  # what a text file was read as
+    original: str = field(default="", repr=False)  # its bytes in Base64, unless they are UTF-8
 
 
 @dataclass(frozen=True)
@@ -142,6 +147,31 @@ class Conversation:
         below = _by_age(self.below(message_id))
         parents = {each.parent for each in below}
         return next((each.id for each in reversed(below) if each.id not in parents), message_id)
+
+    def is_tree(self) -> bool:
+        """Whether every message follows from a first one, and the leaf is among them."""
+        return len(self.below(None)) == len(self.messages) and self.leaf in (None, *self.messages)
+
+    def without(self, message_ids: Container[str]) -> "Conversation":
+        """A copy that lacks these messages, all that follows from them, and a title made of one."""
+        kept = replace(self, messages={})
+        reached: set[str | None] = {None}
+        for message in self.below(None):
+            if message.parent in reached and message.id not in message_ids:
+                reached.add(message.id)
+        kept.messages = {key: each for key, each in self.messages.items() if key in reached}
+        if kept.leaf not in reached:
+            kept.leaf = kept.newest_leaf(None)
+        gone = (each for key, each in self.messages.items() if key not in reached)
+        if any(each.parent is None and title_for(each) == self.title for each in gone):
+            first = kept.path_to(kept.newest_leaf(None))[:1]
+            kept.title = next(filter(None, map(title_for, first)), UNTITLED)
+        return kept
+
+
+def clean_title(text: str) -> str:
+    """One line, of a length that lists and searches take in their stride."""
+    return " ".join(text.lstrip()[:MAX_TITLE].split())
 
 
 def title_for(message: Message) -> str:

@@ -1,6 +1,12 @@
 import pytest
 
-from app.conversations.attachments import MAX_FILE_MIB, MAX_TEXT_LENGTH, read_attachment
+from app.conversations.attachments import (
+    MAX_FILE_MIB,
+    MAX_TEXT_LENGTH,
+    read_again,
+    read_attachment,
+)
+from app.documents.encodings import ENCODINGS
 from app.errors import AppError
 
 MIXED = "name,city\nZoë,東京 😀\nИван,Москва"
@@ -36,13 +42,42 @@ def test_unicode_however_it_is_saved(read, encoding, line_end):
     ("text", "page"),
     [
         ("Le café coûte 3 € – “très” cher, señor Müller.", "cp1252"),
+        *((text, "cp1252") for text in ("Déjà vu.", "Très bien.", "Noël à Paris", "Prix : 5 €")),
+        *((text, "cp1252") for text in ("Schöne Grüße", "Name;Straße\nJürgen;Hauptstraße 5")),
+        ("Günaydın", "cp1254"),
+        ("\n".join(["Děkuji, příliš žluťoučký kůň úpěl."] * 40), "cp1250"),
+        ("\n".join(["Ačiū, šiandien labai gražus oras, eikime į mišką."] * 40), "cp1257"),
+        ("これは古いエディタで保存された普通の文章です。", "euc_jp"),
+        ("Привет, мир", "koi8_r"),
+        ("這是一個用舊的編輯器保存的普通文字檔案。", "big5"),
+        ("이것은 오래된 편집기로 저장한 글입니다.", "cp949"),
         ("Это обычный текст, который сохранили в старом редакторе.", "cp1251"),
         ("これは古いエディタで保存された普通の文章です。", "cp932"),
         ("这是一个用旧的编辑器保存的普通文本文件，里面有一些中文。", "cp936"),
     ],
 )
-def test_windows_code_pages(read, text, page):
+def test_code_pages(read, text, page):
     assert read(text.encode(page)) == text
+
+
+@pytest.mark.parametrize(
+    ("data", "text"),
+    [
+        ("Привет, мир".encode()[:-1], "Привет, ми\ufffd"),
+        ("Zoë’s".encode() + b"\xa0" + "café".encode(), "Zoë’s\ufffdcafé"),
+    ],
+)
+def test_utf8_that_is_cut_or_has_a_stray_byte(read, data, text):
+    assert read(data) == text
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "utf-8", "utf-16-be"])
+def test_a_file_says_what_it_was_read_as_and_any_wrong_choice_can_be_undone(tmp_path, encoding):
+    (file := tmp_path / "a.txt").write_bytes("Děkuji, příliš žluťoučký kůň.".encode(encoding))
+    first = read_attachment(file)
+    assert first.encoding == encoding
+    for other in ENCODINGS:
+        assert read_again(read_again(first, other), encoding) == first
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le"])

@@ -99,7 +99,7 @@ class Composer(Frame):
         self.editor.long_text_given.connect(self._attach_paste)
         self._effort.activated.connect(self._change_reasoning)
         self._detail.activated.connect(self._change_detail)
-        self._tray.removed.connect(self._draft_settled)
+        self._tray.edited.connect(self._draft_settled)
         self._costs.changed.connect(self._show_costs)
         self._costs.failed.connect(self._notices.problem)
         self._session.closing.connect(self._save_draft)

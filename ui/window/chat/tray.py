@@ -1,25 +1,48 @@
 """The pictures and files that wait in the composer."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import QSize, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import QMenu, QWidget
 
+from app.conversations.attachments import read_again
 from app.conversations.tree import AttachedPicture, Attachment, Draft
+from app.documents.encodings import ENCODINGS
 from ui.window import figures
 from ui.window.chat.costs import Cost, Costs
 from ui.window.chat.pictures import PictureSource, Thumbnail
-from ui.window.widgets import Action, Button, Frame, Label, Progress, ShortLabel, clear, column, row
+from ui.window.widgets import (
+    Action,
+    Button,
+    Frame,
+    Label,
+    Progress,
+    ShortLabel,
+    add_action,
+    clear,
+    column,
+    row,
+)
 
 _TILE = QSize(84, 64)
 _TILES_IN_A_ROW, _CHIPS_IN_A_ROW = 3, 2
 
 
 class FileChip(Frame):
-    def __init__(self, attachment: Attachment, remove: Button | None = None) -> None:
+    """With `reread`, the encoding that it shows can be changed."""
+
+    def __init__(
+        self,
+        attachment: Attachment,
+        remove: Button | None = None,
+        reread: Callable[[str], None] | None = None,
+    ) -> None:
         self.detail = Label(kind="small")
         self.detail.hide()
-        parts = ShortLabel(attachment.name, "caption"), self.detail, remove or 4
+        read_as = _encoding_button(attachment.encoding, reread)
+        parts = ShortLabel(attachment.name, "caption"), *read_as, self.detail, remove or 8
         chip = Frame("chip", row(*parts, margins=(10, 1, 2, 1)))
         chip.setMinimumHeight(30)
         super().__init__(layout=row(chip, None))
@@ -51,7 +74,7 @@ class PictureTile(Frame):
 class Tray(Frame):
     """`held` is a draft without its text."""
 
-    removed = Signal()
+    edited = Signal()
 
     def __init__(self, costs: Costs) -> None:
         self._rows = column(gap=4)
@@ -77,7 +100,7 @@ class Tray(Frame):
         for place, file in enumerate(files := draft.attachments):
             without = replace(draft, attachments=files[:place] + files[place + 1 :])
             remove = Button("Remove the file", self._dropping(without, source), "icon", "x")
-            chips.append(chip := FileChip(file, remove))
+            chips.append(chip := FileChip(file, remove, partial(self._reread, place, source)))
             self._views.append((chip, file.text))
         self._add_rows(chips, _CHIPS_IN_A_ROW)
         self.setVisible(bool(self._views))
@@ -91,9 +114,40 @@ class Tray(Frame):
         for first in range(0, len(views), in_a_row):
             self._rows.addWidget(Frame(layout=row(*views[first : first + in_a_row], None)))
 
+    def _reread(self, place: int, source: PictureSource, encoding: str) -> None:
+        files = list(self.held.attachments)
+        files[place] = read_again(files[place], encoding)
+        self.hold(replace(self.held, attachments=tuple(files)), source)
+        self.edited.emit()
+
     def _dropping(self, rest: Draft, source: PictureSource) -> Action:
         def drop() -> None:
             self.hold(rest, source)
-            self.removed.emit()
+            self.edited.emit()
 
         return drop
+
+
+def _encoding_button(encoding: str, reread: Callable[[str], None] | None) -> list[QWidget]:
+    """A sent file's encoding is worth showing only if it was a guess."""
+    if not (label := ENCODINGS.get(encoding)) or (encoding == "utf-8" and not reread):
+        return []
+    short = label.partition(" (")[0]
+    if not reread:
+        shown: QWidget = Label(short, "small")
+    else:
+        shown = button = Button(short, lambda: _offer_encodings(button, encoding, reread), "quiet")
+        button.present(short, "caret-down")
+        button.setLayoutDirection(Qt.LayoutDirection.RightToLeft)  # the caret follows the text
+        button.setAccessibleName(f"Read as {label}")
+    shown.setToolTip(f"Read as {label}")
+    return [shown]
+
+
+def _offer_encodings(button: Button, present: str, reread: Callable[[str], None]) -> None:
+    menu = QMenu(button)
+    menu.setLayoutDirection(Qt.LayoutDirection.LeftToRight)
+    for encoding, label in ENCODINGS.items():
+        add_action(menu, label, "check" if encoding == present else "", partial(reread, encoding))
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    menu.popup(button.mapToGlobal(button.rect().bottomLeft()))

@@ -1,0 +1,1 @@
+"""Reading the text of the files that users attach."""
