@@ -9,6 +9,10 @@ from app.privacy import private_opener
 
 def write_whole(path: Path, text: str) -> None:
     """Replace the file in one step, or leave it as it was. It is the owner's alone."""
+    if path.exists() and not path.is_file():  # a pipe or a device, such as /dev/stdout
+        path.write_text(text, "utf-8", newline="\n")
+        return
+    path = path.resolve()  # a link is followed, and stays
     path.parent.mkdir(parents=True, exist_ok=True)
     staged = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:

@@ -28,6 +28,10 @@ def settings_file() -> Path:
     return data_folder() / "settings.json"
 
 
+def conversations_file() -> Path:
+    return data_folder() / "conversations.db"
+
+
 def device_records() -> Path:
     """Where the engine keeps what it has learnt of each device, and its mark of a crash."""
     return data_folder() / "devices"

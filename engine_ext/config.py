@@ -283,3 +283,9 @@ class SamplingParams(_Declared):
         int, None, "Reply length", "The most tokens in one reply.", lowest=1, highest=1 << 20
     )
     stop: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        stop: object = self.stop  # it may come from a file
+        if not (isinstance(stop, tuple | list) and all(isinstance(each, str) for each in stop)):
+            raise EngineError(f"stop must be a list of texts, not {stop!r:.40}.")

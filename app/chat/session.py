@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from app.chat.replies import Notifier, Replies
@@ -112,17 +112,20 @@ class ChatSession:
 
     def delete_message(self, message: Message) -> Deletion:
         """With all that follows from it."""
-        conversation_id, leaf = self.conversation.id, self.conversation.leaf
+        before = replace(self.conversation)
         removed = edits.remove(self.store, self.conversation, message)
+        title_left = self.conversation.title  # another, if it was made of this message
         self.changed.emit()
+        self.listed.emit()
 
         def undo() -> None:
-            conversation = self._get(conversation_id)
+            conversation = self._get(before.id)
             if message.parent is None or message.parent in conversation.messages:
-                edits.change(
-                    self.store, conversation, removed.messages, files=removed.files, leaf=leaf
-                )
+                title = before.title if conversation.title == title_left else conversation.title
+                shown = {"leaf": before.leaf, "title": title}
+                edits.change(self.store, conversation, removed.messages, (), removed.files, **shown)
                 self.changed.emit()
+                self.listed.emit()
 
         count = len(removed.messages)
         return Deletion("the message" if count == 1 else f"{count:,} messages", undo)
@@ -145,9 +148,21 @@ class ChatSession:
         self.listed.emit()
         return Deletion(f"“{conversation.title}”", lambda: self.insert(conversation, files))
 
+    def forget(self, conversation_id: str) -> None:
+        """Drop what is in memory of a conversation that anyone has deleted, or deleted from."""
+        try:
+            if not self.store.holds(conversation_id):
+                self.replies.end_now(conversation_id)
+                self.replies.drop(conversation_id)
+                if conversation_id == self.conversation.id:
+                    self.open(None)
+                    self._notifier.remark("That conversation was deleted from the command line.")
+        finally:
+            self._service.forget(conversation_id)
+
     def insert(self, conversation: Conversation, files: dict[str, bytes]) -> None:
         """Store a whole conversation with the `files` of its pictures, and open it."""
-        self.store.save(conversation, conversation.messages.values(), files=files)
+        self.store.insert(conversation, files)
         self.listed.emit()
         self.open(conversation.id)
 

@@ -1,182 +1,196 @@
-"""The SQLite file: its schema, its migrations, its backups, and its faults in plain words."""
+"""The SQLite file: opening, migrating, checking, compacting and copying it."""
 
-import shutil
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from app.errors import AppError
-from app.files import set_aside
+from filelock import FileLock
 
-# One script for each version. A released script never changes: a new one is appended.
-MIGRATIONS = [
-    """
-    CREATE TABLE conversations (
-        id TEXT PRIMARY KEY, title TEXT NOT NULL, created REAL NOT NULL, updated REAL NOT NULL,
-        pinned INTEGER NOT NULL, draft TEXT NOT NULL, setup TEXT NOT NULL, leaf TEXT
-    );
-    CREATE INDEX conversations_by_age ON conversations (pinned, updated);
-    CREATE TABLE messages (
-        number INTEGER PRIMARY KEY,
-        conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
-        id TEXT NOT NULL, parent TEXT, role TEXT NOT NULL, state TEXT NOT NULL,
-        created REAL NOT NULL, content TEXT NOT NULL, reasoning TEXT NOT NULL,
-        reasoning_seconds REAL NOT NULL, model TEXT NOT NULL, error TEXT NOT NULL,
-        statistics TEXT, attachments TEXT NOT NULL,
-        UNIQUE (conversation, id)
-    );
-    CREATE INDEX streaming_messages ON messages (state) WHERE state = 'streaming';
+from app.conversations import rows, schema
+from app.conversations.errors import BusyStoreError, DamagedStoreError, StoreError, plain_errors
+from app.privacy import FILE_MODE, FOLDER_MODE
 
-    -- Trigrams find words in scripts without spaces. A reply is indexed once, when it has ended.
-    CREATE VIRTUAL TABLE search USING fts5 (content, content='', tokenize='trigram');
-    CREATE TRIGGER index_new AFTER INSERT ON messages WHEN new.state != 'streaming' BEGIN
-        INSERT INTO search (rowid, content) VALUES (new.number, new.content);
-    END;
-    CREATE TRIGGER index_changed AFTER UPDATE ON messages BEGIN
-        INSERT INTO search (search, rowid, content)
-            SELECT 'delete', old.number, old.content WHERE old.state != 'streaming';
-        INSERT INTO search (rowid, content)
-            SELECT new.number, new.content WHERE new.state != 'streaming';
-    END;
-    CREATE TRIGGER index_deleted AFTER DELETE ON messages WHEN old.state != 'streaming' BEGIN
-        INSERT INTO search (search, rowid, content) VALUES ('delete', old.number, old.content);
-    END;
-    """,
-    """
-    ALTER TABLE messages ADD pictures TEXT NOT NULL DEFAULT '[]';
-    ALTER TABLE messages ADD cut TEXT;
-    CREATE TABLE pictures (
-        conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
-        digest TEXT NOT NULL, file BLOB NOT NULL,
-        UNIQUE (conversation, digest)
-    );
-    """,
-]
-DAILY_BACKUPS_KEPT = 7
+_BUSY_SECONDS = 10  # a write may have to wait while the file is compacted
+_LOCK_SECONDS = 120
+_SIDE_FILES = ("-wal", "-shm", "-journal")
+# What a window that ended may have left: no reply of its runs, and no deletion can be undone.
+_TIDY = (
+    "UPDATE messages SET state = 'interrupted' WHERE state = 'streaming'",
+    "DELETE FROM tombstones WHERE erased",
+    "UPDATE tombstones SET final = 0",
+)
 
 
-class StoreError(AppError):
-    """Conversations cannot be read or written."""
-
-
-class DamagedStoreError(StoreError):
-    """The file is no sound database, and a backup is the remedy."""
-
-    def __init__(self) -> None:
-        super().__init__("The file of conversations is damaged: restore a backup, or start afresh.")
-
-
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """Turn the faults of the disk and the file into `StoreError`. Bugs pass through."""
-    try:
-        yield
-    except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
-        raise
-    except sqlite3.DatabaseError as error:
-        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            raise DamagedStoreError from error
-        if code == sqlite3.SQLITE_FULL:
-            raise StoreError("The disk is full: free some space to save conversations.") from error
-        raise _unreachable(str(error)) from error
-    except OSError as error:
-        raise _unreachable(error.strerror or str(error)) from error
-
-
-def _unreachable(reason: str) -> StoreError:
-    return StoreError(
-        f"The file of conversations cannot be used ({reason}): "
-        "check that its disk has space and that you may write there."
-    )
-
-
-def connect(path: Path | None) -> sqlite3.Connection:
+def connect(path: Path | None, *, tidy: bool = False) -> sqlite3.Connection:
     """Open the file at the present schema, or with no path a database in memory."""
     with plain_errors():
-        if path:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        connection = sqlite3.connect(path or ":memory:", check_same_thread=False, timeout=1)
+        connection = _open(_created(path) if path else ":memory:")
         try:
-            _migrate(connection, path)
+            if path is None:
+                migrate(connection)
+            elif version_of(connection) != len(schema.MIGRATIONS):
+                with locked(path):
+                    _upgrade(connection, path)
             # With a write-ahead log, a commit survives the process without waiting for the disk.
             connection.execute("PRAGMA journal_mode = WAL")
-            connection.execute("PRAGMA synchronous = NORMAL")
-            connection.execute("PRAGMA foreign_keys = ON")
-            connection.execute("PRAGMA secure_delete = ON")  # or deleted pictures stay in the file
             with connection:
-                connection.execute(
-                    "UPDATE messages SET state = 'interrupted' WHERE state = 'streaming'"
-                )
+                for statement in _TIDY if tidy else ():
+                    connection.execute(statement)
         except BaseException:
             connection.close()
             raise
-    connection.row_factory = sqlite3.Row
     return connection
 
 
-def _migrate(connection: sqlite3.Connection, path: Path | None) -> None:
-    (version,) = connection.execute("PRAGMA user_version").fetchone()
-    if version > len(MIGRATIONS):
+@contextmanager
+def reading(path: Path) -> Iterator[sqlite3.Connection]:
+    """A connection that leaves the file as it is, even a damaged one."""
+    # With no log to read, this way makes no side files either.
+    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    # A URI has no place for a Windows share's host, so that goes into its path.
+    address = path.absolute().as_uri().removeprefix("file:")
+    address = address if address.startswith("///") else f"//{address}"
+    with plain_errors(), closing(_open(f"file:{address}?{mode}")) as connection:
+        yield connection
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold off every other thread and process that would copy, replace or erase from the file."""
+    lock = FileLock(path.with_suffix(".lock"), _LOCK_SECONDS, mode=FILE_MODE, is_singleton=True)
+    with plain_errors():
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def staging(path: Path) -> Iterator[sqlite3.Connection]:
+    """A new database at `staged_file(path)`, which is deleted if the block fails. Hold the lock."""
+    staged = staged_file(path)
+    try:
+        with plain_errors():
+            staged.unlink(missing_ok=True)
+            with closing(_open(_created(staged))) as connection:
+                connection.execute("PRAGMA journal_mode = OFF")
+                yield connection
+    except BaseException:
+        staged.unlink(missing_ok=True)
+        raise
+
+
+def staged_file(path: Path) -> Path:
+    return path.with_suffix(".part")
+
+
+def side_files(path: Path) -> list[Path]:
+    return [file for suffix in _SIDE_FILES if (file := Path(f"{path}{suffix}")).exists()]
+
+
+def backup_folder(path: Path) -> Path:
+    return path.parent / "backups"
+
+
+def version_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def is_known(connection: sqlite3.Connection) -> bool:
+    """Whether its rows are of a schema that can be read and written without migrating."""
+    return schema.FIRST_RELEASED <= version_of(connection) <= len(schema.MIGRATIONS)
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    version = version_of(connection)
+    for number, script in enumerate(schema.MIGRATIONS[version:], version + 1):
+        connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT")
+
+
+def copy(source: sqlite3.Connection, target: sqlite3.Connection) -> None:
+    source.backup(target)
+    target.execute("SELECT 1 FROM sqlite_master").fetchall()  # it now finds itself in WAL mode
+    target.execute("PRAGMA journal_mode = OFF")
+
+
+def keep_as_backup(path: Path, name: str) -> None:
+    """Move the staged file among the backups."""
+    backup_folder(path).mkdir(FOLDER_MODE, exist_ok=True)
+    staged_file(path).replace(backup_folder(path) / name)
+
+
+@contextmanager
+def checking() -> Iterator[None]:
+    """As `plain_errors`, for statements that can only fail if the schema is damaged."""
+    with plain_errors():
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR:
+                raise DamagedStoreError from error
+            raise
+
+
+def check(connection: sqlite3.Connection) -> None:
+    """Raises `DamagedStoreError` unless every page and every value is sound. Slow."""
+    with checking(), connection:
+        connection.execute("BEGIN")
+        if connection.execute("PRAGMA integrity_check(1)").fetchall()[0][0] != "ok":
+            raise DamagedStoreError
+        for conversation_id in rows.conversation_ids(connection):
+            conversation = rows.read(connection, conversation_id)
+            if not (conversation and conversation.is_tree()):
+                raise DamagedStoreError
+        with closing(connection.execute("SELECT * FROM pictures")) as pictures:
+            for row in pictures:
+                rows.to_picture_file(row)
+
+
+def check_index(connection: sqlite3.Connection) -> None:
+    """The same for the search index. This holds off all writers."""
+    with checking(), connection:
+        connection.execute("INSERT INTO search (search) VALUES ('integrity-check')")
+
+
+def compact(connection: sqlite3.Connection) -> None:
+    """Leave nothing in the file and its log but the present rows. Slow."""
+    with connection:  # the index keeps a deleted message's words until its segments are merged
+        connection.execute("INSERT INTO search (search) VALUES ('optimize')")
+    connection.execute("VACUUM")  # `secure_delete` misses the old places of rows that have moved
+    if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
+        raise BusyStoreError
+
+
+def _open(name: Path | str) -> sqlite3.Connection:
+    connection = sqlite3.connect(name, _BUSY_SECONDS, check_same_thread=False, uri=True)
+    connection.row_factory = sqlite3.Row
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA secure_delete = ON")
+    return connection
+
+
+def _created(path: Path) -> Path:
+    """SQLite would make it readable by all. Its side files take their mode from it."""
+    if not path.exists():  # closing any handle to a file would drop this process's locks on it
+        path.parent.mkdir(FOLDER_MODE, parents=True, exist_ok=True)
+        path.touch(FILE_MODE)
+    return path
+
+
+def _upgrade(connection: sqlite3.Connection, path: Path) -> None:
+    version = version_of(connection)
+    if version > len(schema.MIGRATIONS):
         raise StoreError(
             "Your conversations were saved by a newer Arclight: update the app to open them."
         )
     if version <= 0 and connection.execute("SELECT 1 FROM sqlite_master").fetchone():
         raise DamagedStoreError
-    if path and 0 < version < len(MIGRATIONS):
-        _copy(connection, _backup_folder(path) / f"version-{version}.db")
-    for number, script in enumerate(MIGRATIONS[version:], version + 1):
-        connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT")
-
-
-def back_up_daily(path: Path) -> None:
-    """Make today's backup unless there is one. A damaged file is reported, never copied. Slow."""
-    target = _backup_folder(path) / time.strftime("daily-%Y-%m-%d.db")
-    if target.exists():
-        return
-    with plain_errors(), closing(sqlite3.connect(path)) as connection:
-        if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-            raise DamagedStoreError
-        if connection.execute("SELECT 1 FROM messages").fetchone():
-            _copy(connection, target)
-            for old in sorted(target.parent.glob("daily-*.db"))[:-DAILY_BACKUPS_KEPT]:
-                old.unlink()
-
-
-def backups(path: Path) -> list[Path]:
-    """The backups of this file, newest first."""
-    found = _backup_folder(path).glob("*.db")
-    return sorted(found, key=lambda backup: backup.stat().st_mtime, reverse=True)
-
-
-def replace_file(path: Path, backup: Path | None) -> None:
-    """Set the closed file aside, and put a copy of `backup`, or nothing, in its place."""
-    with plain_errors():
-        staged = path.with_suffix(".part")
-        if backup:
-            shutil.copyfile(backup, staged)
-        if path.exists():
-            kept = set_aside(path)
-            for suffix in ("-wal", "-shm"):
-                if (companion := Path(f"{path}{suffix}")).exists():
-                    companion.replace(f"{kept}{suffix}")
-        if backup:
-            staged.replace(path)
-
-
-def _backup_folder(path: Path) -> Path:
-    return path.parent / "backups"
-
-
-def _copy(connection: sqlite3.Connection, target: Path) -> None:
-    target.parent.mkdir(exist_ok=True)
-    staged = target.with_name("backup.part")
-    staged.unlink(missing_ok=True)
-    try:
-        with closing(sqlite3.connect(staged)) as copy:
-            connection.backup(copy)
-        staged.replace(target)
-    finally:
-        staged.unlink(missing_ok=True)
+    if schema.FIRST_RELEASED <= version < len(schema.MIGRATIONS):
+        check(connection)
+        compact(connection)  # an older release may have left traces of what it deleted
+        with staging(path) as staged:
+            copy(connection, staged)
+        keep_as_backup(path, f"version-{version}.db")
+    migrate(connection)

@@ -1,5 +1,6 @@
 """Changing a conversation. Each change is stored first, so a failed save leaves it as it was."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,12 +20,18 @@ def change(
     """Set fields, and add and remove messages. A picture that nothing shows any more is deleted."""
     added, removed = list(added), list(removed)
     messages = conversation.messages | {message.id: message for message in added}
-    for message in removed:
-        del messages[message.id]
     changed = replace(conversation, messages=messages, **values)
-    unused = conversation.digests() - changed.digests()
-    sent = any(message.role == "user" for message in added)
-    store.save(changed, added, removed, files=files, unused=unused, flush=sent)
+    if removed:
+        changed = changed.without({message.id for message in removed})
+    store.save(
+        changed,
+        added,
+        removed,
+        files=files,
+        unused=conversation.digests() - changed.digests(),
+        discarded=bool(_parts(conversation.draft) - _parts(changed.draft, *added)),
+        flush=bool(removed) or any(message.role == "user" for message in added),
+    )
     vars(conversation).update(vars(changed))
 
 
@@ -78,3 +85,9 @@ def remove(store: ConversationStore, conversation: Conversation, message: Messag
     leaf = conversation.newest_leaf(others[-1].id) if others else message.parent
     change(store, conversation, removed=removed, leaf=leaf)
     return Removed(removed, files)
+
+
+def _parts(*holders: Draft | Message) -> Counter[str]:
+    """Their pictures and files. A file that is read in another encoding is still the same."""
+    pictures = (each.digest for holder in holders for each in holder.pictures)
+    return Counter([*pictures, *(each.name for holder in holders for each in holder.attachments)])

@@ -6,8 +6,9 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from app.conversations.tree import Conversation, new_id
+from app.conversations.tree import UNTITLED, Conversation, Draft, Message, clean_title, new_id
 from app.errors import AppError
 from app.files import write_whole
 from app.records import from_json
@@ -16,16 +17,17 @@ from engine_ext import EngineError, SamplingParams
 _FORMAT = "arclight-conversation"
 _VERSION = 1
 _MAX_MIB = 1024
+_MAX_NAME = 1000
 _LATEST_TIME = 32_000_000_000  # about the year 3000, where Windows' calendar ends
 
 
 def export(conversation: Conversation, pictures: Mapping[str, bytes], path: Path) -> None:
-    """Write every branch to a `.json` file, or to any other the shown branch as Markdown."""
-    if path.suffix.lower() == ".json":
+    """Write the shown branch to a `.md` file as Markdown, or to any other every branch as JSON."""
+    if path.suffix.lower() != ".md":
         document = {
             "format": _FORMAT,
             "version": _VERSION,
-            "conversation": asdict(conversation),
+            "conversation": asdict(conversation, dict_factory=_exported),
             "pictures": [base64.b64encode(file).decode() for file in pictures.values()],
         }
         text = json.dumps(document, ensure_ascii=False, indent=1)
@@ -57,16 +59,24 @@ def read_export(path: Path) -> tuple[Conversation, dict[str, bytes]]:
     except OSError as error:
         raise AppError(f"{path.name} cannot be read ({error.strerror}): check the file.") from error
     except (ValueError, TypeError, RecursionError, EngineError) as error:
+        reason = " ".join(str(error).split()).rstrip(".")
         raise AppError(
-            f"{path.name} is not a sound Arclight conversation: choose a JSON file that the app "
-            "has exported."
+            f"{path.name} is not a sound Arclight conversation ({reason:.200}): choose a JSON file "
+            "that the app has exported."
         ) from error
     conversation.id = new_id()
-    conversation.title = conversation.title or path.stem
+    name = path.stem.encode(errors="replace").decode()
+    conversation.title = clean_title(conversation.title) or clean_title(name) or UNTITLED
+    conversation.leaf = conversation.newest_leaf(conversation.leaf)
     for message in conversation.messages.values():
         if message.state == "streaming":
             message.state = "interrupted"
-    return conversation, pictures
+    return conversation, {digest: pictures[digest] for digest in conversation.digests()}
+
+
+def _exported(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An attachment goes as its name and text: how it was read is no part of the format."""
+    return {name: value for name, value in fields if name not in ("encoding", "original")}
 
 
 def _check(conversation: Conversation, pictures: Mapping[str, bytes]) -> None:
@@ -74,12 +84,20 @@ def _check(conversation: Conversation, pictures: Mapping[str, bytes]) -> None:
     messages = conversation.messages
     if any(key != message.id for key, message in messages.items()):
         raise ValueError("a message is filed under another's id")
-    if len(conversation.below(None)) != len(messages) or conversation.leaf not in (None, *messages):
-        raise ValueError("the messages do not form a tree")
+    if not conversation.is_tree():
+        raise ValueError("a message's parent, or the leaf, is not among the messages")
     if not conversation.digests() <= pictures.keys():
         raise ValueError("a picture is missing")
     if not 0 <= conversation.updated <= _LATEST_TIME:
-        raise ValueError("the date is impossible")
+        raise ValueError("the date of its update is impossible")
+    holders: list[Draft | Message] = [conversation.draft, *messages.values()]
+    shown = [picture for holder in holders for picture in holder.pictures]
+    if any(min(each.width, each.height, each.max_tokens) < 1 for each in shown):
+        raise ValueError("a picture's width, height or max_tokens is below 1")
+    names = [each.name for each in shown] + [each.model for each in messages.values()]
+    names += [file.name for holder in holders for file in holder.attachments]
+    if any(len(name) > _MAX_NAME for name in names):
+        raise ValueError(f"the name of a file or a model has over {_MAX_NAME:,} characters")
 
 
 def _markdown(conversation: Conversation) -> str:

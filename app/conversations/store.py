@@ -1,45 +1,20 @@
 """Saving, listing and searching conversations."""
 
-import json
 import re
 import sqlite3
 import threading
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
-from app.conversations import database
-from app.conversations.database import DamagedStoreError, StoreError
-from app.conversations.tree import (
-    AttachedPicture,
-    Attachment,
-    Conversation,
-    Draft,
-    Message,
-    Setup,
-    Statistics,
-)
-from app.records import from_json
-from engine_ext import Cut
+from app.conversations import backups, database, recovery, rows, tombstones
+from app.conversations.errors import DamagedStoreError, StoreError, plain_errors
+from app.conversations.tombstones import Tombstone
+from app.conversations.tree import Conversation, Message
 
-_SAVE_CONVERSATION = """
-    INSERT INTO conversations
-    VALUES (:id, :title, :created, :updated, :pinned, :draft, :setup, :leaf)
-    ON CONFLICT (id) DO UPDATE SET title = :title, updated = :updated, pinned = :pinned,
-        draft = :draft, setup = :setup, leaf = :leaf
-"""
-_SAVE_MESSAGE = """
-    INSERT INTO messages VALUES (NULL, :conversation, :id, :parent, :role, :state, :created,
-        :content, :reasoning, :reasoning_seconds, :model, :error, :statistics, :attachments,
-        :pictures, :cut)
-    ON CONFLICT (conversation, id) DO UPDATE SET state = :state, content = :content,
-        reasoning = :reasoning, reasoning_seconds = :reasoning_seconds, model = :model,
-        error = :error, statistics = :statistics, cut = :cut
-"""
-_SAVE_PICTURE = "INSERT OR IGNORE INTO pictures VALUES (?, ?, ?)"
-_HOLDS = "SELECT 1 FROM conversations WHERE id = ?"
 _SUMMARY = "SELECT id, title, updated, pinned FROM conversations"
 _TRIGRAM = 3
 _SEARCH_WORDS = 8
@@ -62,11 +37,14 @@ class ConversationStore:
 
     If the file cannot be opened it is left as it is, `problem` says why, and conversations are
     held in memory until `restore` puts a sound file in its place.
+
+    A store that is not `primary` may be open beside the window's, and leaves its work alone.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, primary: bool = True) -> None:
         self.path = path
         self.problem: StoreError | None = None
+        self._primary = primary
         self._lock = threading.RLock()
         self._open()
 
@@ -75,17 +53,23 @@ class ConversationStore:
             self._connection.close()
 
     def restore(self, backup: Path | None) -> None:
-        """Go back to a backup, or with None start afresh. The present file is kept beside it."""
-        with self._lock:
-            listed = self.summaries() if self.problem else []
-            unsaved = [(self.load(each.id), self.picture_files(each.id)) for each in listed]
-            self._connection.close()
+        """Go back to a backup, or with None to nothing. The present file is kept beside it. Slow.
+
+        If that file is damaged, all that can be read of it is carried over, as is all in memory.
+        """
+        with database.locked(self.path), self._lock:
+            damaged = self._is_damaged()
+            in_memory = self._connection if self.problem else None
+            staged = recovery.stage_restore(self.path, backup, damaged, in_memory)
+            if not in_memory:
+                self._connection.close()
             try:
-                database.replace_file(self.path, backup)
+                recovery.put_in_place(staged, self.path)
+                self._connection.close()
+                in_memory = None
             finally:
-                self._open()
-                for conversation, files in unsaved:
-                    self.save(conversation, conversation.messages.values(), files=files)
+                if not in_memory:
+                    self._open()
 
     def save(
         self,
@@ -95,37 +79,39 @@ class ConversationStore:
         *,
         files: Mapping[str, bytes] | None = None,
         unused: Iterable[str] = (),
+        discarded: bool = False,
         flush: bool = False,
     ) -> None:
         """Write the conversation's own fields and these changes to its messages, all or nothing.
 
-        The `files` of pictures are added, and those of the `unused` digests deleted.
-        Every save survives a crash of the app. With `flush` it survives a power cut too.
+        The `files` of pictures are added, and those of the `unused` digests deleted. `discarded`
+        says that a picture or a file has been taken out of the draft. A deleted conversation
+        stays deleted. Every save survives a crash of the app, and with `flush` a power cut too.
         """
-        row = vars(conversation) | {
-            "draft": json.dumps(asdict(conversation.draft)),
-            "setup": json.dumps(asdict(conversation.setup)),
-        }
-        with self._transaction(flush) as connection:
-            connection.execute(_SAVE_CONVERSATION, row)
-            connection.executemany(_SAVE_MESSAGE, [_row(conversation, each) for each in messages])
-            connection.executemany(
-                "DELETE FROM messages WHERE conversation = ? AND id = ?",
-                [(conversation.id, each.id) for each in removed],
-            )
-            connection.executemany(
-                _SAVE_PICTURE, [(conversation.id, *each) for each in (files or {}).items()]
-            )
-            connection.executemany(
-                "DELETE FROM pictures WHERE conversation = ? AND digest = ?",
-                [(conversation.id, digest) for digest in unused],
-            )
+        messages, removed_ids = list(messages), [each.id for each in removed]
+        times = conversation.created, time.time() + tombstones.UNDO_SECONDS
+        deleted = [Tombstone(conversation.id, "message", each, *times) for each in removed_ids]
+        if discarded:
+            deleted.append(Tombstone(conversation.id, "draft", None, *times))
+        with self._transaction("flush" if flush else "write") as connection:
+            if tombstones.is_deleted(connection, conversation.id):
+                return
+            _write(connection, conversation, messages, files or {})
+            rows.delete_parts(connection, conversation.id, removed_ids, unused)
+            tombstones.cancel_messages(connection, conversation.id, [x.id for x in messages])
+            tombstones.write(connection, deleted)
+
+    def insert(self, conversation: Conversation, files: Mapping[str, bytes]) -> None:
+        """Store a whole conversation: a new one, or one whose deletion is being undone."""
+        with self._transaction("flush") as connection:
+            tombstones.cancel(connection, conversation.id)
+            _write(connection, conversation, conversation.messages.values(), files)
 
     def add_picture(self, conversation_id: str, digest: str, file: bytes) -> None:
         """Keep a picture's file, if the conversation has been saved and is still there. Slow."""
-        with self._transaction() as connection:
-            if connection.execute(_HOLDS, [conversation_id]).fetchone():
-                connection.execute(_SAVE_PICTURE, [conversation_id, digest, file])
+        with self._transaction("write") as connection:
+            if rows.holds(connection, conversation_id):
+                rows.write_pictures(connection, conversation_id, {digest: file})
 
     def picture_file(self, conversation_id: str, digest: str) -> bytes:
         select = "SELECT file FROM pictures WHERE conversation = ? AND digest = ?"
@@ -134,38 +120,52 @@ class ConversationStore:
         return bytes(found[0]["file"])
 
     def picture_files(self, conversation_id: str) -> dict[str, bytes]:
-        select = "SELECT digest, file FROM pictures WHERE conversation = ?"
-        return {row["digest"]: row["file"] for row in self._query(select, conversation_id)}
-
-    def delete(self, conversation_id: str) -> None:
         with self._transaction() as connection:
-            connection.execute("DELETE FROM conversations WHERE id = ?", [conversation_id])
+            return rows.read_pictures(connection, conversation_id)
+
+    def delete(self, conversation_id: str, *, undoable: bool = True) -> None:
+        """Its traces stay until `erasure.erase` is called, once it can no longer be undone."""
+        final = time.time() + tombstones.UNDO_SECONDS if undoable else 0
+        select = "SELECT created FROM conversations WHERE id = ?"
+        with self._transaction("flush") as connection:
+            for (created,) in connection.execute(select, [conversation_id]).fetchall():
+                rows.delete(connection, conversation_id)
+                deleted = Tombstone(conversation_id, "conversation", None, created, final)
+                tombstones.write(connection, [deleted])
+
+    def final_deletions(self, by: float) -> list[Tombstone]:
+        """Those since the window's start that can no longer be undone at this time."""
+        with self._transaction() as connection:
+            return [each for each in tombstones.read(connection) if each.final <= by]
+
+    def mark_erased(self, erased: Iterable[Tombstone]) -> None:
+        with self._transaction("write") as connection:
+            tombstones.mark_erased(connection, erased)
+
+    def outside_version(self) -> int:
+        """A number that changes whenever another connection has written to the file."""
+        return int(self._query("PRAGMA data_version")[0][0])
 
     def load(self, conversation_id: str) -> Conversation:
-        found = self._query("SELECT * FROM conversations WHERE id = ?", conversation_id)
-        if not found:
-            raise StoreError("That conversation has been deleted: choose another.")
-        rows = self._query(
-            "SELECT * FROM messages WHERE conversation = ? ORDER BY number", conversation_id
-        )
-        try:
-            fields = dict(found[0])
-            fields.update(
-                pinned=bool(fields["pinned"]),
-                draft=from_json(Draft, json.loads(fields["draft"])),
-                setup=from_json(Setup, json.loads(fields["setup"])),
-                messages={row["id"]: _message(row) for row in rows},
-            )
-        except (ValueError, TypeError) as error:
-            raise DamagedStoreError from error
-        return Conversation(**fields)
+        with self._transaction() as connection:
+            if conversation := rows.read(connection, conversation_id):
+                return conversation
+        raise StoreError("That conversation has been deleted: choose another.")
+
+    def whole(self, conversation_id: str) -> tuple[Conversation, dict[str, bytes]] | None:
+        """A conversation and the files of its pictures, as they were at one moment."""
+        with self._transaction() as connection:
+            if conversation := rows.read(connection, conversation_id):
+                return conversation, rows.read_pictures(connection, conversation_id)
+        return None
 
     def holds(self, conversation_id: str) -> bool:
-        return bool(self._query(_HOLDS, conversation_id))
+        with self._transaction() as connection:
+            return rows.holds(connection, conversation_id)
 
     def blank(self) -> Conversation:
         """The conversation that has not begun yet, with its draft."""
-        found = self._query("SELECT id FROM conversations WHERE title = '' LIMIT 1")
+        found = self._query("SELECT id FROM conversations WHERE title = '' ORDER BY created DESC")
         return self.load(found[0]["id"]) if found else Conversation()
 
     def summaries(self, limit: int = -1) -> list[Summary]:
@@ -203,28 +203,54 @@ class ConversationStore:
         select = f"SELECT conversation, id FROM {source} WHERE {' AND '.join(conditions)}"
         matches: dict[str, str] = {}
         with self._transaction() as connection:
-            rows = connection.execute(f"{select} ORDER BY {order} DESC", values)
-            while len(matches) < _SEARCH_RESULTS and (row := rows.fetchone()):
+            cursor = connection.execute(f"{select} ORDER BY {order} DESC", values)
+            while len(matches) < _SEARCH_RESULTS and (row := cursor.fetchone()):
                 matches.setdefault(row["conversation"], row["id"])
-            rows.close()
+            cursor.close()
         return matches
 
     def _open(self) -> None:
         try:
-            self._connection, self.problem = database.connect(self.path), None
+            if backups.is_lost(self.path):
+                raise DamagedStoreError
+            connection = database.connect(self.path, tidy=self._primary)
+            self._connection, self.problem = connection, None
         except StoreError as error:
             self._connection, self.problem = database.connect(None), error
+
+    def _is_damaged(self) -> bool:
+        if self.problem:
+            return isinstance(self.problem, DamagedStoreError)
+        try:
+            database.check(self._connection)
+            database.check_index(self._connection)
+        except DamagedStoreError:
+            return True
+        return False
 
     def _query(self, statement: str, *values: object) -> list[sqlite3.Row]:
         with self._transaction() as connection:
             return connection.execute(statement, values).fetchall()
 
     @contextmanager
-    def _transaction(self, flush: bool = False) -> Iterator[sqlite3.Connection]:
-        with self._lock, database.plain_errors():
-            self._connection.execute(f"PRAGMA synchronous = {'FULL' if flush else 'NORMAL'}")
-            with self._connection:
-                yield self._connection
+    def _transaction(
+        self, purpose: Literal["read", "write", "flush"] = "read"
+    ) -> Iterator[sqlite3.Connection]:
+        with self._lock, plain_errors(), self._connection as connection:
+            connection.execute(f"PRAGMA synchronous = {'FULL' if purpose == 'flush' else 'NORMAL'}")
+            connection.execute("BEGIN" if purpose == "read" else "BEGIN IMMEDIATE")
+            yield connection
+
+
+def _write(
+    connection: sqlite3.Connection,
+    conversation: Conversation,
+    messages: Iterable[Message],
+    files: Mapping[str, bytes],
+) -> None:
+    rows.write(connection, conversation)
+    rows.write_messages(connection, conversation.id, messages)
+    rows.write_pictures(connection, conversation.id, files)
 
 
 def _scan_for(word: str) -> tuple[str, set[str]]:
@@ -237,23 +263,3 @@ def _scan_for(word: str) -> tuple[str, set[str]]:
 
 def _summary(row: sqlite3.Row, match: str | None = None) -> Summary:
     return Summary(row["id"], row["title"], row["updated"], bool(row["pinned"]), match)
-
-
-def _row(conversation: Conversation, message: Message) -> dict[str, Any]:
-    return vars(message) | {
-        "conversation": conversation.id,
-        "statistics": message.statistics and json.dumps(asdict(message.statistics)),
-        "attachments": json.dumps([asdict(each) for each in message.attachments]),
-        "pictures": json.dumps([asdict(each) for each in message.pictures]),
-        "cut": message.cut and json.dumps(asdict(message.cut)),
-    }
-
-
-def _message(row: sqlite3.Row) -> Message:
-    fields = dict(row)
-    del fields["number"], fields["conversation"]
-    fields["statistics"] = row["statistics"] and Statistics(**json.loads(row["statistics"]))
-    fields["attachments"] = tuple(Attachment(**each) for each in json.loads(row["attachments"]))
-    fields["pictures"] = tuple(AttachedPicture(**each) for each in json.loads(row["pictures"]))
-    fields["cut"] = row["cut"] and Cut(**json.loads(row["cut"]))
-    return Message(**fields)

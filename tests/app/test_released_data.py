@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from app import paths
-from app.conversations import database
+from app.conversations import backups
+from app.conversations.erasure import erase
 from app.conversations.exchange import read_export
 from app.conversations.pictures import load_picture
 from app.conversations.store import ConversationStore
@@ -16,6 +17,7 @@ from app.library import Library
 from app.library.downloads import Downloads
 from app.library.index import Index
 from app.settings import SettingsFile
+from tests.support.traces import holders
 
 RELEASED = Path(__file__).parents[1] / "fixtures" / "home-0.1.0"
 
@@ -68,9 +70,22 @@ def test_conversations(store):
 
 
 def test_a_backup(store):
-    (daily,) = (each for each in database.backups(store.path) if each.name.startswith("daily"))
+    (daily,) = (each for each in backups.listed(store.path) if each.name.startswith("daily"))
     store.restore(daily)
     assert_is_the_trip(store, "trip")
+
+
+def test_what_the_release_has_deleted_leaves_the_database_at_its_upgrade():
+    daily = backups.listed(paths.conversations_file())
+    assert paths.conversations_file() in holders()
+    ConversationStore(paths.conversations_file()).close()
+    assert holders() == daily
+
+
+def test_a_deletion_reaches_the_releases_backups(store):
+    store.delete("trip", undoable=False)
+    erase(store, 0)
+    assert holders(b"night train") == [paths.home() / "export.json"]
 
 
 def test_an_export(store):

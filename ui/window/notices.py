@@ -9,13 +9,14 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAccessible, QAccessibleEvent
 from PySide6.QtWidgets import QWidget
 
+from app.conversations.tombstones import UNDO_SECONDS
 from app.errors import AppError
 from ui.window.widgets import Action, Button, Frame, Label, column, discard, row, single_shot
 
 NoticeButton = tuple[str, Action]  # a button
 P = ParamSpec("P")
 
-_REMARK_MILLISECONDS = 10_000
+_REMARK_MILLISECONDS = round(1000 * UNDO_SECONDS)  # Undo is offered for as long as it is there
 _MAX_NOTICES = 3
 _WIDTH = 520
 _MIN_WIDTH = 300
@@ -27,7 +28,7 @@ class Notices(QObject):
         super().__init__(area)
         self._area = area
         self._shown: dict[str, Frame] = {}
-        self._stock: dict[str, Callable[[], NoticeButton]] = {}
+        self._stock: dict[str, Callable[[], tuple[NoticeButton, ...]]] = {}
         self._reference = area
         self.centre_on(area)
 
@@ -41,13 +42,13 @@ class Notices(QObject):
     def texts(self) -> list[str]:
         return list(self._shown)
 
-    def stock(self, text: str, remedy: Callable[[], NoticeButton]) -> None:
-        """Offer this remedy with that problem, whoever meets it."""
-        self._stock[text] = remedy
+    def stock(self, text: str, remedies: Callable[[], tuple[NoticeButton, ...]]) -> None:
+        """Offer these remedies with that problem, whoever meets it."""
+        self._stock[text] = remedies
 
     def problem(self, text: str, *remedies: NoticeButton) -> None:
         if text and text not in self._shown:
-            self._add("problem", text, (self._stock[text](),) if text in self._stock else remedies)
+            self._add("problem", text, self._stock[text]() if text in self._stock else remedies)
 
     def advice(self, text: str, *offers: NoticeButton) -> None:
         if text not in self._shown:

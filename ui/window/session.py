@@ -52,6 +52,7 @@ class Session(QObject):
         self.answer, self.go_on = reported(chat.answer), reported(chat.go_on)
         self.regenerate, self.show_version = reported(chat.regenerate), reported(chat.show_version)
         self.update_conversation = reported(chat.update_conversation)
+        self.forget = reported(chat.forget)
 
     @property
     def conversation(self) -> Conversation:
@@ -86,7 +87,7 @@ class Session(QObject):
         Task(self, lambda: exchange.read_export(path), lambda x: insert(*x), self._notices.problem)
 
     def restore(self, backup: Path | None) -> None:
-        """Replace every conversation with a backup's, or with none."""
+        """Go back to a backup, or with None start afresh."""
 
         def reopen(problem: str | None) -> None:
             self._notices.problem(problem or str(self.store.problem or ""))

@@ -10,7 +10,7 @@ from PySide6.QtGui import QDesktopServices, QShowEvent
 from PySide6.QtWidgets import QFileDialog
 
 from app import paths
-from app.conversations import database
+from app.conversations import backups
 from app.settings import APPEARANCE, SettingsFile
 from engine_ext import EngineOptions
 from ui.window.background import Task
@@ -88,7 +88,7 @@ class SettingsPage(Page):
         values = asdict(self._settings.values)
         for name, field in self._appearance.items():
             field.show_value(values[name])
-        found = database.backups(self._session.store.path)
+        found = backups.listed(self._session.store.path)
         self._backups.offer({str(each): _date(each) for each in found} or {"": "None yet"})
         self._restore.setEnabled(bool(found))
 

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from app.conversations.store import ConversationStore, Summary
+from app.conversations.tree import clean_title
 from ui.window import theme
 from ui.window.background import Task
 from ui.window.notices import Notices
@@ -167,6 +168,9 @@ class ConversationList(QListWidget):
         self.customContextMenuRequested.connect(self._menu)
 
     def show_summaries(self, summaries: list[Summary], searching: bool) -> None:
+        editing = self.state() == QAbstractItemView.State.EditingState
+        if editing and summaries == list(self._summaries.values()):
+            return  # drawing them again would end the renaming
         position = self.verticalScrollBar().value()
         self._summaries = {each.id: each for each in summaries}
         self._more.hide()
@@ -222,7 +226,7 @@ class ConversationList(QListWidget):
         summary = self._summaries[item.data(_SUMMARY)]
         with QSignalBlocker(self):
             self._session.update_conversation(
-                summary.id, title=item.text().strip() or summary.title
+                summary.id, title=clean_title(item.text()) or summary.title
             )
 
     def _hover(self, item: QListWidgetItem) -> None:

@@ -16,9 +16,10 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from app import paths
-from app.conversations import database
-from app.conversations.database import DamagedStoreError, StoreError
+from app.conversations import backups
+from app.conversations.errors import DamagedStoreError
 from app.conversations.store import ConversationStore
+from app.conversations.upkeep import Upkeep
 from app.hardware import hardware_sources
 from app.monitoring.activity import Activity
 from app.service.service import ChatService
@@ -44,7 +45,7 @@ from ui.window.widgets import Action, Frame, discard, row, single_shot
 if TYPE_CHECKING:
     from ui.window.monitor.strip import Strip
 
-_BACKUP_CHECK_MILLISECONDS = 3_600_000
+_UPKEEP_MILLISECONDS = 250
 _GRAPHS_MILLISECONDS = 50  # after the first paint
 _STRIP_WIDTH = 272
 _UNSAVED = "Some of what was written is not saved yet: copy it, or mend the cause, then close."
@@ -61,7 +62,8 @@ class MainWindow(QMainWindow):
         self.settings = SettingsFile(paths.settings_file())
         theme.apply(self.settings.values.theme)
         super().__init__()
-        self.store = ConversationStore(paths.data_folder() / "conversations.db")
+        self.store = ConversationStore(paths.conversations_file())
+        self._upkeep = Upkeep(self.store)
         self._sampler = HardwareSampler(hardware_sources())
         self._activity = Activity(self._sampler)
         self._service = ChatService(self._activity.record, open_engine)
@@ -128,6 +130,7 @@ class MainWindow(QMainWindow):
         self.closing.emit()
         self.hide()  # at once, however long a large model takes to free
         self.session.close()
+        self._upkeep.stop()  # while the service can still be told what to forget
         self._remember(geometry=geometry)
         self.serving.close()
         self.models.close()
@@ -136,6 +139,7 @@ class MainWindow(QMainWindow):
         self.sidebar.stop(wait_seconds=1)
         for timer in self.findChildren(QTimer):  # none may reach the store once it is closed
             timer.stop()
+        self._upkeep.wait()
         self.store.close()
         super().closeEvent(event)
 
@@ -196,7 +200,7 @@ class MainWindow(QMainWindow):
 
     def _start(self) -> None:
         single_shot(self, _GRAPHS_MILLISECONDS, self._load_graphs).start()
-        self.notices.stock(str(DamagedStoreError()), self._store_remedy)
+        self.notices.stock(str(DamagedStoreError()), self._store_remedies)
         self.models.start()
         self.serving.start()
         self.sidebar.refresh()
@@ -205,31 +209,23 @@ class MainWindow(QMainWindow):
             self.session.open(last if self.store.holds(last) else None)
         if self.settings.problem:
             self.notices.problem(self.settings.problem, ("Reset", self._reset_settings))
-        self._report_store(self.store.problem)
-        backups = QTimer(self, interval=_BACKUP_CHECK_MILLISECONDS)
-        backups.timeout.connect(self._back_up)
-        backups.start()
-        self._back_up()
+        self.notices.problem(str(self.store.problem or ""))
+        self._start_upkeep()
 
-    def _back_up(self) -> None:
-        path = self.store.path
+    def _start_upkeep(self) -> None:
+        self._upkeep.deleted.connect(self.session.forget)
+        self._upkeep.changed.connect(self.sidebar.refresh)
+        self._upkeep.failed.connect(self.notices.problem)
+        self._upkeep.start()
+        timer = QTimer(self, interval=_UPKEEP_MILLISECONDS)
+        timer.timeout.connect(self._upkeep.poll)
+        timer.start()
 
-        def work() -> StoreError | None:
-            try:
-                database.back_up_daily(path)
-            except StoreError as error:
-                return error
-            return None
-
-        if not self.store.problem:
-            Task(self, work, self._report_store, self.notices.problem)
-
-    def _report_store(self, error: StoreError | None) -> None:
-        self.notices.problem(str(error or ""))
-
-    def _store_remedy(self) -> NoticeButton:
-        backup = next(iter(database.backups(self.store.path)), None)
-        return "Restore" if backup else "Start afresh", lambda: self.session.restore(backup)
+    def _store_remedies(self) -> tuple[NoticeButton, ...]:
+        afresh = "Start afresh", lambda: self.session.restore(None)
+        if found := backups.listed(self.store.path):
+            return ("Restore", lambda: self.session.restore(found[0])), afresh
+        return (afresh,)
 
     def _reset_settings(self) -> None:
         with self.notices.reporting():

@@ -2,6 +2,7 @@ from contextlib import closing
 
 import pytest
 
+from app import paths
 from app.chat.stored_reply import StoredReply
 from app.conversations import edits
 from app.conversations.store import ConversationStore
@@ -10,8 +11,9 @@ from engine_ext.events import Finished, ReplyText
 
 
 @pytest.fixture
-def path(tmp_path):
-    return tmp_path / "мои данные" / "conversations.db"
+def path(tmp_path, monkeypatch):
+    monkeypatch.setenv("ARCLIGHT_HOME", str(tmp_path / "мои данные #1 100%"))
+    return paths.conversations_file()
 
 
 @pytest.fixture

@@ -46,6 +46,7 @@ def test_markdown_has_the_shown_branch(conversation, tmp_path):
         ("conversation", "updated", 1e18),
         ("conversation", "title", "\ud800"),
         ("conversation", "setup", {"sampling": {"top_p": 7}}),
+        ("conversation", "draft", {"attachments": [{"name": "n" * 1001, "text": ""}]}),
         ("message", "parent", "absent"),
         ("message", "role", "wizard"),
         ("message", "content", None),
@@ -62,6 +63,27 @@ def test_an_unsound_export_is_refused(conversation, tmp_path, part, field, value
     file.write_text(json.dumps(document))
     with pytest.raises(AppError, match="not a sound"):
         read_export(file)
+
+
+def imported_with(conversation, file, **fields):
+    export(conversation, {}, file)
+    document = json.loads(file.read_bytes())
+    merged = document["conversation"] | fields
+    document["conversation"] = {name: value for name, value in merged.items() if value is not None}
+    file.write_text(json.dumps(document))
+    return read_export(file)[0]
+
+
+def test_an_absent_leaf_and_an_endless_title_are_mended(conversation, tmp_path):
+    imported = imported_with(conversation, tmp_path / "a.json", leaf=None, title="long " * 200_000)
+    assert imported.branch() == conversation.branch()
+    assert imported.title == ("long " * 40).strip()
+
+
+@pytest.mark.parametrize("stop", [5, "END", [5]])
+def test_a_wrong_setting_is_refused_by_its_name(conversation, tmp_path, stop):
+    with pytest.raises(AppError, match="stop must be a list of texts"):
+        imported_with(conversation, tmp_path / "a.json", setup={"sampling": {"stop": stop}})
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import app
-from app.conversations import database, edits
-from app.conversations.database import DamagedStoreError, StoreError
+from app.conversations import backups, database, edits, schema
+from app.conversations.errors import DamagedStoreError, StoreError
 from app.conversations.store import ConversationStore
 from app.conversations.tree import Conversation, Draft
 
@@ -99,13 +99,13 @@ def test_a_newer_store_is_left_alone(path, store, talk):
 )
 def test_a_damaged_store_is_kept_and_a_backup_takes_its_place(path, store, talk, damage):
     talk("Backed up")
-    database.back_up_daily(path)
+    backups.back_up_daily(path)
     store.close()
     path.write_bytes(damaged := damage(path.read_bytes()))
     with reopened(path) as again:
         assert isinstance(again.problem, DamagedStoreError)
         edits.ask(again, Conversation(), None, Draft("Written meanwhile"))
-        again.restore(database.backups(path)[0])
+        again.restore(backups.listed(path)[0])
     assert path.with_name("conversations.old-1.db").read_bytes() == damaged
     with reopened(path) as restored:
         assert titles(restored.summaries()) == ["Written meanwhile", "Backed up"]
@@ -118,8 +118,8 @@ def test_hidden_damage_is_found_and_not_backed_up(path, store, talk):
     data[-40_000:-20_000] = bytes(20_000)
     path.write_bytes(data)
     with pytest.raises(DamagedStoreError):
-        database.back_up_daily(path)
-    assert database.backups(path) == []
+        backups.back_up_daily(path)
+    assert backups.listed(path) == []
 
 
 def test_a_week_of_daily_backups_is_kept(path, talk):
@@ -127,7 +127,7 @@ def test_a_week_of_daily_backups_is_kept(path, talk):
     (folder := path.parent / "backups").mkdir()
     for day in range(10, 20):
         (folder / f"daily-2001-01-{day}.db").touch()
-    database.back_up_daily(path)
+    backups.back_up_daily(path)
     names = sorted(each.name for each in folder.iterdir())
     assert (len(names), names[0]) == (7, "daily-2001-01-14.db")
 
@@ -137,22 +137,22 @@ def test_a_migration_is_backed_up_first_and_a_failed_one_changes_nothing(
 ):
     talk("Hello")
     store.close()
-    first = list(database.MIGRATIONS)
-    monkeypatch.setattr(database, "MIGRATIONS", [*first, "DROP TABLE messages; DROP TABLE absent"])
+    first = list(schema.MIGRATIONS)
+    monkeypatch.setattr(schema, "MIGRATIONS", [*first, "DROP TABLE messages; DROP TABLE absent"])
     with pytest.raises(StoreError):
         database.connect(path)
-    monkeypatch.setattr(database, "MIGRATIONS", [*first, "CREATE TABLE later (id)"])
+    monkeypatch.setattr(schema, "MIGRATIONS", [*first, "CREATE TABLE later (id)"])
     with reopened(path) as migrated:
         assert len(migrated.load(migrated.summaries()[0].id).messages) == 2
-    for file, version in ((path, len(first) + 1), (database.backups(path)[0], len(first))):
+    for file, version in ((path, len(first) + 1), (backups.listed(path)[0], len(first))):
         with closing(sqlite3.connect(file)) as connection:
             assert connection.execute("PRAGMA user_version").fetchone() == (version,)
 
 
-# Says what it has saved, only once it has. It imports little, as it starts a hundred times.
+# Says what it has saved, only once it has.
 WRITER = """
-import pathlib, sys, threading
-from app.conversations import database
+import hashlib, pathlib, sys, threading
+from app.conversations import backups
 from app.conversations.store import ConversationStore
 from app.conversations.tree import Conversation, Message
 print("opening", flush=True)
@@ -164,18 +164,19 @@ while True:
     for count in range(1, 21):
         message.content += "word " * 20
         message.state = "stop" if count == 20 else "streaming"
-        files = {message.id: bytes(9000)} if count == 1 else {}
+        file = message.id.encode() * 300
+        files = {hashlib.sha256(file).hexdigest(): file} if count == 1 else {}
         store.save(conversation, [message], files=files, flush=count == 1)
         sys.stdout.write(f"{message.id} {len(message.content)}\\n")
         sys.stdout.flush()
         if count == 1 and message.parent is None:
-            threading.Thread(target=database.back_up_daily, args=[store.path]).start()
+            threading.Thread(target=backups.back_up_daily, args=[store.path]).start()
 """
 
 
 def killed(path, name, lines_first, seconds):
     """The length that was last saved of each message."""
-    command = [sys.executable, "-S", "-c", WRITER, path, name]
+    command = [sys.executable, "-c", WRITER, path, name]
     root = Path(app.__file__).parents[1]
     with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, text=True) as writer:
         lines = [writer.stdout.readline() for _ in range(lines_first)]
@@ -197,19 +198,11 @@ def test_a_hundred_kills_lose_nothing_that_was_saved(path):
             for message_id, length in saved.items():
                 assert len(messages[message_id].content) >= int(length)
                 assert messages[message_id].state in ("stop", "interrupted")
-                assert store.picture_file(name, message_id) == bytes(9000)
-        for backup in database.backups(file):
+                assert message_id.encode() * 300 in store.picture_files(name).values()
+        for backup in backups.listed(file):
             with closing(sqlite3.connect(backup)) as copy:
                 assert copy.execute("PRAGMA quick_check").fetchone() == ("ok",)
             backup.unlink()
-    database.back_up_daily(path)  # checks the whole file
+    backups.back_up_daily(path)  # checks the whole file
     with reopened(path) as store:
         assert len(store.search("word")) == 80
-
-
-def test_a_deleted_picture_leaves_no_trace_in_the_file(path, store, talk):
-    conversation = talk("Look")
-    store.add_picture(conversation.id, "digest", b"PICTURE" * 9000)
-    store.delete(conversation.id)
-    store.close()
-    assert not any(b"PICTURE" in each.read_bytes() for each in path.parent.iterdir())

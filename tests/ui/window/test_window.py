@@ -3,7 +3,7 @@ import threading
 import pytest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QPlainTextEdit, QTextBrowser
 
-from app.conversations import database
+from app.conversations import backups
 from app.settings import SettingsFile
 from engine_ext.config import EngineOptions
 from tests.support.scripted_engine import HOLD
@@ -62,7 +62,7 @@ def test_a_full_disk_loses_neither_the_question_nor_the_reply(user, script):
 
 def test_one_click_restores_a_damaged_store(user, start, script):
     user.ask("Kept")
-    database.back_up_daily(path := user.window.store.path)
+    backups.back_up_daily(path := user.window.store.path)
     user.window.close()
     path.write_bytes(b"junk" * 999)
     user = start(script)
