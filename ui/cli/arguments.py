@@ -50,6 +50,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     _add_options(parser, "engine options", EngineOptions.options())
     command = _subcommands(parser, "command", required=False)
     _declare_chat(_model_command(command("chat", "Chat in the terminal.")))
+    _declare_chats(command("chats", "List, export, import and delete the window's conversations."))
     _declare_serve(command("serve", "Serve the OpenAI and Anthropic APIs."))
     _declare_models(command("models", "Manage the library of models."))
     _add_json(_model_command(command("plan", "Say where a model would go in memory, and why.")))
@@ -96,6 +97,26 @@ def _declare_chat(parser: ArgumentParser) -> None:
     add_text("--system", help="The system prompt.")
     add_text("--stop", action="append", help="End the reply before this text. May be repeated.")
     _add_options(parser, "sampling (the defaults are the model's own)", SamplingParams.options())
+
+
+def _declare_chats(parser: ArgumentParser) -> None:
+    action = _subcommands(parser, "action", required=True)
+    _add_json(action("list", "List the conversations: pinned ones, then the latest first."))
+    export = action("export", "Write a conversation to a file, or all of them to a folder.")
+    which = export.add_mutually_exclusive_group(required=True)
+    which.add_argument("id", metavar="ID", nargs="?", type=_text)
+    which.add_argument("--all", action="store_true", help="Each to ID.json in the folder.")
+    export.add_argument(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="PATH",
+        help="The file, which gets Markdown if it ends in .md and else JSON, or the folder.",
+    )
+    imported = action("import", "Add an exported conversation, and print its new id.")
+    imported.add_argument("file", metavar="FILE", type=Path)
+    delete = action("delete", "Delete conversations for good, from the backups too.")
+    delete.add_argument("ids", metavar="ID", nargs="+", type=_text)
 
 
 def _declare_serve(parser: ArgumentParser) -> None:

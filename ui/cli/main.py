@@ -64,7 +64,7 @@ def _protect_home() -> None:
         protect_home()
 
 
-def _run(arguments: Namespace) -> int:
+def _run(arguments: Namespace) -> int:  # noqa: C901 (a flat list)
     # Plain imports, which the import checker and a freezing tool can both follow.
     match arguments.command:
         case None:
@@ -73,6 +73,8 @@ def _run(arguments: Namespace) -> int:
             return run_window(engine_options(arguments))
         case "chat":
             from ui.cli.chat import run
+        case "chats":
+            from ui.cli.chats import run
         case "serve":
             from ui.cli.serve import run
         case "models":
