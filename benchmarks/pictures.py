@@ -29,12 +29,11 @@ from PIL import Image, ImageDraw
 from benchmarks.synth_flash_next import BF16, F32, Kind, random_weights
 from engine_ext._native import Cancel
 from engine_ext.config import EngineOptions
+from engine_ext.models.encoders.encoder import EncoderWeights, ImageLayout, VisionEncoder
 from engine_ext.models.encoders.qwen3vl import Qwen3Vl
-from engine_ext.models.encoders.tower import Layout, Tower
 from engine_ext.vision import DETAILS, encoding
-from engine_ext.vision.network import TowerWeights
-from engine_ext.vision.picture import Picture, open_picture
-from engine_ext.vision.projector import find_tower
+from engine_ext.vision.image import ImageData, open_image
+from engine_ext.vision.projector import find_encoder
 from engine_ext.weights.metadata import Value
 from engine_ext.weights.model_file import open_model
 from engine_ext.weights.writer import TensorData, write_gguf
@@ -42,33 +41,33 @@ from engine_ext.weights.writer import TensorData, write_gguf
 WIDTH, HIDDEN, OUTPUT = 1152, 4304, 2560
 
 
-def screenshot(width: int, height: int) -> Picture:
+def screenshot(width: int, height: int) -> ImageData:
     image, file = Image.new("RGB", (width, height), "white"), io.BytesIO()
     for line in range(0, height, 24):
         ImageDraw.Draw(image).text(
             (8, line), f"Line {line} of a page. " * 12, "black", font_size=18
         )
     image.save(file, "PNG")
-    return open_picture(file.getvalue())
+    return open_image(file.getvalue())
 
 
 def encode(
-    tower: Tower, picture: Picture, tokens: int, options: EngineOptions
-) -> tuple[Layout, float]:
-    started, layout = time.perf_counter(), encoding.lay_out(tower, picture, tokens)
-    encoding.encode(tower, picture, layout, options, lambda _: None, Cancel())
+    encoder: VisionEncoder, picture: ImageData, tokens: int, options: EngineOptions
+) -> tuple[ImageLayout, float]:
+    started, layout = time.perf_counter(), encoding.layout_of(encoder, picture, tokens)
+    list(encoding.encode(encoder, picture, layout, options, Cancel()))
     return layout, time.perf_counter() - started
 
 
 def compare_tiles(args: argparse.Namespace, options: EngineOptions) -> None:
-    tower, picture = find_tower(open_model(args.model)), screenshot(2048, 512)
+    encoder, picture = find_encoder(open_model(args.model)), screenshot(2048, 512)
     ours, theirs = [], []
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "picture.png")).write_bytes(picture.data)
-        command = [args.llama_mtmd_cli, "-m", args.model, "--mmproj", tower.model.file.path]
+        command = [args.llama_mtmd_cli, "-m", args.model, "--mmproj", encoder.model.file.path]
         command += ["--image", path, "-p", "Hello", "-n", 1, "-t", options.threads]
         for _ in range(args.rounds):
-            layout, seconds = encode(tower, picture, DETAILS["full"], options)
+            layout, seconds = encode(encoder, picture, DETAILS["full"], options)
             ours.append(seconds / layout.spans)
             log = subprocess.run([*map(str, command)], capture_output=True, text=True, check=True)
             times = re.findall(
@@ -81,7 +80,7 @@ def compare_tiles(args: argparse.Namespace, options: EngineOptions) -> None:
     print(f"Seconds a tile: {we:.3f}, llama.cpp {they:.3f}, ratio {they / we:.2f}")
 
 
-def write_tower(path: Path, layers: int) -> None:
+def write_encoder(path: Path, layers: int) -> None:
     rng, tensors = np.random.default_rng(0), []
 
     def add(name: str, kind: Kind, *shape: int, deviation: float = 0) -> None:
@@ -131,9 +130,9 @@ def write_tower(path: Path, layers: int) -> None:
     write_gguf(path, keys | {f"clip.vision.{key}": each for key, each in vision.items()}, tensors)
 
 
-def tower_row(path: Path, size: list[int], tokens: int, options: EngineOptions) -> str:
-    tower = Qwen3Vl(TowerWeights(open_model(path)))
-    layout, seconds = encode(tower, screenshot(*size), tokens, options)
+def encoder_row(path: Path, size: list[int], tokens: int, options: EngineOptions) -> str:
+    encoder = Qwen3Vl(EncoderWeights(open_model(path)))
+    layout, seconds = encode(encoder, screenshot(*size), tokens, options)
     return f"| {tokens:,} | {layout.tokens:,} | {seconds:.1f} | {peak_ram() / 1e6:,.0f} |"
 
 
@@ -144,14 +143,16 @@ def peak_ram() -> int:
     return int(status.partition("VmHWM:")[2].split()[0]) << 10
 
 
-def measure_tower(args: argparse.Namespace, options: EngineOptions) -> None:
+def measure_encoder(args: argparse.Namespace, options: EngineOptions) -> None:
     path = args.folder / f"mmproj-synthetic-{args.layers}-layers.gguf"
     if not path.exists():
-        write_tower(path, args.layers)
+        write_encoder(path, args.layers)
     print("| Cap | Tokens | Seconds | Peak RAM (MB) |\n|--:|--:|--:|--:|")
     for tokens in args.caps:
         with ProcessPoolExecutor(1, get_context("spawn")) as process:  # for a peak of its own
-            print(process.submit(tower_row, path, args.size, tokens, options).result(), flush=True)
+            print(
+                process.submit(encoder_row, path, args.size, tokens, options).result(), flush=True
+            )
 
 
 def main() -> None:
@@ -161,16 +162,16 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--cpu-isa", default="auto")
     commands = parser.add_subparsers(required=True)
-    tiles, tower = commands.add_parser("tiles"), commands.add_parser("tower")
+    tiles, encoder = commands.add_parser("tiles"), commands.add_parser("tower")
     tiles.add_argument("llama_mtmd_cli", type=Path)
     tiles.add_argument("model", type=Path)
     tiles.add_argument("--rounds", type=int, default=3)
     tiles.set_defaults(run=compare_tiles)
-    tower.add_argument("folder", type=Path)
-    tower.add_argument("--caps", type=int, nargs="*", default=list(DETAILS.values()))
-    tower.add_argument("--size", type=int, nargs=2, default=[1920, 1080])
-    tower.add_argument("--layers", type=int, default=27)
-    tower.set_defaults(run=measure_tower)
+    encoder.add_argument("folder", type=Path)
+    encoder.add_argument("--caps", type=int, nargs="*", default=list(DETAILS.values()))
+    encoder.add_argument("--size", type=int, nargs=2, default=[1920, 1080])
+    encoder.add_argument("--layers", type=int, default=27)
+    encoder.set_defaults(run=measure_encoder)
     args = parser.parse_args()
     args.run(args, EngineOptions(threads=args.threads, cpu_isa=args.cpu_isa))
 

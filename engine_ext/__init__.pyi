@@ -77,11 +77,11 @@ from engine_ext.text.tools.offer import JsonFormat as JsonFormat
 from engine_ext.text.tools.offer import Tool as Tool
 from engine_ext.text.tools.offer import ToolOffer as ToolOffer
 from engine_ext.vision import DETAILS as DETAILS
-from engine_ext.vision.picture import SNIFFED_BYTES as SNIFFED_BYTES
-from engine_ext.vision.picture import Picture as Picture
-from engine_ext.vision.picture import looks_like_picture as looks_like_picture
-from engine_ext.vision.picture import open_picture as open_picture
-from engine_ext.vision.picture import read_picture as read_picture
+from engine_ext.vision.image import SNIFFED_BYTES as SNIFFED_BYTES
+from engine_ext.vision.image import ImageData as ImageData
+from engine_ext.vision.image import looks_like_image as looks_like_image
+from engine_ext.vision.image import open_image as open_image
+from engine_ext.vision.image import read_image as read_image
 from engine_ext.vision.projector import find_projector as find_projector
 from engine_ext.vision.projector import is_projector as is_projector
 from engine_ext.vision.projector import mismatch as mismatch

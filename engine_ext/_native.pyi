@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 MAX_WINDOW: int
 PANEL_ROWS: int
 INT8_GROUP_BYTES: int
-LARGEST_ENCODER_HEAD: int
+MAX_ENCODER_HEAD: int
 
 def formats() -> list[tuple[int, str, int, int, int, int]]: ...
 def pack(format: int, columns: int, rows: NDArray[np.uint8], panels: NDArray[np.uint8]) -> None: ...
@@ -53,36 +53,6 @@ class Segment:
     def position(self) -> tuple[int, int]: ...
     def run(self, tokens: int, cancel: Cancel, /) -> bool: ...
     def run_timed(self, tokens: int, cancel: Cancel, /) -> list[float] | None: ...
-
-_Floats = NDArray[np.float32]
-
-# The ops of native/cpu/encoder_ops.h. Once `cancel` is set, they leave their outputs undefined.
-class Encoder:
-    def __init__(self, threads: int, instruction_set: str, cancel: Cancel, /) -> None: ...
-    def linear(
-        self,
-        x: _Floats,
-        weight: NDArray[np.uint8],
-        format: int,
-        bias: _Floats,
-        gelu: int,
-        accumulate: bool,
-        exact: bool,
-        out: _Floats,
-    ) -> None: ...
-    def norm(
-        self, x: _Floats, weight: _Floats, bias: _Floats, epsilon: float, out: _Floats
-    ) -> None: ...
-    def rotate(self, x: _Floats, angles: _Floats) -> None: ...
-    def attend(
-        self,
-        queries: _Floats,
-        keys: _Floats,
-        values: _Floats,
-        head_size: int,
-        exact: bool,
-        out: _Floats,
-    ) -> None: ...
 
 class Relay:
     # Each leg is a `Relay::Leg` of relay.h. The rest make the helpers' `Routing`.

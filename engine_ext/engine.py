@@ -34,7 +34,7 @@ from engine_ext.runtime.snapshots.keeper import Snapshots, fingerprint
 from engine_ext.runtime.speculation.finding import find_draft_head
 from engine_ext.runtime.speculation.speculator import Speculator
 from engine_ext.runtime.starting import needed_devices, start
-from engine_ext.vision.sight import Messages, Sight, take_pictures
+from engine_ext.vision.processor import ImageProcessor, Messages, take_images
 from engine_ext.weights.model_file import open_model
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ class Engine:
     ) -> None:
         self.file = open_model(path)
         check_runnable(self.file)
-        self.sight = Sight(self.file, options, snapshots)
+        self.image_processor = ImageProcessor(self.file, options, snapshots)
         head = find_draft_head(self.file, options)
         self.paths = tuple(dict.fromkeys(self.file.paths + (head.paths if head else ())))
         kv = cache_type(options, choose_devices(options.device, canceller(cancel)))
@@ -151,11 +151,11 @@ class Engine:
 
         It encodes none of them, and any thread may call it.
         """
-        messages, pictures = take_pictures(messages)
-        if pictures and self.sight.why_blind:
-            raise ImageError(self.sight.why_blind)
+        messages, pictures = take_images(messages)
+        if pictures and self.image_processor.why_blind:
+            raise ImageError(self.image_processor.why_blind)
         prompt = self.template.encode(messages, **variables)
-        return self.sight.place(prompt, pictures, self.tokenizer) if pictures else prompt
+        return self.image_processor.place(prompt, pictures, self.tokenizer) if pictures else prompt
 
     def generate(
         self,

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from app.api.fields import Fields
-from engine_ext import DETAILS, Picture, open_picture
+from engine_ext import DETAILS, ImageData, open_image
 
 _URL_SAFE = str.maketrans("-_", "+/")
 _proven: set[str] = set()
@@ -28,13 +28,13 @@ def _part(holder: Fields, key: str, text: str) -> dict[str, Any]:
         data = base64.b64decode("".join(text.split()).translate(_URL_SAFE) + "==")
     except ValueError:
         holder.refuse(key, "is not valid base64")
-    picture = open_picture(data, f"The picture in `{holder.place(key)}`")
+    picture = open_image(data, f"The picture in `{holder.place(key)}`")
     _prove_whole(picture)
     max_tokens = DETAILS["low"] if holder["detail"] == "low" else None
     return {"type": "image", "image": picture, "max_tokens": max_tokens}
 
 
-def _prove_whole(picture: Picture) -> None:
+def _prove_whole(picture: ImageData) -> None:
     """Now, while the answer can still be a 400; and once, since each turn brings them all again."""
     if picture.digest not in _proven:
         picture.decode(longest=16)

@@ -15,7 +15,7 @@ from app.errors import AppError
 from app.hooks import Hook
 from app.models.manager import ModelManager
 from app.service.job import Job
-from engine_ext import Picture
+from engine_ext import ImageData
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class ChatSession:
     def can_reply(self) -> bool:
         return self.replies.can_start(self.conversation.id)
 
-    def picture_source(self) -> Callable[[AttachedPicture], Picture]:
+    def picture_source(self) -> Callable[[AttachedPicture], ImageData]:
         """Reads the open conversation's pictures, on any thread."""
         return functools.partial(load_picture, self.store, self.conversation.id)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from app.conversations.tree import Attachment
 from app.documents.encodings import decode, guess_encoding
 from app.errors import AppError
-from engine_ext import SNIFFED_BYTES, Picture, looks_like_picture, read_picture
+from engine_ext import SNIFFED_BYTES, ImageData, looks_like_image, read_image
 
 MAX_FILE_MIB = 20
 MAX_TEXT_LENGTH = 1_000_000  # characters
@@ -20,14 +20,14 @@ _KINDS = "a picture, or a text, code, CSV or PDF file"
 _pdfium = threading.Lock()  # the library is not thread-safe
 
 
-def read_file(path: Path) -> Attachment | Picture:
+def read_file(path: Path) -> Attachment | ImageData:
     """A picture if it begins like one, whatever its name says, and else its text."""
     start = b""
     with suppress(OSError):  # reading it in full will say why
         if path.is_file():
             with path.open("rb") as file:
                 start = file.read(SNIFFED_BYTES)
-    return read_picture(path) if looks_like_picture(start) else read_attachment(path)
+    return read_image(path) if looks_like_image(start) else read_attachment(path)
 
 
 def read_attachment(path: Path) -> Attachment:

@@ -2,13 +2,13 @@
 
 from app.conversations.store import ConversationStore
 from app.conversations.tree import AttachedPicture
-from engine_ext import Picture, open_picture
+from engine_ext import ImageData, open_image
 
 _TRIAL_PIXELS = 64
 
 
 def keep_picture(
-    store: ConversationStore, conversation_id: str, picture: Picture, max_tokens: int
+    store: ConversationStore, conversation_id: str, picture: ImageData, max_tokens: int
 ) -> AttachedPicture:
     """Slow. Raises `ImageError` for a file that is broken, which is then not kept."""
     picture.decode(_TRIAL_PIXELS)
@@ -18,6 +18,6 @@ def keep_picture(
 
 def load_picture(
     store: ConversationStore, conversation_id: str, attached: AttachedPicture
-) -> Picture:
+) -> ImageData:
     """Slow."""
-    return open_picture(store.picture_file(conversation_id, attached.digest), attached.name)
+    return open_image(store.picture_file(conversation_id, attached.digest), attached.name)

@@ -28,7 +28,7 @@ from engine_ext import (
 )
 
 if TYPE_CHECKING:
-    from engine_ext import Cancel, Picture, Prompter
+    from engine_ext import Cancel, ImageData, Prompter
 
 __all__ = ["ChatService", "ModelChoice", "share_the_gil"]
 
@@ -138,7 +138,7 @@ class ChatService:
 
         return self._submit(work, guest, ends_turn=True)
 
-    def encode(self, picture: Picture, max_tokens: int | None = None) -> Job:
+    def encode(self, picture: ImageData, max_tokens: int | None = None) -> Job:
         """Encode a picture now, so that a reply need not wait for it. Ends with `Encoded`."""
 
         def work(report: Report, cancel: Cancel) -> LastEvent:

@@ -32,7 +32,7 @@ from engine_ext import (
 )
 
 if TYPE_CHECKING:
-    from engine_ext import Cancel, Engine, Picture, Position, Prompt, Prompter, PromptImage
+    from engine_ext import Cancel, Engine, ImageData, Position, Prompt, Prompter, PromptImage
 
 Report = Callable[[ChatEvent], None]
 OpenEngine = Callable[[Path, EngineOptions, Report, "Cancel"], "Engine"]
@@ -101,10 +101,10 @@ class Worker:
         return Counted(len(self._loaded().tokenizer.encode(text)))
 
     def encode(
-        self, picture: Picture, max_tokens: int | None, report: Report, cancel: Cancel
+        self, picture: ImageData, max_tokens: int | None, report: Report, cancel: Cancel
     ) -> Encoded:
         engine = self._loaded()
-        prompt = engine.sight.alone(picture, max_tokens, engine.tokenizer)
+        prompt = engine.image_processor.alone(picture, max_tokens, engine.tokenizer)
         if len(prompt.tokens) > engine.context:
             raise ContextFullError(len(prompt.tokens), engine.context)
         _encode_pictures(engine, prompt, report, cancel)
@@ -220,9 +220,9 @@ def _open_engine(path: Path, options: EngineOptions, report: Report, cancel: Can
 def _encode_pictures(
     engine: Engine, prompt: Prompt, report: Report, cancel: Cancel, owner: str | None = None
 ) -> list[PromptImage]:
-    tokens = sum(each.tokens for each in prompt.pictures)
-    return engine.sight.encode(
-        prompt.pictures, lambda done: report(PictureProgress(done, tokens)), cancel, owner
+    tokens = sum(each.tokens for each in prompt.images)
+    return engine.image_processor.encode(
+        prompt.images, lambda done: report(PictureProgress(done, tokens)), cancel, owner
     )
 
 
@@ -250,5 +250,5 @@ def _describe(engine: Engine, path: Path, options: EngineOptions, name: str | No
         has_thinking_switch="enable_thinking" in template,
         has_effort="reasoning_effort" in template,
         warnings=engine.device.warnings,
-        why_blind=engine.sight.why_blind,
+        why_blind=engine.image_processor.why_blind,
     )

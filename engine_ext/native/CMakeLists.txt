@@ -21,7 +21,7 @@ else()
 endif()
 
 pybind11_add_module(_native
-  bindings/devices.cpp bindings/encoder.cpp bindings/make_op.cpp bindings/module.cpp
+  bindings/devices.cpp bindings/make_op.cpp bindings/module.cpp
   bindings/weights.cpp executor.cpp file.cpp formats/pack.cpp relay.cpp sampler.cpp)
 target_link_libraries(_native PRIVATE arclight_common Threads::Threads)
 add_dependencies(_native codebooks)

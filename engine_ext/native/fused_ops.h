@@ -6,6 +6,7 @@
 // output of the one before; `engine_ext/graph/fusion.py` has the exact conditions.
 #pragma once
 
+#include "encoder_ops.h"
 #include "miss_ops.h"
 #include "ops.h"
 #include "stream_ops.h"
@@ -87,7 +88,8 @@ struct TopLogits {
   float* values;
 };
 
-using Op = BasicOpOr<Products, ActivateAndQuantize, WriteAndNorm, PrepareHeads, GatedAttention,
+using Op = BasicOpOr<Linear, LayerNorm, Rotate, FullAttention,  // the CPU's alone
+                     Products, ActivateAndQuantize, WriteAndNorm, PrepareHeads, GatedAttention,
                      GatedDeltaNet, TopLogits, AssignPicks, FetchExperts, TakePicks, StreamCells>;
 
 }  // namespace arclight

@@ -18,7 +18,7 @@ from engine_ext.text.tokenizer import Tokenizer, any_of
 from engine_ext.weights.metadata import Metadata
 
 if TYPE_CHECKING:
-    from engine_ext.vision.sight import PlacedPicture
+    from engine_ext.vision.processor import PlacedImage
 
 MAX_TEMPLATE_CHARACTERS = 1 << 18
 
@@ -36,7 +36,7 @@ _REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")
 class Prompt:
     tokens: list[int]
     opens_reasoning: bool  # the reply will start inside a reasoning block
-    pictures: tuple["PlacedPicture", ...] = ()
+    images: tuple["PlacedImage", ...] = ()
 
 
 class ChatTemplate:

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from engine_ext.disk import SPARE_BYTES, Disk, delete, mark_used, owners_folder
-from engine_ext.vision.network import Floats
+from engine_ext.models.encoders.encoder import Floats
 
 RAM_BYTES = 256 << 20  # some 25 pictures of 1,024 tokens for Flash-Next
 FORMAT = b"ARCPICT1"  # then the CRC-32 of the rest, and the vectors as float32

@@ -1,4 +1,4 @@
-"""From a picture's file, in any colour mode and bit depth, to the pixels that a viewer shows."""
+"""From an image's file, in any colour mode and bit depth, to the pixels that a viewer shows."""
 
 import functools
 import io
@@ -11,7 +11,7 @@ from PIL import ExifTags, Image, ImageCms, PngImagePlugin
 from engine_ext.errors import ImageError
 from engine_ext.vision import depth
 
-Image.MAX_IMAGE_PIXELS = None  # `open_picture` has its own limit, which is higher
+Image.MAX_IMAGE_PIXELS = None  # `open_image` has its own limit, which is higher
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # editors leave long histories
 warnings.filterwarnings("ignore", module=r"PIL\.")  # about odd metadata, which does no harm
 
@@ -99,8 +99,8 @@ def _register_heif() -> None:
 def _orientation(image: Image.Image) -> int:
     if image.format == "TIFF":  # its decoder turns it
         return 1
-    with suppress(Exception):  # viewers show a picture whose metadata is damaged
-        # Not the PNG class's method, which decodes the picture to look behind it.
+    with suppress(Exception):  # viewers show an image whose metadata is damaged
+        # Not the PNG class's method, which decodes the image to look behind it.
         return int(Image.Image.getexif(image)[_TAG])
     return 1
 

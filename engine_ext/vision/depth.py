@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # By a TIFF's photometric interpretation. In the first, 0 is white.
 _MODES = {0: "L", 1: "L", 2: "RGB", 5: "CMYK"}
 _PREMULTIPLIED, _STRAIGHT = 1, 2  # the kinds of alpha
-_BRIGHTEST_HIGHLIGHT = 16  # in a picture of floats whose white is 1
+_BRIGHTEST_HIGHLIGHT = 16  # in an image of floats whose white is 1
 
 
 def deep_page(data: bytes) -> TiffPage | None:

@@ -1,65 +1,100 @@
-"""From a picture to its vectors, on the processor, whichever device the language model is on."""
+"""From an image to its vectors, on the CPU, whichever device the language model is on."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Generator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine_ext import _native
+from engine_ext._native import Cancel, Device
 from engine_ext.config import EngineOptions
-from engine_ext.devices.threads import default_threads
-from engine_ext.errors import CancelledError, ImageError, ModelFileError
-from engine_ext.models.encoders.tower import Layout, Tower
-from engine_ext.vision.network import Floats, Network
-from engine_ext.vision.picture import Picture
+from engine_ext.devices import open_device
+from engine_ext.devices.arena import Arena, device_faults
+from engine_ext.errors import CancelledError, DeviceError, ImageError, ModelFileError
+from engine_ext.graph.encoder_graph import EncoderGraph, Upload
+from engine_ext.graph.encoder_recorder import EncoderRecorder
+from engine_ext.graph.layout import lay_out
+from engine_ext.models.encoders.encoder import Floats, ImageLayout, VisionEncoder
+from engine_ext.vision.image import ImageData
+from engine_ext.weights.reading import TensorReader
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-_LONGEST_KEPT_WHOLE = 4096  # a larger picture is reduced as it is decoded, which saves memory
+_MAX_KEPT_WHOLE = 4096  # a longer image is reduced as it is decoded, which saves memory
 
 
-def lay_out(tower: Tower, picture: Picture, max_tokens: int) -> Layout:
-    return tower.lay_out(*_padded_size(picture.width, picture.height, tower), max_tokens)
+def layout_of(encoder: VisionEncoder, image: ImageData, max_tokens: int) -> ImageLayout:
+    return encoder.lay_out(*_padded_size(image.width, image.height, encoder), max_tokens)
 
 
 def encode(
-    tower: Tower,
-    picture: Picture,
-    layout: Layout,
+    encoder: VisionEncoder,
+    image: ImageData,
+    layout: ImageLayout,
     options: EngineOptions,
-    progress: Callable[[float], None],
-    cancel: _native.Cancel,
-) -> Floats:
-    """[spans, tokens of a span, width]. The threads and all working memory end with the call."""
-    image = _padded(picture.decode(max(_LONGEST_KEPT_WHOLE, 2 * max(layout.size))), tower)
-    isa = _native.instruction_sets()[-1] if options.cpu_isa == "auto" else options.cpu_isa
+    cancel: Cancel,
+) -> Generator[float, None, Floats]:
+    """Yields the share that is done after each step, and returns [spans, tokens of a span, width].
+
+    The threads and all working memory end with the generator.
+    """
+    device = open_device(replace(options, device="cpu"))[1]
     try:
-        kernels = _native.Encoder(options.threads or default_threads(), isa, cancel)
-        with np.errstate(all="ignore"):  # a damaged file is reported below
-            vectors = tower.forward(Network(tower.model, kernels, cancel, progress), image, layout)
-    except MemoryError:
+        graph = _record(encoder, image, layout)
+        yield 0
+        vectors = yield from _run(graph, device, cancel)
+    except (MemoryError, DeviceError):  # the CPU has no other fault
         raise ImageError(
-            f"There is not enough free memory to read {picture.name}: choose less detail."
+            f"There is not enough free memory to read {image.name}: choose less detail."
         ) from None
-    if cancel.is_set():
-        raise CancelledError
     if not np.isfinite(vectors).all():
         raise ModelFileError(
-            f"{tower.model.file.path.name} gives values that are not numbers: download it again."
+            f"{encoder.model.file.path.name} gives values that are not numbers: download it again."
         )
+    return vectors.reshape(layout.spans, layout.span_tokens, -1)
+
+
+def _record(encoder: VisionEncoder, image: ImageData, layout: ImageLayout) -> EncoderGraph:
+    pixels = _padded(image.decode(max(_MAX_KEPT_WHOLE, 2 * max(layout.size))), encoder)
+    net = EncoderRecorder(encoder.model)
+    return net.finish(encoder.forward(net, pixels, layout))
+
+
+def _run(graph: EncoderGraph, device: Device, cancel: Cancel) -> Generator[float, None, Floats]:
+    with device_faults():
+        arena = Arena(device, lay_out([graph.as_one_segment()], []))
+    reader, done, total = TensorReader(), 0, sum(step.products for step in graph.steps)
+    for step in graph.steps:
+        for upload in step.uploads:
+            _fill(arena, upload, reader)
+        if not arena.bind(step.segment).run(step.segment.capacity, cancel):
+            raise CancelledError
+        done += step.products
+        yield done / total
+    vectors = np.empty((graph.out.count, graph.out.width), np.float32)
+    arena.read(graph.out.rows.data, vectors)
     return vectors
 
 
-def _padded_size(width: int, height: int, tower: Tower) -> tuple[int, int]:
-    shortest = -(-max(width, height) // tower.longest_ratio)
+def _fill(arena: Arena, upload: Upload, reader: TensorReader) -> None:
+    offset = 0
+    with np.errstate(all="ignore"):  # a damaged file shows in the vectors
+        for piece in upload.pieces(reader):
+            arena.write(upload.out, np.ascontiguousarray(piece), offset)
+            offset += piece.nbytes
+    assert offset == upload.out.nbytes
+
+
+def _padded_size(width: int, height: int, encoder: VisionEncoder) -> tuple[int, int]:
+    shortest = -(-max(width, height) // encoder.max_ratio)
     return max(width, shortest), max(height, shortest)
 
 
-def _padded(image: Image, tower: Tower) -> Image:
+def _padded(image: Image, encoder: VisionEncoder) -> Image:
     from PIL import ImageOps
 
-    size = _padded_size(*image.size, tower)
+    size = _padded_size(*image.size, encoder)
     return image if size == image.size else ImageOps.pad(image, size, color="white")

@@ -1,4 +1,4 @@
-"""Pairs a model with its projector, the file that holds its vision tower. It reads only headers."""
+"""Pairs a model with its projector, the file of its vision encoder. It reads only headers."""
 
 import os
 import re
@@ -7,9 +7,8 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from engine_ext.errors import ImageError, ModelFileError
-from engine_ext.models.encoders import TOWERS
-from engine_ext.models.encoders.tower import Tower
-from engine_ext.vision.network import TowerWeights
+from engine_ext.models.encoders import ENCODERS
+from engine_ext.models.encoders.encoder import EncoderWeights, VisionEncoder
 from engine_ext.weights.metadata import PackedStrings, printable
 from engine_ext.weights.model_file import ModelFile, open_model
 
@@ -24,7 +23,7 @@ def mismatch(model: ModelFile, projector: ModelFile) -> str:
     """Why the two do not belong together, as a sentence; empty if they do."""
     try:
         _check_release(model, projector)
-        _tower_for(model, projector)
+        _encoder_for(model, projector)
     except ModelFileError as error:
         return str(error)
     return ""
@@ -33,16 +32,16 @@ def mismatch(model: ModelFile, projector: ModelFile) -> str:
 def find_projector(model: ModelFile) -> Path | None:
     """The projector beside the model that fits it, if there is one."""
     with suppress(ImageError):
-        return find_tower(model).model.file.path
+        return find_encoder(model).model.file.path
     return None
 
 
-def open_tower(model: ModelFile, path: Path) -> Tower:
+def open_encoder(model: ModelFile, path: Path) -> VisionEncoder:
     """From the projector that the user names. Raises `ModelFileError` if it does not fit."""
-    return _tower_for(model, open_model(path))
+    return _encoder_for(model, open_model(path))
 
 
-def find_tower(model: ModelFile) -> Tower:
+def find_encoder(model: ModelFile) -> VisionEncoder:
     """Raises `ImageError`, with the reason, if no projector beside the model fits it.
 
     Repositories keep each quant in a folder of its own, so the folder above is searched too.
@@ -53,11 +52,11 @@ def find_tower(model: ModelFile) -> Tower:
         try:
             projector = open_model(path)
             _check_release(model, projector)
-            return _tower_for(model, projector)
+            return _encoder_for(model, projector)
         except ModelFileError as error:
             if path.parent == folder:
                 reasons.append(str(error))
-    if not any(model.architecture in each.architectures for each in TOWERS.values()):
+    if not any(model.architecture in each.architectures for each in ENCODERS.values()):
         reasons = []
     raise ImageError(
         next(iter(reasons), "")
@@ -78,7 +77,7 @@ def _candidates(folder: Path, model: ModelFile) -> list[Path]:
     return []
 
 
-def _tower_for(model: ModelFile, projector: ModelFile) -> Tower:
+def _encoder_for(model: ModelFile, projector: ModelFile) -> VisionEncoder:
     def refusal(cause: str) -> ModelFileError:
         return ModelFileError(
             f"{projector.path.name} is not a projector for {model.name}, since {cause}: "
@@ -87,17 +86,17 @@ def _tower_for(model: ModelFile, projector: ModelFile) -> Tower:
 
     metadata = projector.metadata
     if not is_projector(projector) or not metadata.flag("clip.has_vision_encoder", False):
-        raise refusal("it holds no vision tower")
+        raise refusal("it holds no vision encoder")
     kind = metadata.text("clip.projector_type", metadata.text("clip.vision.projector_type", "mlp"))
-    if kind not in TOWERS or model.architecture not in TOWERS[kind].architectures:
-        raise refusal(f"its tower is of the kind {printable(kind)}")
-    tower = TOWERS[kind](TowerWeights(projector))
+    if kind not in ENCODERS or model.architecture not in ENCODERS[kind].architectures:
+        raise refusal(f"its encoder is of the kind {printable(kind)}")
+    encoder = ENCODERS[kind](EncoderWeights(projector))
     width = model.metadata.integer(f"{model.architecture}.embedding_length")
-    if tower.output_width != width:
-        raise refusal(f"it makes vectors of {tower.output_width:,} values, not {width:,}")
-    if not _has_token(model, tower.placeholder):
+    if encoder.output_width != width:
+        raise refusal(f"it makes vectors of {encoder.output_width:,} values, not {width:,}")
+    if not _has_token(model, encoder.placeholder):
         raise refusal("that model has no token for pictures")
-    return tower
+    return encoder
 
 
 def _check_release(model: ModelFile, projector: ModelFile) -> None:

@@ -32,10 +32,10 @@ class Case:
 CASES = []
 
 
-def cases(tokens, *arguments):
+def cases(tokens, *arguments, table=CASES):
     def register(build):
         for count, each in product(tokens, arguments or [()]):
-            CASES.append(Case(build, count, each if isinstance(each, tuple) else (each,)))
+            table.append(Case(build, count, each if isinstance(each, tuple) else (each,)))
         return build
 
     return register

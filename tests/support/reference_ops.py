@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
+from engine_ext.graph.encoder_ops import Gelu
 from engine_ext.graph.ops import Activation, KVType
 from engine_ext.graph.storage import Address
+from engine_ext.weights.formats import FORMATS
 from tests.support.blocks import oracle_values
 
 SPAN = 64  # values of an 8-bit cell that share a scale
@@ -25,6 +27,11 @@ ACTIVATIONS = {
     Activation.IDENTITY: lambda x: x,
     Activation.SILU: lambda x: x * sigmoid(x),
     Activation.SIGMOID: sigmoid,
+}
+GELUS = {
+    Gelu.NONE: lambda x: x,
+    Gelu.TANH: lambda x: x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))),
+    Gelu.ERF: lambda x: x / 2 * (1 + np.vectorize(math.erf)(x / math.sqrt(2))),
 }
 
 
@@ -278,3 +285,28 @@ class Reference:
     def Sweep(self, op):
         words = self.array(op.words, np.uint32)[: op.count]
         self.array(op.out, np.uint32)[0] ^= np.bitwise_xor.reduce(words)
+
+    # The vision encoder's
+
+    def Linear(self, op):
+        blocks = self.array(op.weight, np.uint8)[: op.out.width * op.row_bytes]
+        weight = oracle_values(FORMATS[op.format], blocks).reshape(op.out.width, -1)
+        sums = self.get(op.x) @ weight.T + self.array(op.bias)[: op.out.width]
+        self.put(op.out, GELUS[op.gelu](sums), op.accumulate)
+
+    def LayerNorm(self, op):
+        x, width = self.get(op.x), op.x.width
+        normed = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + op.epsilon)
+        self.put(op.out, normed * self.array(op.weight)[:width] + self.array(op.bias)[:width])
+
+    def Rotate(self, op):
+        x, angles = (self.get(each, -1, 2, op.angles.width // 2) for each in (op.x, op.angles))
+        turned = (x[:, :, 0] + 1j * x[:, :, 1]) * (angles[:, :, 0] + 1j * angles[:, :, 1])
+        self.put(op.x, np.stack([turned.real, turned.imag], 2))
+
+    def FullAttention(self, op):
+        every = Reference(self.memory)
+        every.tokens = op.length
+        keys, values = (every.get(each, -1, op.head_size) for each in (op.keys, op.values))
+        scores = np.einsum("qhd,khd->hqk", self.get(op.queries, -1, op.head_size), keys)
+        self.put(op.out, np.einsum("hqk,khd->qhd", softmax(scores / op.head_size**0.5), values))

@@ -80,7 +80,7 @@ class ScriptedEngine:
         self.file = SimpleNamespace(name=path.stem, metadata=metadata)
         runner = SimpleNamespace(position=lambda: script.position, check=self._check)
         self.sequence = SimpleNamespace(runner=runner, clear=lambda: None)
-        self.sight = ScriptedSight(script)
+        self.image_processor = ScriptedImageProcessor(script)
 
     def _check(self):
         self._script.checks += 1
@@ -93,8 +93,8 @@ class ScriptedEngine:
         for content in (message["content"] for message in messages):
             for part in [{"text": content}] if isinstance(content, str) else content:
                 if "image" in part:
-                    alone = self.sight.alone(part["image"], part.get("max_tokens"), None)
-                    tokens, pictures = tokens + alone.tokens, pictures + alone.pictures
+                    alone = self.image_processor.alone(part["image"], part.get("max_tokens"), None)
+                    tokens, pictures = tokens + alone.tokens, pictures + alone.images
                 else:
                     tokens += part["text"].split()
         return Prompt(tokens, self._script.opens_reasoning, pictures)
@@ -142,7 +142,7 @@ class ScriptedEngine:
         self.closed = True
 
 
-class ScriptedSight:
+class ScriptedImageProcessor:
     """A picture takes all the tokens that it may."""
 
     def __init__(self, script):
@@ -152,18 +152,18 @@ class ScriptedSight:
     def alone(self, picture, max_tokens, _tokenizer):
         if self.why_blind:
             raise ImageError(self.why_blind)
-        placed = SimpleNamespace(picture=picture, tokens=max_tokens or 1024)
+        placed = SimpleNamespace(image=picture, tokens=max_tokens or 1024)
         return Prompt(["<picture>"] * placed.tokens, False, (placed,))
 
     def encode(self, pictures, progress, cancel, _owner):
         script = self._script
         for each in pictures:
-            if (each.picture, each.tokens) not in script.encoded:
-                each.picture.decode(64)
+            if (each.image, each.tokens) not in script.encoded:
+                each.image.decode(64)
                 progress(0.5)
                 if script.holds_encoding and not script.wait(cancel):
                     raise CancelledError
-                script.encoded.append((each.picture, each.tokens))
+                script.encoded.append((each.image, each.tokens))
         return []
 
 

@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 from PIL import Image
 
-from engine_ext.vision.picture import open_picture
+from engine_ext.vision.image import open_image
 from tests.support.tiny_models import FIXTURES, FLASH_NEXT, rewritten
 from tests.support.vocabularies import byte_level_keys
 
@@ -42,7 +42,7 @@ def drawn(width=256, height=256, seed=0):
     """A picture of noise."""
     file, noise = io.BytesIO(), np.random.default_rng(seed)
     Image.fromarray(noise.integers(0, 256, (height, width, 3), np.uint8)).save(file, "BMP")
-    return open_picture(file.getvalue(), f"noise {seed}")
+    return open_image(file.getvalue(), f"noise {seed}")
 
 
 def showing(*pictures, text="What is this?", max_tokens=None, role="user"):

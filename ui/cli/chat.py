@@ -14,7 +14,7 @@ from app.models.manager import ModelManager
 from app.models.options import OptionLayers
 from app.service.events import Failed, PictureProgress
 from app.service.service import ChatService
-from engine_ext import Finished, Picture, ReplyRequest, ReplyText, SamplingParams, read_picture
+from engine_ext import Finished, ImageData, ReplyRequest, ReplyText, SamplingParams, read_image
 from ui.cli import streams
 from ui.cli.arguments import engine_options, sampling_options
 from ui.cli.checking import note_earlier_crash
@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> None:
         raise AppError("The prompt is empty: give --prompt some text, or leave it out.")
     sampling = sampling_options(arguments)
     SamplingParams(**sampling)  # refuse a bad one before the model loads
-    pictures = [read_picture(path) for path in arguments.image]
+    pictures = [read_image(path) for path in arguments.image]
     note_earlier_crash()
     gc.set_threshold(50_000)  # a start makes many objects, and little garbage
     with ChatService() as service:
@@ -52,7 +52,7 @@ def _load(service: ChatService, arguments: Namespace) -> None:
         models.wait()
 
 
-def _encode(service: ChatService, picture: Picture) -> None:
+def _encode(service: ChatService, picture: ImageData) -> None:
     with bar(f"Reading {picture.name}", 1) as shown:
         for event in service.encode(picture):
             if isinstance(event, PictureProgress):
@@ -67,7 +67,7 @@ class _Dialogue:
         service: ChatService,
         system: str | None,
         sampling: dict[str, Any],
-        pictures: list[Picture],
+        pictures: list[ImageData],
     ) -> None:
         self._service = service
         self._sampling = sampling

@@ -12,14 +12,14 @@ from typing import BinaryIO
 import numpy as np
 
 from app.errors import AppError
-from engine_ext import Engine, read_picture
+from engine_ext import Engine, read_image
 from ui.cli import streams
 from ui.cli.loading import model_path, options_holding
 
 
 def run(arguments: Namespace) -> None:
     tokens = read_tokens(arguments.tokens)
-    picture = read_picture(arguments.image) if arguments.image else None
+    picture = read_image(arguments.image) if arguments.image else None
     options = options_holding(len(tokens), arguments)
     model = model_path(arguments.model)
     computed = {arguments.out: Engine.logits}
@@ -34,8 +34,8 @@ def run(arguments: Namespace) -> None:
         engine = stack.enter_context(Engine(model, options))
         inputs, spans = [arguments.tokens, *engine.paths], []
         if picture:
-            inputs += [arguments.image, *engine.sight.tower.model.file.paths]
-            spans = engine.sight.encode([engine.sight.fill(tokens, picture)])
+            inputs += [arguments.image, *engine.image_processor.encoder.model.file.paths]
+            spans = engine.image_processor.encode([engine.image_processor.fill(tokens, picture)])
         for path, compute in computed.items():
             _refuse_to_overwrite(path, inputs)
             np.save(files[path], compute(engine, tokens, arguments.chunk, pictures=spans))

@@ -1,4 +1,4 @@
-"""The tower of SmolVLM. It takes square tiles of a picture, and then the whole of it as one."""
+"""The encoder of SmolVLM. It takes square tiles of an image, and then the whole of it as one."""
 
 from __future__ import annotations
 
@@ -6,10 +6,9 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from engine_ext.models.encoders.tower import Layout, Tower
-from engine_ext.vision.network import ROWS_AT_ONCE, Floats, Network, TowerWeights
+from engine_ext.graph.encoder_graph import Activations, Pieces
+from engine_ext.graph.encoder_recorder import MAX_ROWS, EncoderRecorder
+from engine_ext.models.encoders.encoder import EncoderWeights, ImageLayout, VisionEncoder
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -18,47 +17,43 @@ FENCE = "<fake_token_around_image>"
 MAX_TILES_A_SIDE = 6  # the vocabulary has markers for no more
 
 
-class Idefics3(Tower):
+class Idefics3(VisionEncoder):
     placeholder = "<image>"
     architectures = ("llama",)
-    longest_ratio = 16  # it stretches a picture to fill its tiles
+    max_ratio = 16  # it stretches an image to fill its tiles
     merge_key = "projector.scale_factor"
 
-    def __init__(self, model: TowerWeights) -> None:
+    def __init__(self, model: EncoderWeights) -> None:
         super().__init__(model)
         self._tile = model.size("image_size")
         self._side, rest = divmod(self._tile, self.patch)  # patches a side
-        fits = rest == 0 and self._side % self.merge == 0 and self._side**2 <= ROWS_AT_ONCE
+        fits = rest == 0 and self._side % self.merge == 0 and self._side**2 <= MAX_ROWS
         model.require(fits, "tiles")
         longest = model.size("preproc_image_size", 4 * self._tile)
         self._most_tiles = min(math.ceil(longest / self._tile), MAX_TILES_A_SIDE)
 
-    def lay_out(self, width: int, height: int, max_tokens: int) -> Layout:
+    def lay_out(self, width: int, height: int, max_tokens: int) -> ImageLayout:
         tile, tile_tokens = self._tile, (self._side // self.merge) ** 2
         whole = f"{FENCE}<global-img>{self.placeholder}{FENCE}"
         for columns, rows in self._grids(width, height):
             if (spans := rows * columns + 1) * tile_tokens <= max_tokens:
                 lines = [self._markers(row, columns) for row in range(rows)]
                 text = "\n".join([*lines, "", whole])
-                return Layout((columns * tile, rows * tile), text, spans, tile_tokens)
-        return Layout((tile, tile), whole, 1, tile_tokens)
+                return ImageLayout((columns * tile, rows * tile), text, spans, tile_tokens)
+        return ImageLayout((tile, tile), whole, 1, tile_tokens)
 
-    def forward(self, net: Network, image: Image, layout: Layout) -> Floats:
-        tiles, side = self.tiles(image, layout), self._side
-        net.expect(len(tiles) * side**2)
-        table = net.read_floats(self.model, "v.position_embd", side, side, self.width)
-        positions = self.in_token_order(table)
-        cells, at_once = [], ROWS_AT_ONCE // side**2
-        for first in range(0, len(tiles), at_once):
-            patches = np.stack([self.patches(each) for each in tiles[first : first + at_once]])
-            x = self.embed(net, patches, "v.patch_embd")
-            x += positions
-            cells.append(self.transform(net, x))
-        output = net.read_linear(self.model, "mm.model.fc", cells[0].shape[-1], self.output_width)
-        return net.linear(np.concatenate(cells), output)
+    def forward(self, net: EncoderRecorder, image: Image, layout: ImageLayout) -> Activations:
+        tiles, length = self.tiles(image, layout), self._side**2
+        out, at_once = net.empty(layout.tokens, self.output_width), MAX_ROWS // length
+        for number, part in enumerate(out.parts(at_once * layout.span_tokens)):
+            some = tiles[number * at_once :][:at_once]
+            x = self.embed(net, some, self._positions(len(some)), "v.patch_embd")
+            cells = self.transform(net, x, length)
+            net.linear(cells, net.projection("mm.model.fc", cells.width, out.width), out=part)
+        return out
 
-    def tiles(self, image: Image, layout: Layout) -> list[Image]:
-        """Scaled in the same three steps as the pictures that the model was trained on."""
+    def tiles(self, image: Image, layout: ImageLayout) -> list[Image]:
+        """Scaled in the same three steps as the images that the model was trained on."""
         from PIL.Image import Resampling
 
         tile = self._tile
@@ -71,6 +66,13 @@ class Idefics3(Tower):
         )
         tiles = [image.crop((x, y, x + tile, y + tile)) for x, y in corners]
         return [*tiles, image.resize((tile, tile), Resampling.LANCZOS)]
+
+    def _positions(self, tiles: int) -> Pieces:
+        side = self._side
+        table = self.model.vector("v.position_embd", side * side * self.width)
+        return lambda reader: (
+            [self.in_token_order(table.make(reader).reshape(side, side, -1))] * tiles
+        )
 
     def _grids(self, width: int, height: int) -> Iterator[tuple[int, int]]:
         """Columns and rows of tiles: rounded up as in training, then to nearest, then fewer."""

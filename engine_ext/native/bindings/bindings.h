@@ -32,6 +32,5 @@ Op make_op(const std::string& name, const py::tuple& fields);
 
 void bind_weights(py::module_& module);
 void bind_devices(py::module_& module);
-void bind_encoder(py::module_& module);
 
 }  // namespace arclight::bindings

@@ -95,6 +95,7 @@ Relay make_relay(const std::vector<LegFields>& fields, Segment* last, uintptr_t 
 void bind_devices(py::module_& module) {
   module.attr("MAX_WINDOW") = kMaxWindow;
   module.attr("INT8_GROUP_BYTES") = sizeof(Int8Group);
+  module.attr("MAX_ENCODER_HEAD") = kMaxEncoderHead;
 
   py::class_<Cancel>(module, "Cancel")
       .def(py::init<>())

@@ -24,7 +24,6 @@ void bind_sampler(py::module_& module) {
 PYBIND11_MODULE(_native, module) {
   bind_weights(module);
   bind_devices(module);
-  bind_encoder(module);
   bind_sampler(module);
 }
 

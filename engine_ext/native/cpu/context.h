@@ -1,7 +1,6 @@
 // What a CPU kernel is given to work with.
 #pragma once
 
-#include "cpu/encoder_ops.h"
 #include "cpu/thread_pool.h"
 
 namespace arclight::cpu {
@@ -66,19 +65,15 @@ struct Context {
 // The kernels are compiled once for each instruction set, into these namespaces.
 namespace portable {
 void launch(const Op& op, const Context& context);
-void encode(const EncoderOp& op, const Context& context);
 }  // namespace portable
 namespace avx2 {
 void launch(const Op& op, const Context& context);
-void encode(const EncoderOp& op, const Context& context);
 }  // namespace avx2
 namespace avx_vnni {
 void launch(const Op& op, const Context& context);
-void encode(const EncoderOp& op, const Context& context);
 }  // namespace avx_vnni
 namespace avx512 {
 void launch(const Op& op, const Context& context);
-void encode(const EncoderOp& op, const Context& context);
 }  // namespace avx512
 
 }  // namespace arclight::cpu

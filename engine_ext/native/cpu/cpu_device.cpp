@@ -23,7 +23,6 @@ using Launch = void (*)(const Op&, const Context&);
 struct Kernels {
   const char* name;
   Launch launch;
-  Encode encode;
 };
 
 #ifdef ARCLIGHT_X86
@@ -58,28 +57,28 @@ bool has(uint32_t flags) {
 }
 
 std::vector<Kernels> usable_kernels() {
-  std::vector<Kernels> usable{{"portable", portable::launch, portable::encode}};
+  std::vector<Kernels> usable{{"portable", portable::launch}};
   if (cpuid(0)[kEax] < 7) return usable;
   const auto basic = cpuid(1), extended = cpuid(7);
   // FMA, OSXSAVE, AVX and F16C; then AVX2; then the SSE and AVX registers.
   if (!has<12, 27, 28, 29>(basic[kEcx]) || !has<5>(extended[kEbx]) || !has<1, 2>(saved_state())) {
     return usable;
   }
-  usable.push_back({"avx2", avx2::launch, avx2::encode});
+  usable.push_back({"avx2", avx2::launch});
   if (extended[kEax] >= 1 && has<4>(cpuid(7, 1)[kEax])) {
-    usable.push_back({"avx-vnni", avx_vnni::launch, avx_vnni::encode});
+    usable.push_back({"avx-vnni", avx_vnni::launch});
   }
   // AVX-512 F, DQ, BW and VL; then VBMI and VNNI; then the mask and 512-bit registers.
   if (has<16, 17, 30, 31>(extended[kEbx]) && has<1, 11>(extended[kEcx]) &&
       has<5, 6, 7>(saved_state())) {
-    usable.push_back({"avx512", avx512::launch, avx512::encode});
+    usable.push_back({"avx512", avx512::launch});
   }
   return usable;
 }
 
 #else
 
-std::vector<Kernels> usable_kernels() { return {{"portable", portable::launch, portable::encode}}; }
+std::vector<Kernels> usable_kernels() { return {{"portable", portable::launch}}; }
 
 #endif
 
@@ -160,10 +159,6 @@ std::vector<std::string> instruction_sets() {
 std::shared_ptr<Device> open(int threads, const std::string& instruction_set) {
   if (threads < 1) throw std::invalid_argument("a device needs a thread");
   return std::make_shared<CpuDevice>(threads, kernels_for(instruction_set).launch);
-}
-
-Encode encoder_kernels(const std::string& instruction_set) {
-  return kernels_for(instruction_set).encode;
 }
 
 }  // namespace arclight::cpu

@@ -12,8 +12,4 @@ std::vector<std::string> instruction_sets();
 
 std::shared_ptr<Device> open(int threads, const std::string& instruction_set);
 
-using Encode = void (*)(const EncoderOp&, const Context&);
-
-Encode encoder_kernels(const std::string& instruction_set);
-
 }  // namespace arclight::cpu

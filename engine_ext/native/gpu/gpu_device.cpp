@@ -59,6 +59,10 @@ void run(const ActivateAndQuantize& op, const Context& context) {
   run(op.activate, op.quantize, context);
 }
 
+void run(const EncoderOp auto& /*op*/, const Context& /*context*/) {
+  throw std::invalid_argument("only the CPU has kernels for a vision encoder");
+}
+
 void dispatch(const Op& op, const Context& context) {
   std::visit([&](const auto& each) { run(each, context); }, op);
 }

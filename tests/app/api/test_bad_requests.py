@@ -126,7 +126,7 @@ def test_a_tools_picture_is_left_out_also_if_the_model_has_yet_to_load(serve, sc
     else:
         message["content"] = [{"type": "tool_result", "content": message["content"]}]
     assert serve(load=False).http.post(path, json=body).status_code == 200
-    assert script.prompts[-1].messages[0]["content"].startswith("[Left out")
+    assert script.prompts[-1].messages[-1]["content"].startswith("[Left out")
 
 
 def test_a_hopeless_prompt_is_refused_without_being_counted(api, script):

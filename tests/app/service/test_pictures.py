@@ -16,7 +16,7 @@ from engine_ext.errors import ContextFullError, ImageError
 from engine_ext.events import Finished, ReplyText
 from engine_ext.text.reply_request import ReplyRequest
 from engine_ext.vision import cache
-from engine_ext.vision.picture import open_picture
+from engine_ext.vision.image import open_image
 from tests.support.placements import GPUS, PAIRS
 from tests.support.seeing import END, PAD, PROJECTOR, START, drawn, showing, write_seeing_model
 
@@ -55,7 +55,10 @@ def test_encoding_ahead_shows_progress_and_cost_and_spares_the_reply(service):
     assert service.model.sees
     *progress, last = service.encode(drawn(320, 256))
     assert last == Encoded(80)
-    assert progress == [PictureProgress(share, 80) for share in (0, 0.5, 1)]
+    assert (progress[0], progress[-1]) == (PictureProgress(0, 80), PictureProgress(1, 80))
+    shares = [each.fraction for each in progress]
+    assert shares == sorted(shares)
+    assert any(0.4 < each < 0.6 for each in shares)
     assert list(service.encode(drawn(320, 256), 300)) == [Encoded(80)]
     answer = Answer(service, showing(drawn(320, 256)))
     assert isinstance(answer.last, Finished)
@@ -110,7 +113,7 @@ def test_pictures_of_any_shape_are_answered(service, size):
 
 
 def test_after_a_refusal_the_next_message_works(service):
-    broken = open_picture(drawn().data[:9000], "half.bmp")
+    broken = open_image(drawn().data[:9000], "half.bmp")
     large = [replace(drawn(seed=seed), width=1024, height=1024) for seed in range(4)]
     for message, error, words in [
         (showing(broken), ImageError, "half.bmp is damaged"),
@@ -183,6 +186,6 @@ import sys, pathlib
 from engine_ext.engine import Engine, EngineOptions
 engine = Engine(pathlib.Path(sys.argv[1]), EngineOptions(device="cpu"))
 engine.prompt([{"role": "user", "content": "Hello"}])
-assert engine.sight.tower and "PIL" not in sys.modules
+assert engine.image_processor.encoder and "PIL" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script, model], check=True)

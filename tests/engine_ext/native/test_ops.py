@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from engine_ext.graph import ops
+from engine_ext.graph.encoder_graph import Upload
+from engine_ext.graph.encoder_ops import EncoderOp
 from engine_ext.graph.fused_ops import GpuOp
 from tests.support.op_bench import Operands, assert_matches_reference, run_on_device
 from tests.support.op_cases import CASES
@@ -19,7 +21,7 @@ def test_op_matches_the_reference(device, case, tmp_path):
 def test_every_op_has_a_case(tmp_path):
     builders = {case.build: case for case in CASES}.values()
     covered = {type(op) for case in builders for op in case.ops(Operands(case.tokens, tmp_path))}
-    assert covered == set(ops.Op.__subclasses__()) - {GpuOp}
+    assert covered == set(ops.Op.__subclasses__()) - {GpuOp, EncoderOp, Upload}
 
 
 @pytest.mark.parametrize("fault", [np.nan, np.inf])

@@ -7,8 +7,8 @@ from engine_ext.config import EngineOptions
 from engine_ext.convert import projector_path
 from engine_ext.engine import Engine
 from engine_ext.errors import ModelFileError
+from engine_ext.vision.processor import ImageProcessor
 from engine_ext.vision.projector import find_projector, mismatch
-from engine_ext.vision.sight import Sight
 from engine_ext.weights.model_file import open_model
 from tests.support.real_models import real_model
 from tests.support.seeing import PROJECTOR
@@ -18,7 +18,7 @@ WRONG = [
     ({"clip.vision.projection_dim": 2560}, "vectors of 2,560 values, not 128"),
     ({"clip.projector_type": "idefics3"}, "of the kind idefics3"),
     ({"clip.projector_type": "gemma3"}, "of the kind gemma3"),
-    ({"clip.has_vision_encoder": False}, "no vision tower"),
+    ({"clip.has_vision_encoder": False}, "no vision encoder"),
     ({"clip.vision.is_deepstack_layers": np.array([False, True])}, "deepstack"),
     ({"clip.vision.patch_size": None}, "no value for clip.vision.patch_size"),
 ]
@@ -51,14 +51,18 @@ def test_a_wrong_one_is_refused_by_name(tmp_path, keys, cause):
     with pytest.raises(ModelFileError, match=f"^mmproj-x.gguf .*{cause}") as refusal:
         Engine(model.path, EngineOptions(device="cpu", mmproj=str(wrong)))
     with Engine(model.path, EngineOptions(device="cpu")) as engine:  # text still works
-        assert engine.sight.why_blind == str(refusal.value) == mismatch(model, open_model(wrong))
+        assert (
+            engine.image_processor.why_blind
+            == str(refusal.value)
+            == mismatch(model, open_model(wrong))
+        )
 
 
 def test_one_from_another_release_is_taken_only_when_it_is_named(tmp_path):
     model = model_in(tmp_path, "Qwen3.8-Flash-Next")
     older = rewritten(PROJECTOR, tmp_path / "mmproj.gguf", {"general.name": "Qwen3.5 4B"})
-    assert "mmproj.gguf was made for Qwen3.5 4B" in Sight(model, EngineOptions()).why_blind
-    assert not Sight(model, EngineOptions(mmproj=str(older))).why_blind
+    assert "mmproj.gguf was made for Qwen3.5 4B" in ImageProcessor(model, EngineOptions()).why_blind
+    assert not ImageProcessor(model, EngineOptions(mmproj=str(older))).why_blind
 
 
 def test_smolvlms_does_not_go_with_the_text_model_of_the_same_sizes():

@@ -10,7 +10,7 @@ from app.conversations.tree import AttachedPicture
 from app.service.events import ChatEvent, Counted, Encoded, Failed, LastEvent, PictureProgress
 from app.service.job import Job
 from app.service.service import ChatService
-from engine_ext import Picture
+from engine_ext import ImageData
 from ui.window.background import JobWatcher, Task
 from ui.window.chat.pictures import PictureSource
 
@@ -63,7 +63,7 @@ class Costs(QObject):
         return [self._watchers.pop(each).release() for each in pictures]
 
     def _encode(self, picture: AttachedPicture, source: PictureSource) -> None:
-        def opened(whole: Picture) -> None:
+        def opened(whole: ImageData) -> None:
             if picture in self._costs and picture not in self._watchers:
                 self._watch(picture, self._service.encode(whole, picture.max_tokens))
 

@@ -13,9 +13,9 @@ from PySide6.QtGui import QImage
 from app.conversations.attachments import read_file
 from app.conversations.tree import Attachment
 from app.errors import AppError
-from engine_ext import Picture, looks_like_picture, open_picture
+from engine_ext import ImageData, looks_like_image, open_image
 
-Reader = Callable[[], Attachment | Picture]  # slow, so not for the GUI thread
+Reader = Callable[[], Attachment | ImageData]  # slow, so not for the GUI thread
 
 # How browsers hand over the file of a dragged picture: Chromium on Linux, then all on Windows.
 _FILE_FORMATS = re.compile(r'image/|application/octet-stream|.*;value="FileContents"')
@@ -46,10 +46,10 @@ def picture_reader(data: QMimeData) -> Reader:
     """Takes what it needs now, since the data does not outlive the drop."""
     name = _name(data)
     for kind in filter(_FILE_FORMATS.match, data.formats()):
-        if looks_like_picture(file := bytes(data.data(kind).data())):
-            return functools.partial(open_picture, file, name)
+        if looks_like_image(file := bytes(data.data(kind).data())):
+            return functools.partial(open_image, file, name)
     if data.hasImage() and not (image := QImage(data.imageData())).isNull():
-        return lambda: open_picture(_as_png(image), name)
+        return lambda: open_image(_as_png(image), name)
     return functools.partial(_read_inline, f"{data.text()} {data.html()}", name)
 
 
@@ -70,13 +70,13 @@ def _as_png(image: QImage) -> bytes:
     return bytes(buffer.data().data())
 
 
-def _read_inline(text: str, name: str) -> Picture:
+def _read_inline(text: str, name: str) -> ImageData:
     if not (inline := _INLINE_PICTURE.search(text)):
         raise AppError(
             "Only the picture's address came with that: copy the picture itself and paste it, "
             "or save it first."
         )
     try:
-        return open_picture(base64.b64decode(inline[1]), name)
+        return open_image(base64.b64decode(inline[1]), name)
     except binascii.Error:
         raise AppError(f"{name} is cut short: copy it again.") from None

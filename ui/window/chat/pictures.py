@@ -8,12 +8,12 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPaintEvent, Q
 from PySide6.QtWidgets import QAbstractButton, QDialog, QWidget
 
 from app.conversations.tree import AttachedPicture
-from engine_ext import Picture
+from engine_ext import ImageData
 from ui.window import theme
 from ui.window.background import Task
 from ui.window.widgets import Button, Label, ShortLabel, column, row, tooltip
 
-PictureSource = Callable[[AttachedPicture], Picture]  # slow
+PictureSource = Callable[[AttachedPicture], ImageData]  # slow
 
 _MIN_SIZE = 48
 _RADIUS = 10

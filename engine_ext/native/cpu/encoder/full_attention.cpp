@@ -7,14 +7,14 @@ namespace {
 
 constexpr int kKeys = 192;
 constexpr int kTaskPanels = ceil_div(64, kTileColumns);  // of queries, that share a block's load
-constexpr int kHeadRows = round_up(kLargestEncoderHead, kTileRows);
+constexpr int kHeadRows = round_up(kMaxEncoderHead, kTileRows);
 
 using Row = float[kTileColumns];
 
 // Some keys of one head, and their values.
 template <class Number>
 struct alignas(64) Block {
-  static constexpr int kHeadWords = kLargestEncoderHead / Number::kPerWord;
+  static constexpr int kHeadWords = kMaxEncoderHead / Number::kPerWord;
   static constexpr int kKeyWords = kKeys / Number::kPerWord;
 
   uint32_t keys[kKeys][kHeadWords];
@@ -129,7 +129,7 @@ class alignas(64) Queries {
                                                     block.even_count() / Number::kPerWord, add);
   }
 
-  uint32_t words_[kLargestEncoderHead * kTileColumns];
+  uint32_t words_[kMaxEncoderHead * kTileColumns];
   Row sums_[kHeadRows];
   Row scales_, peaks_, totals_;
   int size_;

@@ -1,5 +1,5 @@
 // A matrix product for a thousand rows or more. With so many, packing the weights anew for each
-// call costs little, and so no packed copy of a tower has to stay in memory.
+// call costs little, and so no packed copy of an encoder has to stay in memory.
 #include "cpu/encoder/tiles.h"
 #include "formats/formats.h"
 #include "formats/pack.h"

@@ -1,4 +1,4 @@
-// The encoder's ops that take each row by itself, and the way in to all of them.
+// The encoder's ops that take each row by itself.
 #include "cpu/encoder/tiles.h"
 
 namespace arclight::cpu::ARCLIGHT_ISA {
@@ -34,10 +34,6 @@ void run(const Rotate& op, const Context& context) {
       });
     }
   });
-}
-
-void encode(const EncoderOp& op, const Context& context) {
-  std::visit([&](const auto& each) { run(each, context); }, op);
 }
 
 }  // namespace arclight::cpu::ARCLIGHT_ISA

@@ -9,15 +9,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cpu/context.h"
+#include "cpu/kernels/kernels.h"
 #include "cpu/lanes/pairs.h"
 
 namespace arclight::cpu::ARCLIGHT_ISA {
-
-void run(const Linear& op, const Context& context);
-void run(const LayerNorm& op, const Context& context);
-void run(const Rotate& op, const Context& context);
-void run(const FullAttention& op, const Context& context);
 
 constexpr int kTileRows = 6;
 constexpr int kTileVectors = kRegisters / 8;

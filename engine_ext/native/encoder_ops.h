@@ -1,21 +1,25 @@
-// The operations of a vision tower, which only the processor runs. Every picture has a shape of
-// its own, so they are called one by one and are no part of a plan. `tests/engine_ext/vision/
-// test_kernels.py` computes each with NumPy. An output never overlaps an input.
+// The ops of a vision encoder, for which only the CPU has kernels.
+//
+// `engine_ext/graph/encoder_ops.py` declares the same fields in the same order, and
+// `tests/support/reference_ops.py` computes each with NumPy. A token here is a patch.
 #pragma once
+
+#include <concepts>
 
 #include "ops.h"
 
-namespace arclight::cpu {
+namespace arclight {
 
 // Unless an op is `exact`, its products are of 16-bit integers. That is as precise as f16, and
 // twice as fast as floats. The length of every product must be even.
 
-constexpr int kLargestEncoderHead = 128;
+constexpr int kMaxEncoderHead = 128;
 
 enum class Gelu : int { kNone, kTanh, kErf };
 
 // out (+)= gelu(weight . x + bias). The weights are `out.width` rows as a GGUF file stores them.
 struct Linear {
+  static constexpr const char* kName = "Linear";
   Rows x;
   const uint8_t* weight;
   int format;
@@ -28,6 +32,7 @@ struct Linear {
 };
 
 struct LayerNorm {
+  static constexpr const char* kName = "LayerNorm";
   Rows x;
   const float* weight;
   const float* bias;
@@ -38,12 +43,14 @@ struct LayerNorm {
 // Turns values i and i + size / 2 of each head, in place. A row of `angles` is as long as a head:
 // the cosines, and then the sines.
 struct Rotate {
+  static constexpr const char* kName = "Rotate";
   Rows x;
   Rows angles;
 };
 
 // Every query sees all of the `length` keys. Scores are divided by sqrt(head_size).
 struct FullAttention {
+  static constexpr const char* kName = "FullAttention";
   Rows queries;
   Rows keys;
   Rows values;
@@ -53,6 +60,8 @@ struct FullAttention {
   Rows out;
 };
 
-using EncoderOp = std::variant<Linear, LayerNorm, Rotate, FullAttention>;
+template <class T>
+concept EncoderOp = std::same_as<T, Linear> || std::same_as<T, LayerNorm> ||
+                    std::same_as<T, Rotate> || std::same_as<T, FullAttention>;
 
-}  // namespace arclight::cpu
+}  // namespace arclight

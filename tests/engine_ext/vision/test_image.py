@@ -10,7 +10,7 @@ import tifffile
 from PIL import Image, ImageCms, PngImagePlugin
 
 from engine_ext.errors import ImageError
-from engine_ext.vision.picture import looks_like_picture, open_picture, read_picture
+from engine_ext.vision.image import looks_like_image, open_image, read_image
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:PIL")
 
@@ -31,7 +31,7 @@ def saved(image, kind, **options):
 
 
 def assert_shows(data, expected, within=8):
-    picture = open_picture(data)
+    picture = open_image(data)
     image = picture.decode()
     assert (picture.width, picture.height) == image.size == (64, 32)
     assert image.mode == "RGB"
@@ -53,7 +53,7 @@ def test_every_kind_and_colour_mode_shows_the_same(kind, mode):
     image = quarters(COLOURS)
     data = saved(image.quantize() if mode == "P" else image.convert(mode), kind)
     assert_shows(data, COLOURS)
-    assert open_picture(data).kind == kind.lower()
+    assert open_image(data).kind == kind.lower()
 
 
 @pytest.mark.parametrize("name", ["plain", "ten-bit", "turned"])
@@ -169,17 +169,17 @@ def test_of_several_frames_the_first_is_taken(kind):
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG"])
 def test_a_smaller_copy_keeps_the_shape_and_is_never_larger(kind):
-    picture = open_picture(saved(Image.new("RGB", (4000, 6)), kind))
+    picture = open_image(saved(Image.new("RGB", (4000, 6)), kind))
     assert picture.decode(100).size == (100, 1)
     assert picture.decode(8000).size == (4000, 6)
 
 
 def test_the_contents_count_and_not_the_name(tmp_path):
     (tmp_path / "photo.txt").write_bytes(saved(quarters(COLOURS), "JPEG"))
-    picture = read_picture(tmp_path / "photo.txt")
+    picture = read_image(tmp_path / "photo.txt")
     assert (picture.name, picture.suffix) == ("photo.txt", ".jpg")
-    assert picture == open_picture(picture.data, "another name")
-    assert not looks_like_picture(b"BMW makes cars, and this is a note about them.")
+    assert picture == open_image(picture.data, "another name")
+    assert not looks_like_image(b"BMW makes cars, and this is a note about them.")
 
 
 def test_a_picture_past_the_limit_is_refused_from_its_header():
@@ -189,9 +189,9 @@ def test_a_picture_past_the_limit_is_refused_from_its_header():
         data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
         return bytes(data)
 
-    assert open_picture(claiming(25_000, 10_000)).width == 25_000
+    assert open_image(claiming(25_000, 10_000)).width == 25_000
     with pytest.raises(ImageError, match=r"scan.png has 25,001 × 10,000 .* 250 megapixels"):
-        open_picture(claiming(25_001, 10_000), "scan.png")
+        open_image(claiming(25_001, 10_000), "scan.png")
 
 
 def test_what_is_no_picture_is_refused_by_name(tmp_path):
@@ -205,7 +205,7 @@ def test_what_is_no_picture_is_refused_by_name(tmp_path):
         ("gone.png", "cannot be read"),
     ]:
         with pytest.raises(ImageError, match=f"^{name} {cause}"):
-            read_picture(tmp_path / name)
+            read_image(tmp_path / name)
 
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "HEIC"])
@@ -213,12 +213,12 @@ def test_a_broken_file_is_a_picture_error_and_nothing_else(kind):
     noise = Image.fromarray(np.random.default_rng(1).integers(0, 256, (32, 64, 3), np.uint8))
     data = (FIXTURES / "plain.heic").read_bytes() if kind == "HEIC" else saved(noise, kind)
     with pytest.raises(ImageError, match=r"^half is damaged"):
-        open_picture(data[: len(data) // 2], "half").decode()
+        open_image(data[: len(data) // 2], "half").decode()
     chance = random.Random(1)
     for _ in range(25):
         changed = bytearray(data)
         changed[chance.randrange(min(len(data), 300))] ^= 1 << chance.randrange(8)
         try:
-            assert open_picture(bytes(changed)).decode(64).mode == "RGB"
+            assert open_image(bytes(changed)).decode(64).mode == "RGB"
         except ImageError:
             continue

@@ -1,4 +1,4 @@
-"""A picture as its file holds it. Pillow is imported with the first one."""
+"""An image as its file holds it. Pillow is imported with the first one."""
 
 from __future__ import annotations
 
@@ -32,8 +32,8 @@ _SIGNATURES = {
 
 
 @dataclass(frozen=True)
-class Picture:
-    """Two are equal if their files are. `width` and `height` are those of the upright picture."""
+class ImageData:
+    """Two are equal if their files are. `width` and `height` are those of the upright image."""
 
     data: bytes = field(repr=False, compare=False)
     digest: str  # SHA-256 of `data`
@@ -56,13 +56,13 @@ class Picture:
         return decoding.decode(self.data, self.kind, self.name, longest)
 
 
-def looks_like_picture(start: bytes) -> bool:
-    """Whether a file is a picture, by its first `SNIFFED_BYTES`. Its name says nothing."""
+def looks_like_image(start: bytes) -> bool:
+    """Whether a file is an image, by its first `SNIFFED_BYTES`. Its name says nothing."""
     return _kind(start) is not None
 
 
-def open_picture(data: bytes, name: str = "The picture") -> Picture:
-    """Reads only the header, so a picture that is too large is refused at once."""
+def open_image(data: bytes, name: str = "The picture") -> ImageData:
+    """Reads only the header, so an image that is too large is refused at once."""
     from engine_ext.vision import decoding
 
     name = printable(name)
@@ -79,18 +79,18 @@ def open_picture(data: bytes, name: str = "The picture") -> Picture:
             f"{name} has {width:,} × {height:,} pixels, and the limit is {MAX_MEGAPIXELS} "
             "megapixels: scale it down or crop it."
         )
-    return Picture(data, hashlib.sha256(data).hexdigest(), name, kind, width, height)
+    return ImageData(data, hashlib.sha256(data).hexdigest(), name, kind, width, height)
 
 
-def read_picture(path: Path) -> Picture:
+def read_image(path: Path) -> ImageData:
     name = printable(path.name or str(path))
     try:
         if path.exists() and not path.is_file():  # opening a pipe would wait for ever
             raise ImageError(f"{name} is not a file: choose a picture.")
         _check_file_size(path.stat().st_size, name)
         with path.open("rb") as file:
-            is_picture = looks_like_picture(start := file.read(SNIFFED_BYTES))
-        return open_picture(path.read_bytes() if is_picture else start, name)
+            is_image = looks_like_image(start := file.read(SNIFFED_BYTES))
+        return open_image(path.read_bytes() if is_image else start, name)
     except OSError as error:
         raise ImageError(f"{name} cannot be read ({error.strerror}): check the path.") from error
 

@@ -1,0 +1,247 @@
+"""A loaded model's images: their places in a prompt, and the encodings that it remembers."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+
+from engine_ext._native import Cancel
+from engine_ext.config import EngineOptions
+from engine_ext.errors import ImageError
+from engine_ext.models.encoders.encoder import Floats, ImageLayout, VisionEncoder
+from engine_ext.request import PromptImage
+from engine_ext.runtime.snapshots.keeper import fingerprint
+from engine_ext.vision import DETAILS, encoding
+from engine_ext.vision.cache import Encodings, Key
+from engine_ext.vision.image import ImageData
+from engine_ext.vision.projector import find_encoder, open_encoder
+from engine_ext.weights.model_file import ModelFile
+
+if TYPE_CHECKING:
+    from engine_ext.text.template import Prompt
+    from engine_ext.text.tokenizer import Tokenizer
+
+Messages = Sequence[Mapping[str, Any]]
+Shown = tuple[ImageData, int | None]  # with the most tokens that it may take
+_Work = Generator[float, None, list[PromptImage]]  # it yields the share that is done
+
+
+@dataclass(frozen=True)
+class PlacedImage:
+    image: ImageData
+    layout: ImageLayout
+    starts: tuple[int, ...]  # where in the prompt each of its spans begins
+    tokens: int  # with its markers
+
+    @property
+    def key(self) -> Key:
+        return self.image.digest, self.layout.size
+
+
+def take_images(messages: Messages) -> tuple[Messages, list[Shown]]:
+    """The messages as plain data for a chat template, and their images in order."""
+    images: list[Shown] = []
+
+    def plain(part: Any) -> Any:
+        if not (isinstance(part, Mapping) and isinstance(part.get("image"), ImageData)):
+            return part
+        images.append((part["image"], part.get("max_tokens")))
+        return {"type": "image"}
+
+    return [
+        {**each, "content": list(map(plain, each["content"]))}
+        if isinstance(each, Mapping) and isinstance(each.get("content"), list | tuple)
+        else each
+        for each in messages
+    ], images
+
+
+class ImageJob:
+    """The encoding of a prompt's images, a step at a time.
+
+    Any thread may take a step, though only one at a time. Dropping the job frees all that it holds.
+    """
+
+    def __init__(self, work: _Work) -> None:
+        self.progress = 0.0
+        self.done = False
+        self.result: list[PromptImage] = []  # once it is done
+        self._work = work
+        self.step()  # as far as the first image that is not remembered
+
+    def step(self) -> None:
+        """Decode an image, or run a part of one layer. A job that has raised an error is over.
+
+        Raises `CancelledError`, `ImageError` or `ModelFileError`.
+        """
+        try:
+            self.progress = next(self._work)
+        except StopIteration as end:
+            if end.value is None:
+                raise RuntimeError("an image job was stepped after its end") from None
+            self.progress, self.result, self.done = 1.0, end.value, True
+
+
+class ImageProcessor:
+    """Making it reads only the projector's header. Any thread may use it.
+
+    A wrong projector that the options name raises `ModelFileError`. One that merely lies beside
+    the model leaves it blind, and still good for text.
+    """
+
+    def __init__(
+        self, model: ModelFile, options: EngineOptions, snapshots: Path | None = None
+    ) -> None:
+        self._model = model
+        self._options = options
+        self._encoder: VisionEncoder | None = None
+        self.why_blind = ""
+        try:
+            named = options.mmproj
+            self._encoder = open_encoder(model, Path(named)) if named else find_encoder(model)
+        except ImageError as error:
+            self.why_blind = str(error)
+        projector = fingerprint(self._encoder.model.file.paths if self._encoder else ())
+        self._encodings = Encodings(projector, snapshots, options.snapshot_disk_mib << 20)
+        self._lock = threading.Lock()  # of the encodings
+
+    @property
+    def encoder(self) -> VisionEncoder:
+        if self._encoder is None:
+            raise ImageError(self.why_blind)
+        return self._encoder
+
+    def lay_out(self, image: ImageData, max_tokens: int | None = None) -> ImageLayout:
+        if max_tokens is not None:
+            replace(self._options, image_tokens=max_tokens)  # which checks it
+        return encoding.layout_of(self.encoder, image, max_tokens or self._options.image_tokens)
+
+    def place(self, prompt: Prompt, images: Sequence[Shown], tokenizer: Tokenizer) -> Prompt:
+        """Put each image's markers and spans where the template wrote a placeholder for it."""
+        placeholder = tokenizer.encode(self.encoder.placeholder)
+        places = [at for at, token in enumerate(prompt.tokens) if [token] == placeholder]
+        if len(places) != len(images):
+            raise ImageError(
+                "This model's chat template has no place for one of the pictures: "
+                "put each of them in a message from the user."
+            )
+        tokens: list[int] = []
+        placed, done = [], 0
+        for at, (image, max_tokens) in zip(places, images, strict=True):
+            tokens += prompt.tokens[done:at]
+            layout, starts = self.lay_out(image, max_tokens), []
+            first, done = len(tokens), at + 1
+            for token in tokenizer.encode(layout.text):
+                if [token] == placeholder:
+                    starts.append(len(tokens))
+                    tokens += placeholder * layout.span_tokens
+                else:
+                    tokens.append(token)
+            placed.append(PlacedImage(image, layout, tuple(starts), len(tokens) - first))
+        return replace(prompt, tokens=tokens + prompt.tokens[done:], images=tuple(placed))
+
+    def alone(self, image: ImageData, max_tokens: int | None, tokenizer: Tokenizer) -> Prompt:
+        """A prompt of just this image, which shows its cost and can be encoded ahead."""
+        from engine_ext.text.template import Prompt
+
+        empty = Prompt(tokenizer.encode(self.encoder.placeholder), opens_reasoning=False)
+        return self.place(empty, [(image, max_tokens)], tokenizer)
+
+    def fill(self, tokens: Sequence[int], image: ImageData) -> PlacedImage:
+        """The image in the placeholders of a finished prompt, at whichever detail fits them."""
+        pad = self._placeholder_id()
+        places = np.flatnonzero(np.asarray(tokens) == pad)
+        limits = (self._options.image_tokens, *DETAILS.values(), max(1, len(places)))
+        layouts = [encoding.layout_of(self.encoder, image, each) for each in limits]
+        for layout in (each for each in layouts if each.tokens == len(places)):
+            spans = places.reshape(layout.spans, -1)
+            if (np.diff(spans) == 1).all():
+                return PlacedImage(image, layout, tuple(spans[:, 0].tolist()), layout.tokens)
+        raise ImageError(
+            f"{image.name} takes {layouts[0].spans} × {layouts[0].span_tokens:,} consecutive "
+            f"tokens of the id {pad}, and there are {len(places):,} in all: correct the tokens."
+        )
+
+    def start(
+        self, images: Sequence[PlacedImage], cancel: Cancel | None = None, owner: str | None = None
+    ) -> ImageJob:
+        """The work of encoding these images, which is done at once if all are remembered.
+
+        With an `owner`, the encodings outlast the process.
+        """
+        return ImageJob(self._work(images, cancel or Cancel(), owner))
+
+    def encode(
+        self,
+        images: Sequence[PlacedImage],
+        progress: Callable[[float], None] = lambda _: None,
+        cancel: Cancel | None = None,
+        owner: str | None = None,
+    ) -> list[PromptImage]:
+        """All of a job. `progress` gets the share that is done, unless all are remembered."""
+        job = self.start(images, cancel, owner)
+        while not job.done:
+            progress(job.progress)
+            job.step()
+        return job.result
+
+    def _work(self, images: Sequence[PlacedImage], cancel: Cancel, owner: str | None) -> _Work:
+        if not images:
+            return []
+        distinct = {each.key: each for each in images}
+        known = {key: self._remembered(each) for key, each in distinct.items()}
+        vectors = {key: each for key, each in known.items() if each is not None}
+        new = [each for key, each in distinct.items() if key not in vectors]
+        done, total = 0, sum(each.layout.tokens for each in new)
+        for each in new:
+            yield done / total
+            vectors[each.key] = yield from _within(
+                self._encoded(each, cancel), done / total, each.layout.tokens / total
+            )
+            done += each.layout.tokens
+        with self._lock:
+            for key, values in vectors.items():  # another job may have pushed some out
+                self._encodings[key] = values
+            self._encodings.keep([each.key for each in images], owner)
+        return [
+            PromptImage(start, span, each.layout.grid)
+            for each in images
+            for start, span in zip(each.starts, vectors[each.key], strict=True)
+        ]
+
+    def _encoded(self, placed: PlacedImage, cancel: Cancel) -> Generator[float, None, Floats]:
+        """It is remembered at once, so that a later cancel does not lose it."""
+        if (vectors := self._remembered(placed)) is None:  # or another job has made it meanwhile
+            image, layout = placed.image, placed.layout
+            vectors = yield from encoding.encode(self.encoder, image, layout, self._options, cancel)
+            with self._lock:
+                self._encodings[placed.key] = vectors
+        return vectors
+
+    def _remembered(self, placed: PlacedImage) -> Floats | None:
+        shape = (placed.layout.spans, placed.layout.span_tokens, self.encoder.output_width)
+        with self._lock:
+            return self._encodings[placed.key] if self._encodings.find(placed.key, shape) else None
+
+    def _placeholder_id(self) -> int:
+        """Flash-Next's files name it, so it is known even where they have no vocabulary."""
+        placeholder, metadata = self.encoder.placeholder, self._model.metadata
+        if (key := f"{self._model.architecture}.ple.image_token_id") in metadata:
+            return metadata.integer(key)
+        return metadata.strings("tokenizer.ggml.tokens").index(placeholder)
+
+
+def _within(
+    work: Generator[float, None, Floats], start: float, share: float
+) -> Generator[float, None, Floats]:
+    """The same work, with its progress as a `share` of something larger."""
+    while True:
+        try:
+            yield start + share * next(work)
+        except StopIteration as end:
+            return cast("Floats", end.value)
