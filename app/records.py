@@ -1,53 +1,50 @@
-"""Reading dataclasses back from JSON, with each value checked against its declared type."""
+"""Stored JSON, read back into dataclasses by pydantic. Each function raises `ValueError`."""
 
-import math
-import types
-import typing
-from dataclasses import is_dataclass
-from typing import Any, Literal, TypeVar
+import json
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 T = TypeVar("T")
 
 _MAX_NUMBER = 2**63 - 1  # what SQLite holds
+_adapters: "dict[type, TypeAdapter[Any]]" = {}
+
+
+def read_document(data: bytes) -> dict[str, Any]:
+    """The object in a JSON file, which an editor may have saved with a BOM or as UTF-16."""
+    try:
+        document = json.loads(data, parse_int=_whole_number)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    if not isinstance(document, dict):
+        raise ValueError("it is not an object")
+    return document
 
 
 def from_json(kind: type[T], value: object) -> T:
-    """Raises `ValueError` unless `value` is what `dataclasses.asdict` makes of a `kind`."""
-    return typing.cast(T, _read(kind, value))
+    """`value` must be exactly what `dataclasses.asdict` makes of a `kind`."""
+    # Only from text does strict validation take an object for a dataclass. That also refuses NaN,
+    # and half of a surrogate pair, which JSON can spell and SQLite cannot hold.
+    text = json.dumps(value, allow_nan=False)
+    return _adapter(kind).validate_json(text, strict=True, extra="forbid")
 
 
-def _read(kind: Any, value: Any) -> Any:
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-    if origin in (typing.Union, types.UnionType):
-        return _read_any_of(arguments, value)
-    if origin is tuple and isinstance(value, list):
-        return tuple(_read(arguments[0], each) for each in value)
-    if origin is dict and isinstance(value, dict):
-        return {_read(str, key): _read(arguments[1], each) for key, each in value.items()}
-    if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):
-        hints = typing.get_type_hints(kind)
-        try:
-            return kind(**{name: _read(hints[name], each) for name, each in value.items()})
-        except (KeyError, TypeError) as error:
-            raise ValueError(f"the fields of a {kind.__name__.lower()} are wrong") from error
-    if kind is Any or (value in arguments if origin is Literal else _is_plain(kind, value)):
-        return value
-    raise ValueError(f"{value!r:.40} is not allowed where it stands")
+def from_json_with_paths(kind: type[T], value: object) -> T:
+    """A looser `from_json`, for what holds files' names: those need not be valid Unicode."""
+    return _adapter(kind).validate_python(value, extra="forbid")
 
 
-def _read_any_of(kinds: tuple[Any, ...], value: Any) -> Any:
-    for kind in kinds[:-1]:
-        try:
-            return _read(kind, value)
-        except ValueError:
-            continue
-    return _read(kinds[-1], value)
+def _adapter(kind: type[T]) -> "TypeAdapter[T]":
+    from pydantic import TypeAdapter  # slow, and a command may have nothing to read
+
+    if kind not in _adapters:
+        _adapters[kind] = TypeAdapter(kind)
+    return _adapters[kind]
 
 
-def _is_plain(kind: Any, value: Any) -> bool:
-    if type(value) is str:
-        value.encode()  # JSON can spell half of a surrogate pair, which nothing else can hold
-    if type(value) in (int, float):
-        in_range = abs(value) <= _MAX_NUMBER and math.isfinite(value)
-        return in_range and kind in (type(value), float)
-    return type(value) is kind
+def _whole_number(text: str) -> int:
+    if abs(number := int(text)) > _MAX_NUMBER:
+        raise ValueError("it has a number that is too large")
+    return number

@@ -1,19 +1,24 @@
 """What the user has chosen, in one versioned JSON file."""
 
 import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator, Field
+from pydantic.dataclasses import dataclass
 
 from app.api.settings import ApiSettings
 from app.conversations.tree import Setup
 from app.errors import AppError
 from app.files import set_aside, write_whole
-from app.records import from_json
+from app.records import from_json, read_document
 from engine_ext import EngineError, EngineOptions, Option, SamplingParams
 
 _VERSION = 1
 _MAX_IDLE_MINUTES = 7 * 24 * 60
+_MIN_TEXT_SIZE, _MAX_TEXT_SIZE = 11, 24
+_Theme = Literal["system", "light", "dark"]
 
 APPEARANCE = [
     Option(
@@ -22,7 +27,7 @@ APPEARANCE = [
         "system",
         "Theme",
         "Light, dark, or whichever your system uses.",
-        choices=("system", "light", "dark"),
+        choices=get_args(_Theme),
     ),
     Option(
         "text_size",
@@ -30,34 +35,40 @@ APPEARANCE = [
         15,
         "Text size",
         "The size of messages, in pixels.",
-        lowest=11,
-        highest=24,
+        lowest=_MIN_TEXT_SIZE,
+        highest=_MAX_TEXT_SIZE,
     ),
 ]
 
 
+def _as_engine_options(values: dict[str, Any]) -> dict[str, Any]:
+    EngineOptions(**values)
+    return values
+
+
+def _with_sound_sampling(setup: Setup) -> Setup:
+    SamplingParams(**setup.sampling)
+    return setup
+
+
+_EngineValues = Annotated[dict[str, Any], AfterValidator(_as_engine_options)]
+_Preset = Annotated[Setup, AfterValidator(_with_sound_sampling)]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    theme: str = "system"
-    text_size: int = 15
-    engine: dict[str, Any] = field(default_factory=dict)  # the `EngineOptions` that were changed
-    presets: dict[str, Setup] = field(default_factory=dict)
+    theme: _Theme = "system"
+    text_size: Annotated[int, Field(ge=_MIN_TEXT_SIZE, le=_MAX_TEXT_SIZE)] = 15
+    engine: _EngineValues = field(default_factory=dict)  # the `EngineOptions` that were changed
+    presets: dict[str, _Preset] = field(default_factory=dict)
     last_model: str = ""  # its name in the library
-    idle_minutes: int = 0  # without work, until the model is unloaded; 0 is never
+    # Without work, until the model is unloaded; 0 is never.
+    idle_minutes: Annotated[int, Field(ge=0, le=_MAX_IDLE_MINUTES)] = 0
     last_conversation: str = ""
     geometry: str = ""
     strip_shown: bool = True
     api: ApiSettings = field(default_factory=ApiSettings)
     picture_detail: Literal["low", "standard", "full"] = "standard"
-
-    def __post_init__(self) -> None:
-        for option in APPEARANCE:
-            option.check(getattr(self, option.name))
-        if not 0 <= self.idle_minutes <= _MAX_IDLE_MINUTES:
-            raise ValueError(self.idle_minutes)
-        EngineOptions(**self.engine)
-        for preset in self.presets.values():
-            SamplingParams(**preset.sampling)
 
 
 class SettingsFile:
@@ -77,7 +88,7 @@ class SettingsFile:
             pass
         except AppError as error:
             self.problem = str(error)
-        except (OSError, ValueError, RecursionError, EngineError):
+        except (OSError, ValueError, TypeError, EngineError):
             self.problem = (
                 f"The settings file is damaged, so the defaults are in use: mend {path}, "
                 "or reset it."
@@ -110,7 +121,7 @@ class SettingsFile:
 
 
 def _read(path: Path) -> Settings:
-    document = from_json(dict[str, Any], json.loads(path.read_bytes()))
+    document = read_document(path.read_bytes())
     if from_json(int, document.pop("version", None)) > _VERSION:
         raise AppError(
             "The settings were saved by a newer Arclight, so the defaults are in use: "

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from app.api.body import json_object
 from app.api.errors import ApiError, invalid
-from app.api.fields import Fields, json_object
+from app.api.shapes import Array, Json, Shape, Whole, fault, refusal, saying
 from app.service.events import LoadedModel
 from engine_ext import (
     Message,
@@ -23,7 +26,7 @@ _SNAPSHOT_OWNER = "api"  # so that an agent's long prefix outlasts a restart
 _MAX_CONTEXT = 1 << 20
 _ALWAYS_COUNTED, _CHARACTERS_A_TOKEN = 2_000_000, 16  # four times as many as usual text has
 _TOOL_NAME = re.compile(r'[^\s<>"\\]{1,256}')
-_NUMBERS = ("temperature", "top_p", "min_p", "presence_penalty", "frequency_penalty")
+_AS_GIVEN = {"temperature", "top_p", "min_p", "presence_penalty", "frequency_penalty"}
 _SWITCH_NAME = re.compile(r"(?!self$|messages$|tools$|continue_last$|.*_token$)[a-z]\w*")
 
 
@@ -34,16 +37,97 @@ class Ask:
     request: ReplyRequest
 
 
-def ask_for(body: Fields, request: ReplyRequest) -> Ask:
-    if body.get("n", int) not in (None, 1):
-        body.refuse("n", "must be 1: send a request for each reply")
-    if request.continue_last and request.format:
-        raise invalid("A message cannot be both continued and held to a format: choose one.")
-    said = (x["content"] or x["role"] not in ("system", "developer") for x in request.messages)
-    if not (request.raw or any(said)):
-        raise invalid("The conversation is empty: send at least one message.", "messages")
-    request = replace(request, conversation=_SNAPSHOT_OWNER)
-    return Ask(body.text("model"), body.flag("stream"), request)
+def _few_and_short(stops: list[str]) -> list[str]:
+    if len(stops) > MAX_STOPS or any(len(each) > MAX_STOP_LENGTH for each in stops):
+        raise fault(f"may hold {MAX_STOPS} strings of up to {MAX_STOP_LENGTH:,} characters")
+    return stops
+
+
+def _word(name: str) -> str:
+    if not _TOOL_NAME.fullmatch(name):
+        raise fault("must be a word of up to 256 characters")
+    return name
+
+
+ToolName = Annotated[str, AfterValidator(_word)]
+Stops = Annotated[
+    Array[str],
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+    saying("must be a string or an array of strings"),
+    AfterValidator(_few_and_short),
+]
+
+
+class TextPart(Shape):
+    text: str
+
+
+class UnknownPart(Shape):
+    """A part of a message that the model cannot be shown."""
+
+    type: str
+
+    def stand_in(self, place: str, role: str) -> str:
+        """A note in a tool's result, and nothing in an earlier reply. A user's is refused."""
+        if role not in ("tool", "assistant"):
+            words = "must be text or an image, since the model takes nothing else"
+            raise refusal(f"{place}.type", words)
+        return _left_out(self.type) if role == "tool" else ""
+
+
+class SamplingBody(Shape):
+    """The fields that every protocol's request has."""
+
+    model: str = ""
+    stream: bool = False
+    n: Annotated[Whole, Field(ge=1, le=1), saying("must be 1: send a request for each reply")] = 1
+    temperature: float | None = None
+    top_p: float | None = None
+    min_p: float | None = None
+    presence_penalty: float | None = None
+    frequency_penalty: float | None = None
+    repeat_penalty: float | None = None
+    repetition_penalty: float | None = None
+    top_k: Whole | None = None
+    seed: Whole | None = None
+
+    def sampling(self, stop: list[str], *lengths: int | None) -> dict[str, Any]:
+        """The `SamplingParams` that are given. As on other local servers, -1 means "not given"."""
+        values = self.model_dump(include=_AS_GIVEN)
+        values["repeat_penalty"] = self.repeat_penalty or self.repetition_penalty or None
+        values["top_k"] = 0 if self.top_k == -1 else self.top_k
+        if self.seed is not None and self.seed != -1:
+            values["seed"] = self.seed % 2**63
+        for length in lengths:
+            if length is not None and length != -1:
+                values["max_tokens"] = min(length, _MAX_CONTEXT)
+        given = {key: value for key, value in values.items() if value is not None}
+        SamplingParams(**given)  # refuses what is out of range
+        return given | {"stop": tuple(stop)}
+
+    def ask(self, request: ReplyRequest) -> Ask:
+        if request.continue_last and request.format:
+            raise invalid("A message cannot be both continued and held to a format: choose one.")
+        said = (x["content"] or x["role"] not in ("system", "developer") for x in request.messages)
+        if not (request.raw or any(said)):
+            raise invalid("The conversation is empty: send at least one message.", "messages")
+        return Ask(self.model, self.stream, replace(request, conversation=_SNAPSHOT_OWNER))
+
+
+class TemplateBody(SamplingBody):
+    """Those of a request that goes through the chat template."""
+
+    chat_template_kwargs: Json = {}
+
+    def variables(self, effort: str, thinking: bool | None = None) -> dict[str, Any]:
+        """What the template is told of reasoning. `chat_template_kwargs` has the last word."""
+        values: dict[str, Any] = {} if thinking is None else {"enable_thinking": thinking}
+        if effort in ("none", "minimal") or thinking is False:
+            values["enable_thinking"] = False
+        elif effort:
+            values["reasoning_effort"] = effort
+        given = self.chat_template_kwargs
+        return values | {key: each for key, each in given.items() if _SWITCH_NAME.fullmatch(key)}
 
 
 def fitted_to(ask: Ask, model: LoadedModel | None) -> Ask:
@@ -69,39 +153,6 @@ def has_tool_pictures(request: ReplyRequest) -> bool:
     return any(x["role"] == "tool" and not isinstance(x["content"], str) for x in request.messages)
 
 
-def left_out(kind: str) -> str:
-    """For part of a tool's result. To refuse that would end an agent's conversation for good."""
-    return f"[Left out, since it cannot be shown: {kind}]"
-
-
-def sampling(body: Fields, stop_key: str, *length_keys: str) -> dict[str, Any]:
-    """The `SamplingParams` that are given. As on other local servers, -1 means "not given"."""
-    values: dict[str, Any] = {key: body.get(key, float) for key in _NUMBERS}
-    penalties = (body.get(key, float) for key in ("repeat_penalty", "repetition_penalty"))
-    values["repeat_penalty"] = next(filter(None, penalties), None)
-    if (top_k := body.get("top_k", int)) is not None:
-        values["top_k"] = 0 if top_k == -1 else top_k
-    if (seed := body.get("seed", int)) not in (None, -1):
-        values["seed"] = seed % 2**63
-    for key in length_keys:
-        if (length := body.get(key, int)) not in (None, -1):
-            values["max_tokens"] = min(length, _MAX_CONTEXT)
-    given = {key: value for key, value in values.items() if value is not None}
-    SamplingParams(**given)  # refuses what is out of range
-    return given | {"stop": _stops(body, stop_key)}
-
-
-def variables(body: Fields, effort: str, thinking: bool | None = None) -> dict[str, Any]:
-    """What the chat template is told of reasoning. `chat_template_kwargs` has the last word."""
-    values: dict[str, Any] = {} if thinking is None else {"enable_thinking": thinking}
-    if effort in ("none", "minimal") or thinking is False:
-        values["enable_thinking"] = False
-    elif effort:
-        values["reasoning_effort"] = effort
-    given = body.object("chat_template_kwargs").values
-    return values | {key: each for key, each in given.items() if _SWITCH_NAME.fullmatch(key)}
-
-
 def content(parts: Iterable[ContentPart]) -> str | list[dict[str, Any]]:
     """A plain string unless there are pictures, since every template takes that."""
     kept: list[ContentPart] = []
@@ -115,11 +166,8 @@ def content(parts: Iterable[ContentPart]) -> str | list[dict[str, Any]]:
     return [{"type": "text", "text": each} if isinstance(each, str) else each for each in kept]
 
 
-def tool(declared: Fields, schema_key: str = "parameters") -> Tool:
-    if not _TOOL_NAME.fullmatch(name := declared.needed("name")):
-        declared.refuse("name", "must be a word of up to 256 characters")
-    schema = declared.object(schema_key).values or {"type": "object", "properties": {}}
-    return Tool(name, declared.text("description"), schema, declared.flag("strict"))
+def tool(name: str, description: str, schema: Json | None, strict: bool) -> Tool:
+    return Tool(name, description, schema or {"type": "object", "properties": {}}, strict)
 
 
 def offer(
@@ -158,13 +206,9 @@ def _characters(value: object) -> int:
 def _without_pictures(message: Message) -> Message:
     if isinstance(parts := message["content"], str):
         return message
-    return {**message, "content": content(x.get("text", left_out("image")) for x in parts)}
+    return {**message, "content": content(x.get("text", _left_out("image")) for x in parts)}
 
 
-def _stops(body: Fields, key: str) -> tuple[str, ...]:
-    stops = [body[key]] if isinstance(body[key], str) else [] if body[key] is None else body[key]
-    if not (isinstance(stops, list) and all(isinstance(each, str) for each in stops)):
-        body.refuse(key, "must be a string or an array of strings")
-    if len(stops) > MAX_STOPS or any(len(each) > MAX_STOP_LENGTH for each in stops):
-        body.refuse(key, f"may hold {MAX_STOPS} strings of up to {MAX_STOP_LENGTH:,} characters")
-    return tuple(stops)
+def _left_out(kind: str) -> str:
+    """For part of a tool's result. To refuse that would end an agent's conversation for good."""
+    return f"[Left out, since it cannot be shown: {kind}]"

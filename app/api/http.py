@@ -8,8 +8,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Scope
 
+from app.api.body import MAX_BYTES, too_large
 from app.api.errors import ApiError
-from app.api.fields import MAX_BYTES, too_large
 from app.api.protocols import messages, openai
 
 _BODY_SECONDS = 120

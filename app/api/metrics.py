@@ -1,11 +1,17 @@
 """The text of /metrics, in Prometheus's format."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client.registry import Collector
 
 from app.api.journal import Journal
+from app.service.events import LoadedModel
 from app.service.service import ChatService
 
-MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+MEDIA_TYPE = CONTENT_TYPE_PLAIN_0_0_4
 
 _TOTALS = {
     "prompt": ("prompt_tokens", "Tokens of prompts, with those that were cached."),
@@ -16,38 +22,44 @@ _TOTALS = {
 }
 
 
-def metrics(journal: Journal, service: ChatService) -> str:
-    requests = {
-        _labels(route=route, status=str(status)): count
-        for (route, status), count in journal.requests.items()
-    }
-    families = [
-        _family("requests_total", "Requests that have ended.", requests),
-        *(
-            _family(f"{name}_total", about, {"": journal.totals[key]})
-            for key, (name, about) in _TOTALS.items()
-        ),
-        _family("requests_waiting", "Jobs that wait for the engine.", {"": service.waiting}),
-        _family("engine_busy", "1 while the engine has work.", {"": service.busy}),
-    ]
-    if model := service.model:
-        labels = _labels(model=model.name, device=model.device, backend=model.backend)
-        memory = {_labels(use=use): size for use, size in model.memory.items()}
-        families += [
-            _family("context_tokens", "The loaded model's context.", {labels: model.context}),
-            _family("memory_bytes", "The loaded model's memory, by use.", memory),
-        ]
-    return "".join(families)
+def metrics(journal: Journal, service: ChatService) -> bytes:
+    return generate_latest(_Readings(journal, service))
 
 
-def _family(name: str, about: str, samples: Mapping[str, float]) -> str:
-    kind = "counter" if name.endswith("_total") else "gauge"
-    lines = [f"arclight_{name}{labels} {value + 0}\n" for labels, value in samples.items()]
-    return "".join([f"# HELP arclight_{name} {about}\n# TYPE arclight_{name} {kind}\n", *lines])
+@dataclass(frozen=True)
+class _Readings(Collector):
+    journal: Journal
+    service: ChatService
+
+    def collect(self) -> Iterator[Metric]:
+        requests = CounterMetricFamily(
+            "arclight_requests", "Requests that have ended.", labels=("route", "status")
+        )
+        for (route, status), count in self.journal.requests.items():
+            requests.add_metric((route, str(status)), count)
+        yield requests
+        for key, (name, about) in _TOTALS.items():
+            yield CounterMetricFamily(f"arclight_{name}", about, self.journal.totals[key])
+        yield _gauge("requests_waiting", "Jobs that wait for the engine.", self.service.waiting)
+        yield _gauge("engine_busy", "1 while the engine has work.", self.service.busy)
+        if model := self.service.model:
+            yield from _of_model(model)
 
 
-def _labels(**values: str) -> str:
-    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
-    return (
-        "{" + ",".join(f'{key}="{each.translate(escapes)}"' for key, each in values.items()) + "}"
+def _gauge(name: str, about: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"arclight_{name}", about, value)
+
+
+def _of_model(model: LoadedModel) -> Iterator[Metric]:
+    name = model.name.encode(errors="replace").decode()  # a file's name need not be Unicode
+    labels = {"model": name, "device": model.device, "backend": model.backend}
+    context = GaugeMetricFamily(
+        "arclight_context_tokens", "The loaded model's context.", labels=tuple(labels)
     )
+    context.add_metric(tuple(labels.values()), model.context)
+    memory = GaugeMetricFamily(
+        "arclight_memory_bytes", "The loaded model's memory, by use.", labels=("use",)
+    )
+    for use, size in model.memory.items():
+        memory.add_metric((use,), size)
+    yield from (context, memory)

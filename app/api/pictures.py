@@ -4,7 +4,7 @@ import base64
 from typing import Any
 from urllib.parse import unquote
 
-from app.api.fields import Fields
+from app.api.shapes import refusal
 from engine_ext import DETAILS, ImageData, open_image
 
 _URL_SAFE = str.maketrans("-_", "+/")
@@ -12,25 +12,22 @@ _proven: set[str] = set()
 _MAX_PROVEN = 1024
 
 
-def from_url(holder: Fields, key: str) -> dict[str, Any]:
-    head, _, data = holder.needed(key).partition(",")
+def from_url(url: str, place: str, detail: object) -> dict[str, Any]:
+    """A part of a message. `place` is that of the field in the request."""
+    head, _, data = url.partition(",")
     if not (head.lower().startswith("data:") and head.lower().endswith(";base64")):
-        holder.refuse(key, "must be a base64 data: URL, since this server fetches nothing")
-    return _part(holder, key, unquote(data))
+        raise refusal(place, "must be a base64 data: URL, since this server fetches nothing")
+    return from_base64(unquote(data), place, detail)
 
 
-def from_base64(holder: Fields, key: str) -> dict[str, Any]:
-    return _part(holder, key, holder.needed(key))
-
-
-def _part(holder: Fields, key: str, text: str) -> dict[str, Any]:
+def from_base64(text: str, place: str, detail: object) -> dict[str, Any]:
     try:
         data = base64.b64decode("".join(text.split()).translate(_URL_SAFE) + "==")
     except ValueError:
-        holder.refuse(key, "is not valid base64")
-    picture = open_image(data, f"The picture in `{holder.place(key)}`")
+        raise refusal(place, "is not valid base64") from None
+    picture = open_image(data, f"The picture in `{place}`")
     _prove_whole(picture)
-    max_tokens = DETAILS["low"] if holder["detail"] == "low" else None
+    max_tokens = DETAILS["low"] if detail == "low" else None
     return {"type": "image", "image": picture, "max_tokens": max_tokens}
 
 

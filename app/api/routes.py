@@ -17,8 +17,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.api import exchange, metrics
 from app.api.ask import fitted_to, has_tool_pictures
+from app.api.body import read_body
 from app.api.errors import ApiError, as_api_error, stopping
-from app.api.fields import read_body
 from app.api.guard import Guard
 from app.api.http import error_response, json_response, receive_body
 from app.api.journal import LEFT, ROUTES, Journal, JournalEntry
@@ -178,7 +178,7 @@ class Routes:
 
     async def _metrics(self, _request: Request) -> Response:
         text = metrics.metrics(self._journal, self._service)
-        return Response(text.encode(errors="replace"), media_type=metrics.MEDIA_TYPE)
+        return Response(text, media_type=metrics.MEDIA_TYPE)
 
     async def _refuse(self, request: Request, error: Exception) -> Response:
         if isinstance(error, HTTPException):

@@ -11,7 +11,7 @@ from typing import Any
 from app.conversations.tree import UNTITLED, Conversation, Draft, Message, clean_title, new_id
 from app.errors import AppError
 from app.files import write_whole
-from app.records import from_json
+from app.records import from_json, read_document
 from engine_ext import EngineError, SamplingParams
 
 _FORMAT = "arclight-conversation"
@@ -46,8 +46,8 @@ def read_export(path: Path) -> tuple[Conversation, dict[str, bytes]]:
     try:
         if path.stat().st_size > _MAX_MIB << 20:
             raise AppError(f"{path.name} is over {_MAX_MIB} MiB: choose a smaller export.")
-        document = json.loads(path.read_bytes())
-        if not isinstance(document, dict) or document.get("format") != _FORMAT:
+        document = read_document(path.read_bytes())
+        if document.get("format") != _FORMAT:
             raise ValueError("it is of another format")
         if from_json(int, document.get("version")) > _VERSION:
             raise AppError(f"{path.name} comes from a newer Arclight: update the app to import it.")

@@ -6,22 +6,15 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import get_args
 
 from app.conversations.errors import DamagedStoreError
 from app.conversations.tree import (
-    AttachedPicture,
-    Attachment,
     Conversation,
     Draft,
     Message,
-    MessageState,
-    Role,
     Setup,
-    Statistics,
 )
-from app.records import from_json
-from engine_ext import Cut
+from app.records import from_json, from_json_with_paths
 
 _SAVE_CONVERSATION = """
     INSERT INTO conversations
@@ -37,6 +30,7 @@ _SAVE_MESSAGE = """
         content = :content, reasoning = :reasoning, reasoning_seconds = :reasoning_seconds,
         model = :model, error = :error, statistics = :statistics, pictures = :pictures, cut = :cut
 """
+_ENCODED = ("statistics", "attachments", "pictures", "cut")
 
 
 def conversation_ids(connection: sqlite3.Connection) -> list[str]:
@@ -135,16 +129,10 @@ def to_message(row: sqlite3.Row) -> Message:
     with _as_damage():
         fields = dict(row)
         del fields["number"], fields["conversation"]
-        _require(row["role"] in get_args(Role) and row["state"] in get_args(MessageState))
         _require(all(isinstance(row[x], str) for x in ("id", "content", "reasoning", "error")))
         _require(isinstance(row["created"], float))
-        fields.update(
-            statistics=row["statistics"] and Statistics(**json.loads(row["statistics"])),
-            attachments=tuple(Attachment(**each) for each in json.loads(row["attachments"])),
-            pictures=tuple(AttachedPicture(**each) for each in json.loads(row["pictures"])),
-            cut=row["cut"] and Cut(**json.loads(row["cut"])),
-        )
-        return Message(**fields)
+        fields.update({name: json.loads(row[name]) for name in _ENCODED if row[name] is not None})
+        return from_json_with_paths(Message, fields)
 
 
 def to_picture_file(row: sqlite3.Row) -> bytes:

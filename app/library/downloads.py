@@ -18,7 +18,7 @@ from app.library.entry import ModelEntry, PullProgress
 from app.library.errors import AccessError, HubAwayError
 from app.library.library import Library
 from app.logs import fault_sentence
-from app.records import from_json
+from app.records import from_json, read_document
 from engine_ext import CancelledError, EngineError
 
 DownloadState = Literal["queued", "running", "paused", "failed"]
@@ -229,13 +229,13 @@ def _thread_name(address: Address) -> str:
 def _read(path: Path) -> list[Download]:
     """A queue that cannot be read is set aside. Its partial files still serve the next request."""
     try:
-        stored = json.loads(path.read_bytes())
+        stored = read_document(path.read_bytes())
         if stored["version"] != _VERSION:
             raise ValueError
         found = [from_json(Download, each) for each in stored["downloads"]]
     except OSError:
         return []
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except (ValueError, KeyError, TypeError):
         with suppress(OSError):
             set_aside(path)
         return []

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from app.errors import AppError
 from app.files import write_whole
 from app.library.entry import ModelEntry
 from app.privacy import FILE_MODE
+from app.records import from_json_with_paths, read_document
 from engine_ext import EngineError, EngineOptions
 
 VERSION = 1
@@ -59,7 +60,7 @@ class Index:
 
     def _load(self) -> Contents:
         try:
-            stored = json.loads(self._path.read_bytes())  # from bytes, json detects a BOM or UTF-16
+            stored = read_document(self._path.read_bytes())
             if stored["version"] > VERSION:
                 raise AppError(f"{self._path} was written by a newer Arclight: update this one.")
             folder = Path(stored["folder"]) if stored.get("folder") else None
@@ -68,24 +69,16 @@ class Index:
             return Contents([self._entry(x, ours) for x in stored["models"]], folder, earlier)
         except FileNotFoundError:
             return Contents()
-        except (ValueError, KeyError, TypeError, RecursionError, EngineError):
+        except (ValueError, KeyError, TypeError, EngineError):
             raise AppError(
                 f"The list of models, {self._path}, is damaged: "
                 "move it away, then add your models again."
             ) from None
 
     def _entry(self, record: dict[str, Any], ours: set[Path | None]) -> ModelEntry:
-        typed = {
-            "path": self._models / record["path"],
-            "own_files": tuple(self._models / each for each in record["own_files"]),
-            "abilities": tuple(record.get("abilities", ())),
-            "hashes": dict(record.get("hashes", {})),
-        }
-        entry = ModelEntry(**(record | typed))
-        texts = [entry.name, entry.architecture, entry.quant, entry.note, entry.source]
-        texts += [entry.repository or "", *entry.abilities, *entry.hashes.values()]
-        if not (isinstance(entry.bytes, int) and all(isinstance(each, str) for each in texts)):
-            raise TypeError
+        stored = from_json_with_paths(ModelEntry, record)
+        own_files = tuple(self._models / each for each in stored.own_files)
+        entry = replace(stored, path=self._models / stored.path, own_files=own_files)
         EngineOptions(**entry.options)
         # These get deleted, so no edit of an entry may point them at the user's own files.
         if any(x.parent.parent not in ours or ".." in x.parts[-2:] for x in entry.own_files):

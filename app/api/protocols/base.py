@@ -3,26 +3,23 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any
 
 from app.api.ask import Ask
 from app.api.errors import ApiError
-from app.api.fields import Fields
 from app.api.reply import Reply, ReplyStep
-
-Json = dict[str, Any]
+from app.api.shapes import Json
 
 
 class Protocol(ABC):
     """One request and its answer. A stream is made of frames, which are server-sent events."""
 
-    def __init__(self, body: Fields, reply: Reply) -> None:
+    def __init__(self, body: Json, reply: Reply) -> None:
         """Raises `ApiError` or `EngineError` for a bad request. Pictures make it slow."""
         self.body, self.reply = body, reply
         self.ask = self.read(body)
 
     @abstractmethod
-    def read(self, body: Fields) -> Ask: ...
+    def read(self, body: Json) -> Ask: ...
 
     @abstractmethod
     def whole(self) -> Json:

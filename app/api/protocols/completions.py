@@ -1,34 +1,57 @@
 """OpenAI's /v1/completions: text that the model goes on from, with no chat template."""
 
 from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
 
 from app.api import ask
-from app.api.fields import Fields
 from app.api.protocols import openai
-from app.api.protocols.base import Json
+from app.api.protocols.openai_request import ResponseFormat
 from app.api.reply import Began, Ended, Grew, ReplyStep
+from app.api.shapes import Array, Json, Whole, refusal, saying, validated
 from engine_ext import RawPrompt, ReplyRequest
 
-_USUAL_LENGTH = 16  # the protocol's own default; such text seldom ends by itself
+
+def _unbatched(prompt: object) -> object:
+    match prompt:
+        case [str() | list() as only]:
+            return only
+    return prompt
+
+
+class _Body(ask.SamplingBody):
+    prompt: Annotated[
+        str | Annotated[Array[int], Field(min_length=1)],
+        BeforeValidator(_unbatched),
+        saying("must be one string, or one array of token ids"),
+    ]
+    suffix: str = ""
+    echo: bool = False
+    stop: ask.Stops = []
+    max_tokens: Whole = 16  # the protocol's own default; such text seldom ends by itself
+    response_format: ResponseFormat = None
 
 
 class Completions(openai.ChoiceProtocol):
     id_prefix = "cmpl-"
     chunk_object = "text_completion"
 
-    def read(self, body: Fields) -> ask.Ask:
-        prompt = _prompt(body)
+    def read(self, body: Json) -> ask.Ask:
+        given = validated(_Body, body)
+        prompt = given.prompt if isinstance(given.prompt, str) else tuple(given.prompt)
         self._echo = ""
-        if body.flag("echo"):
-            self._echo = prompt if isinstance(prompt, str) else body.refuse("echo", "needs text")
-        usual = {"max_tokens": _USUAL_LENGTH} if body["max_tokens"] is None else {}
+        if given.echo:
+            if not isinstance(prompt, str):
+                raise refusal("echo", "needs text")
+            self._echo = prompt
         request = ReplyRequest(
             [],
-            usual | ask.sampling(body, "stop", "max_tokens"),
-            format=openai.json_format(body.object("response_format")),
-            raw=RawPrompt(prompt, body.text("suffix")),
+            given.sampling(given.stop, given.max_tokens),
+            format=given.response_format,
+            raw=RawPrompt(prompt, given.suffix),
         )
-        return ask.ask_for(body, request)
+        return given.ask(request)
 
     def whole(self) -> Json:
         text = "".join(block.text for block in self.reply.blocks)
@@ -42,14 +65,3 @@ class Completions(openai.ChoiceProtocol):
                 yield self.chunk({"text": text})
             case Ended():
                 yield from self.last_frames({"text": ""})
-
-
-def _prompt(body: Fields) -> str | tuple[int, ...]:
-    prompt = body["prompt"]
-    if isinstance(prompt, list) and len(prompt) == 1 and isinstance(prompt[0], str | list):
-        (prompt,) = prompt
-    if isinstance(prompt, str):
-        return prompt
-    if not (isinstance(prompt, list) and prompt and all(type(each) is int for each in prompt)):
-        body.refuse("prompt", "must be one string, or one array of token ids")
-    return tuple(prompt)

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
-from app.api import ask, pictures
+from app.api.ask import Ask
+from app.api.body import json_object
 from app.api.errors import ApiError, TooLongError
-from app.api.fields import Fields, json_object
-from app.api.protocols.base import Json, Protocol, frame
+from app.api.protocols import messages_request
+from app.api.protocols.base import Protocol, frame
 from app.api.reply import Began, Closed, ContentBlock, Ended, Grew, Opened, ReplyStep
-from engine_ext import JsonFormat, Message, ReplyRequest, ToolOffer
+from app.api.shapes import Json
 
-# A system block that differs in each of Claude Code's requests, and so would spoil every prefix.
-_BILLING = "x-anthropic-billing-header:"
 _ERROR_TYPES = {
     401: "authentication_error",
     403: "permission_error",
@@ -35,29 +34,8 @@ def error_body(error: ApiError) -> Json:
 
 
 class Messages(Protocol):
-    def read(self, body: Fields) -> ask.Ask:
-        messages = [each for given in body.objects("messages") for each in _messages(given)]
-        if not messages:
-            body.refuse("messages", "must hold at least one message")
-        last = messages[-1]
-        prefilled = last["role"] == "assistant" and "tool_calls" not in last
-        if prefilled and not last["content"]:
-            messages, prefilled = messages[:-1], False
-        output = body.object("output_config")
-        schema = (output.object("format").values or body.object("output_format").values).get(
-            "schema"
-        )
-        thinking = body.object("thinking").text("type") not in ("", "disabled")
-        system = [each for each in _parts(body, "system") if not str(each).startswith(_BILLING)]
-        request = ReplyRequest(
-            [{"role": "system", "content": ask.content(system)}, *messages],
-            ask.sampling(body, "stop_sequences", "max_tokens"),
-            continue_last=prefilled,
-            variables=ask.variables(body, output.text("effort"), thinking),
-            tools=_offer(body),
-            format=JsonFormat(schema) if isinstance(schema, dict) else None,
-        )
-        return ask.ask_for(body, request)
+    def read(self, body: Json) -> Ask:
+        return messages_request.read(body)
 
     def whole(self) -> Json:
         content = [_whole_block(block, self.reply.cut_short) for block in self.reply.blocks]
@@ -145,53 +123,3 @@ def _whole_block(block: ContentBlock, cut_short: bool) -> Json:
     if (arguments := json_object(block.text)) is not None or cut_short:
         return _empty_block(block) | {"input": arguments or {}}
     return {"type": "text", "text": f"{block.name}({block.text})"}  # `input` cannot hold it
-
-
-def _offer(body: Fields) -> ToolOffer | None:
-    """Tools without a schema are Anthropic's own, such as web search, and are passed over."""
-    own = [each for each in body.objects("tools") if each["type"] in (None, "custom")]
-    tools = [ask.tool(each, "input_schema") for each in own]
-    choice = body.object("tool_choice")
-    kind = choice.choice("type", "auto", "any", "tool", "none") if choice.values else "auto"
-    names = [choice.needed("name")] if kind == "tool" else []
-    parallel = not choice.flag("disable_parallel_tool_use")
-    return ask.offer(tools, kind if kind in ("auto", "none") else "required", names, parallel)
-
-
-def _messages(given: Fields) -> Iterator[Message]:
-    role = given.choice("role", "user", "assistant", "system")
-    if given["content"] is None:
-        given.refuse("content", "is missing")
-    message: Json = {"role": role, "content": ask.content(_parts(given, "content"))}
-    results = 0
-    for block in given.parts("content"):
-        if block["type"] == "tool_result":
-            results += 1
-            parts = ["Error:" if block.flag("is_error") else "", *_parts(block, "content")]
-            yield ask.tool_result(block.text("tool_use_id"), parts)
-        elif block["type"] == "tool_use":
-            call = ask.earlier_call(block.text("id"), block.needed("name"), block["input"])
-            message.setdefault("tool_calls", []).append(call)
-        elif block["type"] == "thinking":
-            message["reasoning_content"] = block.text("thinking")
-    if message["content"] or not results:
-        yield message
-
-
-def _parts(holder: Fields, key: str) -> Iterator[ask.ContentPart]:
-    for block in holder.parts(key):
-        match block.needed("type"):
-            case "text":
-                yield block.needed("text")
-            case "image":
-                if (source := block.object("source"))["type"] != "base64":
-                    source.refuse("type", "must be base64, since this server fetches nothing")
-                yield pictures.from_base64(source, "data")
-            case "document" if (source := block.object("source"))["type"] == "text":
-                yield from (block.text("title"), source.needed("data"))
-            case "tool_reference":
-                yield f"The tool {block.text('tool_name')} is available."
-            case other if holder["type"] == "tool_result":
-                yield ask.left_out(other)
-            case other if other != "tool_result" and holder["role"] != "assistant":
-                block.refuse("type", "must be text or an image, since the model takes nothing else")

@@ -1,13 +1,10 @@
-"""What OpenAI's three protocols have in common."""
+"""What OpenAI's three protocols' answers have in common."""
 
 from collections.abc import Iterator
 
-from app.api import pictures
-from app.api.ask import ContentPart, left_out
 from app.api.errors import ApiError, TooLongError
-from app.api.fields import Fields
-from app.api.protocols.base import Json, Protocol, frame
-from engine_ext import ANY_OBJECT, JsonFormat
+from app.api.protocols.base import Protocol, frame
+from app.api.shapes import Json
 
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
@@ -22,52 +19,6 @@ def error_body(error: ApiError) -> Json:
         )
     kind = _ERROR_TYPES.get(error.status, usual)
     return {"error": {"message": message, "type": kind, "param": error.param, "code": error.code}}
-
-
-def parts(holder: Fields, key: str, *, from_tool: bool = False) -> Iterator[ContentPart]:
-    for part in holder.parts(key):
-        match part.needed("type"):
-            case "text" | "input_text" | "output_text":
-                yield part.needed("text")
-            case "refusal":
-                yield part.text("refusal")
-            case "image_url" if isinstance(part["image_url"], dict):
-                yield pictures.from_url(part.object("image_url"), "url")
-            case "image_url" | "input_image":
-                yield pictures.from_url(part, "image_url")
-            case other if from_tool:
-                yield left_out(other)
-            case _ if holder["role"] != "assistant":
-                part.refuse("type", "must be text or an image, since the model takes nothing else")
-
-
-def tool_choice(body: Fields) -> tuple[str, list[Fields]]:
-    """The mode, and the objects that name the tools to choose among."""
-    if body["tool_choice"] is None:
-        return "auto", []
-    if isinstance(body["tool_choice"], str):
-        return body.choice("tool_choice", "none", "auto", "required"), []
-    choice = body.object("tool_choice")
-    if choice["type"] != "allowed_tools":
-        return "required", [inner(choice, "function")]
-    allowed = inner(choice, "allowed_tools")
-    named = [inner(each, "function") for each in allowed.objects("tools")]
-    return allowed.choice("mode", "auto", "required"), named
-
-
-def json_format(given: Fields) -> JsonFormat | None:
-    kind = given.choice("type", "text", "json_object", "json_schema") if given.values else "text"
-    if kind == "text":
-        return None
-    holder = inner(given, "json_schema")
-    if holder["schema"] is not None:
-        return JsonFormat(holder.object("schema").values, holder.flag("strict"))
-    return ANY_OBJECT if kind == "json_object" else holder.refuse("schema", "is missing")
-
-
-def inner(outer: Fields, key: str) -> Fields:
-    """Chat completions nest in an object what responses give flat, and clients mix the two."""
-    return outer if outer[key] is None else outer.object(key)
 
 
 class ChoiceProtocol(Protocol):
@@ -95,7 +46,7 @@ class ChoiceProtocol(Protocol):
     def last_frames(self, choice: Json) -> Iterator[str]:
         last = self.envelope(self.chunk_object, choice | self._ending())
         yield frame(last | {"timings": self.reply.timings()})
-        options = self.body["stream_options"]
+        options = self.body.get("stream_options")
         if isinstance(options, dict) and options.get("include_usage"):
             yield frame(self.envelope(self.chunk_object) | self._accounts())
         yield "data: [DONE]\n\n"

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from app.api.ask import Ask
+from app.api.body import json_object
 from app.api.errors import ApiError
-from app.api.fields import Fields, json_object
 from app.api.protocols import openai, responses_request
-from app.api.protocols.base import Json, Protocol, frame
+from app.api.protocols.base import Protocol, frame
 from app.api.protocols.responses_request import FREE_TEXT, Declared
 from app.api.reply import Began, Closed, ContentBlock, Ended, Grew, Opened, ReplyStep
+from app.api.shapes import Json
 
 _ECHOED: Json = {
     "instructions": None,
@@ -28,7 +29,7 @@ _TEXT_TYPES = {"text": "output_text", "reasoning": "reasoning_text"}
 
 
 class Responses(Protocol):
-    def read(self, body: Fields) -> Ask:
+    def read(self, body: Json) -> Ask:
         ask, self._tools = responses_request.read(body)
         self._numbers = itertools.count()
         self._created = False
@@ -84,7 +85,7 @@ class Responses(Protocol):
 
     def _response(self, status: str) -> Json:
         echoed = {
-            key: usual if self.body[key] is None else self.body[key]
+            key: usual if self.body.get(key) is None else self.body[key]
             for key, usual in _ECHOED.items()
         }
         return echoed | {

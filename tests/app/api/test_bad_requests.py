@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from app import logs
-from app.api import fields
+from app.api.body import MAX_BYTES, MAX_VALUES
 from app.api.errors import ApiError
 from app.api.protocols.chat_completions import ChatCompletions
 from app.api.protocols.completions import Completions
@@ -68,7 +68,7 @@ def test_a_body_is_read_as_tools_save_it_and_refused_past_the_limits(api, script
         return f'{text[:-1]}, "x": {"[" * (depth - 1)}{"]" * (depth - 1)}}}'
 
     assert api.http.post(CHAT, content=nested(64)).status_code == 200
-    many = f'{text[:-1]}, "x": [{"0," * fields.MAX_VALUES}0]}}'
+    many = f'{text[:-1]}, "x": [{"0," * MAX_VALUES}0]}}'
     bad = [
         b"",
         b"[]",
@@ -80,7 +80,7 @@ def test_a_body_is_read_as_tools_save_it_and_refused_past_the_limits(api, script
         '{"a": NaN}',
     ]
     assert {api.http.post(CHAT, content=each).status_code for each in bad} == {400}
-    large = b" " * (fields.MAX_BYTES + 1)
+    large = b" " * (MAX_BYTES + 1)
     assert {api.http.post(CHAT, content=x).status_code for x in (large, iter([large]))} == {413}
 
 
@@ -210,7 +210,7 @@ def places(value):
 @pytest.mark.parametrize("protocol", FULL_REQUESTS)
 def test_any_value_in_any_place_is_read_or_refused_but_never_a_fault(protocol):
     body = json.loads(json.dumps(FULL_REQUESTS[protocol]))
-    protocol(fields.Fields(body), Reply())
+    protocol(body, Reply())
     for holder, key in list(places(body)):
         kept = holder[key]
         for holder[key] in (
@@ -228,5 +228,5 @@ def test_any_value_in_any_place_is_read_or_refused_but_never_a_fault(protocol):
             {"type": []},
         ):
             with suppress(ApiError, EngineError):
-                protocol(fields.Fields(body), Reply())
+                protocol(body, Reply())
         holder[key] = kept
