@@ -64,7 +64,7 @@ from engine_ext.ram import ram_floor as ram_floor
 from engine_ext.request import PromptImage as PromptImage
 from engine_ext.runtime.runner import Position as Position
 from engine_ext.runtime.speculation.finding import find_draft_head as find_draft_head
-from engine_ext.text.conversation import Message as Message
+from engine_ext.text.conversation import PromptMessage as PromptMessage
 from engine_ext.text.fitting import Cut as Cut
 from engine_ext.text.output_parser import OutputParser as OutputParser
 from engine_ext.text.prompting import Prompter as Prompter

@@ -8,7 +8,7 @@ from typing import Any
 from monitor.bindings import igcl
 from monitor.bindings.igcl import Igcl, PowerTelemetry, Unit
 from monitor.bindings.library import Handle, answers, optional
-from monitor.intel import read_cards, read_link, read_sensors, read_vram, start
+from monitor.intel import read_gpus, read_link, read_sensors, read_vram, start
 from monitor.rates import Busy, Power, Rate, highest
 from monitor.readings import INTEL, Gpu, Raw, Throttle, celsius, pci_address, positive
 
@@ -26,18 +26,18 @@ class IgclSource:
 
     def __init__(self, library: ctypes.CDLL) -> None:
         self._api = api = Igcl(library)
-        self._cards = [_Card(api, device) for device in start(api)]
+        self._readers = [_GpuReader(api, device) for device in start(api)]
 
     def read(self, raw: Raw | None = None) -> list[Gpu]:
         self._api.raw = raw
         energies: set[float] = set()
-        return read_cards(partial(card.read, energies) for card in self._cards)
+        return read_gpus(partial(reader.read, energies) for reader in self._readers)
 
     def close(self) -> None:
         self._api.close()
 
 
-class _Card:
+class _GpuReader:
     def __init__(self, api: Igcl, device: Handle) -> None:
         self._api, self._device = api, device
         self._power, self._traffic = Power(), Rate()

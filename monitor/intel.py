@@ -22,7 +22,7 @@ def start(api: Igcl | Sysman) -> list[Handle]:
         raise SourceError(f"could not start: {error}") from None
 
 
-def read_cards(readers: Iterable[Callable[[], Gpu | None]]) -> list[Gpu]:
+def read_gpus(readers: Iterable[Callable[[], Gpu | None]]) -> list[Gpu]:
     """A card that is lost is left out, and the others are still read."""
     gpus = []
     for read in readers:

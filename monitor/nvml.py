@@ -37,7 +37,7 @@ class NvmlSource:
     def __init__(self) -> None:
         self._raw: Raw | None = None
         self._power: defaultdict[str, Power] = defaultdict(Power)
-        self._cards: dict[str, Any] = {}
+        self._handles: dict[str, Any] = {}
         try:
             pynvml.nvmlInit()
             count = pynvml.nvmlDeviceGetCount()
@@ -47,21 +47,21 @@ class NvmlSource:
             with suppress(pynvml.NVMLError):
                 handle = pynvml.nvmlDeviceGetHandleByIndex(index)
                 pci = pynvml.nvmlDeviceGetPciInfo(handle)
-                self._cards[pci_address(pci.domain, pci.bus, pci.device, 0)] = handle
+                self._handles[pci_address(pci.domain, pci.bus, pci.device, 0)] = handle
 
     def read(self, raw: Raw | None = None) -> list[Gpu]:
         self._raw, gpus = raw, []
-        for address in self._cards:
+        for address in self._handles:
             with suppress(pynvml.NVMLError_GpuIsLost):
                 asleep = is_asleep(address)
-                gpus.append(Gpu(pci_address=address) if asleep else self._read_card(address))
+                gpus.append(Gpu(pci_address=address) if asleep else self._read_gpu(address))
         return gpus
 
     def close(self) -> None:
         with suppress(pynvml.NVMLError):
             pynvml.nvmlShutdown()
 
-    def _read_card(self, address: str) -> Gpu:
+    def _read_gpu(self, address: str) -> Gpu:
         def ask(what: str, *arguments: object) -> Any:
             return self._ask(address, what, *arguments)
 
@@ -106,7 +106,7 @@ class NvmlSource:
         """None where the card or the driver cannot tell."""
         try:
             answer = noted = getattr(pynvml, f"nvmlDeviceGet{what}")(
-                self._cards[address], *arguments
+                self._handles[address], *arguments
             )
         except pynvml.NVMLError_GpuIsLost:
             raise

@@ -129,10 +129,10 @@ def merge(accounts: Iterable[Gpu]) -> tuple[Gpu, ...]:
     by_address: dict[str, list[Gpu]] = {}
     for account in accounts:
         by_address.setdefault(account.pci_address, []).append(account)
-    return tuple(_merge_card(by_address[address]) for address in sorted(by_address))
+    return tuple(_merge_gpu(by_address[address]) for address in sorted(by_address))
 
 
-def _merge_card(accounts: list[Gpu]) -> Gpu:
+def _merge_gpu(accounts: list[Gpu]) -> Gpu:
     values: dict[str, Any] = {}
     for each in fields(Gpu):
         given = (getattr(account, each.name) for account in accounts)

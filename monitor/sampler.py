@@ -22,7 +22,7 @@ class HardwareSampler:
         self.history = Ring(round(HISTORY_SECONDS / MIN_INTERVAL))
         self._seconds, self._timeout = seconds, timeout
         self._readers = [_Reader(source) for source in sources]
-        self._cards: dict[str, Gpu] = {}  # all that were ever seen, without their readings
+        self._gpus_seen: dict[str, Gpu] = {}  # all that were ever seen, without their readings
         self._latest: Sample | None = None
         self._began = float("-inf")  # when the sources were asked for the latest sample
         self._sampled = threading.Condition()
@@ -72,9 +72,11 @@ class HardwareSampler:
         problems = {name: each for name, each in answers.items() if isinstance(each, str)}
         parts = [part for each in answers.values() if not isinstance(each, str) for part in each]
         # A card stays listed while its source is away, so that it reads as a gap.
-        gpus = merge([*(part for part in parts if isinstance(part, Gpu)), *self._cards.values()])
+        gpus = merge(
+            [*(part for part in parts if isinstance(part, Gpu)), *self._gpus_seen.values()]
+        )
         gpus = tuple(replace(gpu, name=gpu.name or f"GPU {gpu.pci_address}") for gpu in gpus)
-        self._cards = {
+        self._gpus_seen = {
             gpu.pci_address: Gpu(
                 name=gpu.name, pci_address=gpu.pci_address, integrated=gpu.integrated
             )

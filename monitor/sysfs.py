@@ -73,13 +73,13 @@ class SysfsSource:
     ) -> None:
         self._root, self._clock = root, clock
         self._clients = Clients(root.parent / "proc")
-        self._cards: dict[tuple[str, str], _Card] = {}
+        self._readers: dict[tuple[str, str], _GpuReader] = {}
 
     def read(self, raw: Raw | None = None) -> list[Gpu]:
         files, gpus, awake = Files(raw), [], []
         for folder in sorted(self._root.glob("class/drm/card*")):
-            is_card = re.fullmatch(r"card\d+", folder.name)  # and not one of its connectors
-            facts = files.pairs(folder / "device/uevent", "=") if is_card else {}
+            is_gpu = re.fullmatch(r"card\d+", folder.name)  # and not one of its connectors
+            facts = files.pairs(folder / "device/uevent", "=") if is_gpu else {}
             if (driver := facts.get("DRIVER", "")) not in _DRIVERS:
                 continue
             gpu = _identity(folder, facts)
@@ -91,9 +91,9 @@ class SysfsSource:
         nodes = {node.name for *_, folder in awake for node in folder.glob("device/drm/*")}
         usage = self._clients.read(files, nodes, self._clock()) if nodes else {}
         for gpu, driver, folder in awake:
-            if (key := (gpu.pci_address, driver)) not in self._cards:
-                self._cards[key] = _Card(driver, self._root.parent / "dev/dri", self._clock)
-            gpus.append(self._cards[key].read(gpu, folder, files, usage.get(gpu.pci_address)))
+            if (key := (gpu.pci_address, driver)) not in self._readers:
+                self._readers[key] = _GpuReader(driver, self._root.parent / "dev/dri", self._clock)
+            gpus.append(self._readers[key].read(gpu, folder, files, usage.get(gpu.pci_address)))
         return gpus
 
     def close(self) -> None:
@@ -113,7 +113,7 @@ def _identity(folder: Path, facts: dict[str, str]) -> Gpu:
     )
 
 
-class _Card:
+class _GpuReader:
     def __init__(self, driver: str, nodes: Path, clock: Callable[[], float]) -> None:
         self._driver, self._nodes, self._clock = driver, nodes, clock
         self._paths = _DRIVERS[driver]

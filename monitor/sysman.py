@@ -9,7 +9,7 @@ from typing import Any
 from monitor.bindings import sysman
 from monitor.bindings.library import Handle, answers, optional
 from monitor.bindings.sysman import PowerDomain, Sysman
-from monitor.intel import read_cards, read_link, read_sensors, read_vram, start
+from monitor.intel import read_gpus, read_link, read_sensors, read_vram, start
 from monitor.linux.files import is_asleep
 from monitor.rates import Busy, Power, highest
 from monitor.readings import Gpu, Raw, Throttle, pci_address, positive
@@ -28,17 +28,17 @@ class SysmanSource:
 
     def __init__(self, library: ctypes.CDLL) -> None:
         self._api = api = Sysman(library)
-        self._cards = [_Card(api, device) for device in start(api)]
+        self._readers = [_GpuReader(api, device) for device in start(api)]
 
     def read(self, raw: Raw | None = None) -> list[Gpu]:
         self._api.raw = raw
-        return read_cards(card.read for card in self._cards)
+        return read_gpus(reader.read for reader in self._readers)
 
     def close(self) -> None:
         pass  # it has no call for that
 
 
-class _Card:
+class _GpuReader:
     def __init__(self, api: Sysman, device: Handle) -> None:
         self._api, self._device = api, device
         self._power = Power()

@@ -12,7 +12,7 @@ from app.api.errors import ApiError, invalid
 from app.api.shapes import Array, Json, Shape, Whole, fault, refusal, saying
 from app.service.events import LoadedModel
 from engine_ext import (
-    Message,
+    PromptMessage,
     ReplyRequest,
     SamplingParams,
     Tool,
@@ -191,7 +191,7 @@ def earlier_call(call_id: str, name: str, arguments: object) -> dict[str, Any]:
     return {"id": call_id, "type": "function", "function": function}
 
 
-def tool_result(call_id: str, parts: Iterable[ContentPart]) -> Message:
+def tool_result(call_id: str, parts: Iterable[ContentPart]) -> PromptMessage:
     return {"role": "tool", "tool_call_id": call_id, "content": content(parts)}
 
 
@@ -203,7 +203,7 @@ def _characters(value: object) -> int:
     return len(value) if isinstance(value, str) else 1
 
 
-def _without_pictures(message: Message) -> Message:
+def _without_pictures(message: PromptMessage) -> PromptMessage:
     if isinstance(parts := message["content"], str):
         return message
     return {**message, "content": content(x.get("text", _left_out("image")) for x in parts)}

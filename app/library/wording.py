@@ -28,10 +28,10 @@ def speed_in_words(plan: Placement) -> str:
 
 def machine_in_words(machine: Machine) -> list[str]:
     """Each card or else the processor, and then the RAM."""
-    cards = [
+    gpus = [
         f"{each.name}, {each.memory_bytes / 2**30:.0f} GiB"
         if each.kind == "discrete" and each.memory_bytes
         else each.name
         for each in machine.gpus
     ]
-    return [*(cards or [machine.processor.name]), f"{machine.ram_bytes / 2**30:.0f} GiB RAM"]
+    return [*(gpus or [machine.processor.name]), f"{machine.ram_bytes / 2**30:.0f} GiB RAM"]

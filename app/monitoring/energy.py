@@ -19,12 +19,12 @@ class Energy:
 
 
 def energy_between(
-    history: HistoryTable, cards: Sequence[str], start: float, end: float
+    history: HistoryTable, addresses: Sequence[str], start: float, end: float
 ) -> Energy | None:
     """None unless the power of all these cards, given by PCI address, is known."""
     # A sample's power is the mean since the sample before.
     overlaps = np.diff(np.clip(history.times, start, end))
-    parts = [_of_card(history, card, overlaps, end - start) for card in cards]
+    parts = [_of_gpu(history, address, overlaps, end - start) for address in addresses]
     known = [part for part in parts if part]
     if not known or len(known) < len(parts):
         return None
@@ -32,9 +32,9 @@ def energy_between(
     return Energy(sum(part.joules for part in known), scope)
 
 
-def _of_card(history: HistoryTable, card: str, overlaps: Values, seconds: float) -> Energy | None:
+def _of_gpu(history: HistoryTable, address: str, overlaps: Values, seconds: float) -> Energy | None:
     for scope in _SCOPES:
-        if (column := history.columns.get((card, f"{scope}_power_w"))) is not None:
+        if (column := history.columns.get((address, f"{scope}_power_w"))) is not None:
             watts = column[1:]
             covered = float(overlaps[~np.isnan(watts)].sum())
             if covered > _MIN_COVERED * seconds:

@@ -27,22 +27,22 @@ class MemoryUse:
         return sum(self.uses.values())
 
 
-def stores(plan: Placement | None, sample: Sample) -> list[MemoryUse]:
+def memory_uses(plan: Placement | None, sample: Sample) -> list[MemoryUse]:
     """The cards, also those in use that no source can read, and then the RAM."""
-    cards = {gpu.pci_address: gpu for gpu in sample.gpus if not gpu.integrated}
+    gpus = {gpu.pci_address: gpu for gpu in sample.gpus if not gpu.integrated}
     parts: dict[str, list[Part]] = {}
     for part in plan.parts if plan else ():
         if part.device.kind == "discrete":
             address = part.device.pci_address or part.device.id
-            cards.setdefault(address, Gpu(name=part.device.name, pci_address=address))
+            gpus.setdefault(address, Gpu(name=part.device.name, pci_address=address))
             parts.setdefault(address, []).append(part)
-    found = [_card(gpu, parts.get(address, [])) for address, gpu in sorted(cards.items())]
+    found = [_vram(gpu, parts.get(address, [])) for address, gpu in sorted(gpus.items())]
 
     ram, system = dict(held_in(plan, "RAM")), sample.system
     if system.ram_used_bytes is not None:
         ram[OTHERS] = system.ram_used_bytes - sum(ram.values())
     found.append(MemoryUse("RAM", None, system.ram_total_bytes, +Counter(ram)))
-    return [store for store in found if store.uses]
+    return [usage for usage in found if usage.uses]
 
 
 def held_in(plan: Placement | None, account: str) -> Mapping[str, int]:
@@ -50,7 +50,7 @@ def held_in(plan: Placement | None, account: str) -> Mapping[str, int]:
     return next((each.bytes_by_use for each in accounts if each.name == account), {})
 
 
-def _card(gpu: Gpu, parts: list[Part]) -> MemoryUse:
+def _vram(gpu: Gpu, parts: list[Part]) -> MemoryUse:
     uses, total = Counter[str](), gpu.vram_total_bytes
     for part in parts:
         uses.update(part.bytes_by_use)

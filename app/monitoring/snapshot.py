@@ -68,7 +68,7 @@ class Snapshot:
         return self.model.placement if self.model else None
 
     @property
-    def cards(self) -> list[Gpu]:
+    def shown_gpus(self) -> list[Gpu]:
         """Those worth showing: an integrated GPU only if it is in use, or is the only one."""
         gpus, used = self.sample.gpus, self.model.pci_addresses if self.model else ()
         return [gpu for gpu in gpus if gpu.pci_address in used or not gpu.integrated] or list(gpus)

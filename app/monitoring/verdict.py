@@ -5,7 +5,7 @@ from functools import cached_property
 from operator import truediv
 from typing import TYPE_CHECKING
 
-from app.monitoring.memory import OTHERS, held_in, stores
+from app.monitoring.memory import OTHERS, held_in, memory_uses
 from app.monitoring.snapshot import Work
 from app.service.events import LoadedModel
 from engine_ext import Phase
@@ -15,7 +15,7 @@ from monitor.words import amount
 if TYPE_CHECKING:
     from engine_ext import Part
 
-LINK, CPU, DISK, OTHER_CARD = WAITS = tuple(
+LINK, CPU, DISK, OTHER_GPU = WAITS = tuple(
     f"wait for {what}" for what in ("link", "CPU", "disk", "other card")
 )
 
@@ -74,7 +74,7 @@ class _Case:
         return self.model.placement.parts if self.model.placement else ()
 
     @cached_property
-    def cards(self) -> list[Gpu]:
+    def gpus(self) -> list[Gpu]:
         return list(filter(None, map(self.sample.gpu_at, self.model.pci_addresses)))
 
     @cached_property
@@ -90,12 +90,12 @@ class _Case:
         return min(1.0, steps * sum(map(truediv, model.bytes_per_token, model.bandwidths)))
 
     def heat(self) -> _Found | None:
-        if not (card := self._throttled_by("heat")):
+        if not (gpu := self._throttled_by("heat")):
             return None
-        degrees = f" at {card.temperature_c:.0f} °C" if card.temperature_c else ""
+        degrees = f" at {gpu.temperature_c:.0f} °C" if gpu.temperature_c else ""
         return (
             "heat",
-            f"{card.name} has lowered its clock to keep cool{degrees}.",
+            f"{gpu.name} has lowered its clock to keep cool{degrees}.",
             "Give the card more air: clear its dust, and raise its fan curve or the case's.",
         )
 
@@ -142,7 +142,7 @@ class _Case:
     def bandwidth(self) -> _Found | None:
         if (self.bandwidth_share or 0) < _BANDWIDTH_SHARE:
             return None
-        advice = self._use_card() or self._speculate() or _SMALLER
+        advice = self._use_gpu() or self._speculate() or _SMALLER
         return f"{self._memory} bandwidth", self._reach(), advice
 
     def crowd(self) -> _Found | None:
@@ -158,11 +158,11 @@ class _Case:
         if self.shares.get("attention", 0) >= _ATTENTION_SHARE and self.work.depth >= _DEEP_TOKENS:
             advice = f"Start a new conversation: each token attends to {self.work.depth:,} others."
             return "the conversation's length", finding, advice
-        if card := self._throttled_by("power"):
+        if gpu := self._throttled_by("power"):
             advice = "If the card's cooling and supply allow it, raise its power limit."
-            return "the power limit", f"{card.name} is held at its power limit. {finding}", advice
+            return "the power limit", f"{gpu.name} is held at its power limit. {finding}", advice
         smaller = "Choose a smaller model, or one with experts, which computes less for each token."
-        return f"{device}'s arithmetic", finding, self._use_card() or self._speculate() or smaller
+        return f"{device}'s arithmetic", finding, self._use_gpu() or self._speculate() or smaller
 
     @property
     def _memory(self) -> str:
@@ -180,7 +180,7 @@ class _Case:
         )
 
     def _throttled_by(self, reason: Throttle) -> Gpu | None:
-        return next((card for card in self.cards if reason in (card.throttle_reasons or ())), None)
+        return next((gpu for gpu in self.gpus if reason in (gpu.throttle_reasons or ())), None)
 
     def _close_programs(self) -> str:
         system = self.sample.system
@@ -191,20 +191,20 @@ class _Case:
         return f"Close the other programs that are using {others:.0f}% of the processor."
 
     def _mend_link(self) -> str:
-        for card in self.cards:
-            if card.resizable_bar is False:
+        for gpu in self.gpus:
+            if gpu.resizable_bar is False:
                 return "Switch on Resizable BAR and Above 4G Decoding in the PC's firmware."
-            lanes, most = card.pcie_width, card.pcie_max_width
+            lanes, most = gpu.pcie_width, gpu.pcie_max_width
             if lanes and most and lanes < most:
-                return f"Move {card.name} to a wider slot: it has {lanes} of its {most} PCIe lanes."
+                return f"Move {gpu.name} to a wider slot: it has {lanes} of its {most} PCIe lanes."
         return ""
 
     def _more_room(self) -> str:
         """By the largest thing in VRAM that is no weight."""
-        held = stores(self.model.placement, self.sample)
-        cards = [store for store in held if store.pci_address in self.model.pci_addresses]
-        others, cache = (sum(card.uses.get(use, 0) for card in cards) for use in (OTHERS, "cache"))
-        if max(others, cache) <= _WORTH_FREEING * sum(card.total or 0 for card in cards):
+        held = memory_uses(self.model.placement, self.sample)
+        gpus = [usage for usage in held if usage.pci_address in self.model.pci_addresses]
+        others, cache = (sum(gpu.uses.get(use, 0) for gpu in gpus) for use in (OTHERS, "cache"))
+        if max(others, cache) <= _WORTH_FREEING * sum(gpu.total or 0 for gpu in gpus):
             return "Choose a smaller quant, so that more of the model fits in VRAM."
         if others > cache:
             return f"Close the programs that hold {amount(others)} of VRAM, and reload the model."
@@ -215,9 +215,9 @@ class _Case:
             return "Move the model's file to a faster disk, such as an NVMe drive."
         return f"Choose a quant that is {amount(nbytes)} smaller, or free or add that much RAM."
 
-    def _use_card(self) -> str:
-        card = next((gpu for gpu in self.sample.gpus if not gpu.integrated), None)
-        return f"Choose {card.name} as the device in Settings." if card and not self.on_gpu else ""
+    def _use_gpu(self) -> str:
+        gpu = next((gpu for gpu in self.sample.gpus if not gpu.integrated), None)
+        return f"Choose {gpu.name} as the device in Settings." if gpu and not self.on_gpu else ""
 
     def _speculate(self) -> str:
         if self.phase == "prefill" or self.model.options.spec != 0:

@@ -6,12 +6,12 @@ from typing import Any
 
 from engine_ext.errors import EngineError
 from engine_ext.text import conversation
-from engine_ext.text.conversation import Message, Messages
+from engine_ext.text.conversation import Messages, PromptMessage
 from engine_ext.text.template import ChatTemplate
 from engine_ext.text.tools.offer import Tool
 from engine_ext.text.tools.teaching import ToolTeaching
 
-Arrangement = tuple[list[Message], dict[str, Any]]  # with the template's variables
+Arrangement = tuple[list[PromptMessage], dict[str, Any]]  # with the template's variables
 
 
 def arranged(

@@ -11,13 +11,13 @@ from typing import Any
 
 from engine_ext.text.reasoning import CLOSE_TAG, OPEN_TAG
 
-Message = Mapping[str, Any]
-Messages = Sequence[Message]
+PromptMessage = Mapping[str, Any]
+Messages = Sequence[PromptMessage]
 
 _MAX_LABEL_CHARACTERS = 200
 
 
-def tidied(messages: Messages, continue_last: bool = False) -> list[Message]:
+def tidied(messages: Messages, continue_last: bool = False) -> list[PromptMessage]:
     """The shape that most templates expect.
 
     There is one system message at most, which is first and has no images. Neighbours differ in
@@ -30,25 +30,25 @@ def tidied(messages: Messages, continue_last: bool = False) -> list[Message]:
     return list(_with_results_in_order([*map(_with_tags_kept, turns[:whole]), *turns[whole:]]))
 
 
-def with_instruction(messages: Messages, text: str) -> list[Message]:
+def with_instruction(messages: Messages, text: str) -> list[PromptMessage]:
     """`text` at the end of the system message, which is made if there is none."""
     system, turns = _split_system(messages)
     return [*merge_turns([*system, {"role": "system", "content": text}]), *turns]
 
 
-def with_user_first(messages: Messages) -> list[Message]:
+def with_user_first(messages: Messages) -> list[PromptMessage]:
     """For a template that wants a question before all else. An empty one is added if need be."""
     system, turns = _split_system(messages)
     asks = bool(turns) and turns[0]["role"] == "user"
     return [*system, *([] if asks else [{"role": "user", "content": ""}]), *turns]
 
 
-def without_empty_replies(messages: Messages) -> list[Message]:
+def without_empty_replies(messages: Messages) -> list[PromptMessage]:
     """The last message stays, since it may be the one to continue."""
     return merge_turns([*filterfalse(_is_empty_reply, messages[:-1]), *messages[-1:]])
 
 
-def without_system_role(messages: Messages) -> list[Message]:
+def without_system_role(messages: Messages) -> list[PromptMessage]:
     """The system message as the start of the first question."""
     system, turns = _split_system(messages)
     return merge_turns([*({**each, "role": "user"} for each in system), *turns])
@@ -63,9 +63,9 @@ def joined(first: Any, second: Any, gap: str = "\n\n") -> Any:
     return [*_parts(first), *_parts(gap), *_parts(second)]
 
 
-def merge_turns(messages: Messages) -> list[Message]:
+def merge_turns(messages: Messages) -> list[PromptMessage]:
     """Neighbours of one role as one message, since many templates insist that roles alternate."""
-    merged: list[Message] = []
+    merged: list[PromptMessage] = []
     for role, group in groupby(messages, lambda each: each["role"]):
         first, *rest = group
         if role == "tool" or not rest:
@@ -91,11 +91,11 @@ def _parts(content: Any) -> list[Any]:
     return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
 
 
-def _calls(message: Message) -> Sequence[Mapping[str, Any]]:
+def _calls(message: PromptMessage) -> Sequence[Mapping[str, Any]]:
     return message.get("tool_calls") or ()
 
 
-def _is_empty_reply(message: Message) -> bool:
+def _is_empty_reply(message: PromptMessage) -> bool:
     return message["role"] == "assistant" and not (message["content"] or _calls(message))
 
 
@@ -104,7 +104,7 @@ def _split_system(messages: Messages) -> tuple[Messages, Messages]:
     return messages[:count], messages[count:]
 
 
-def _with_plain_text(message: Message) -> Message:
+def _with_plain_text(message: PromptMessage) -> PromptMessage:
     """Every template takes a string, and only some take a list of parts."""
     parts = _parts(message.get("content") or "")
     if all("text" in each for each in parts):
@@ -112,12 +112,12 @@ def _with_plain_text(message: Message) -> Message:
     return message
 
 
-def _with_one_system(messages: Messages) -> list[Message]:
+def _with_one_system(messages: Messages) -> list[PromptMessage]:
     """Agents add system messages at each turn. Those become part of what the user or a tool says.
 
     Moved to the top, each would have the whole conversation read again.
     """
-    result: list[Message] = []
+    result: list[PromptMessage] = []
     for is_system, group in groupby(messages, lambda x: x["role"] in ("system", "developer")):
         if not is_system:
             result += group
@@ -132,7 +132,7 @@ def _with_one_system(messages: Messages) -> list[Message]:
     return result
 
 
-def _opening(content: Any) -> Iterator[Message]:
+def _opening(content: Any) -> Iterator[PromptMessage]:
     """A system message, and a user's for its images."""
     if text := "".join(each.get("text", "") for each in _parts(content)):
         yield {"role": "system", "content": text}
@@ -140,7 +140,7 @@ def _opening(content: Any) -> Iterator[Message]:
         yield {"role": "user", "content": images}
 
 
-def _with_tags_kept(message: Message) -> Message:
+def _with_tags_kept(message: PromptMessage) -> PromptMessage:
     """Unless they are given the reasoning, templates drop all of an answer before a closing tag."""
     text = "".join(each.get("text", "") for each in _parts(message["content"]))
     mentions = CLOSE_TAG in text and not text.lstrip().startswith(OPEN_TAG)
@@ -149,7 +149,7 @@ def _with_tags_kept(message: Message) -> Message:
     return message
 
 
-def _with_results_in_order(messages: Messages) -> Iterator[Message]:
+def _with_results_in_order(messages: Messages) -> Iterator[PromptMessage]:
     """Few templates show ids, so a model takes the nth result for that of the nth call."""
     known: dict[str, Mapping[str, Any]] = {}
     latest: list[str] = []  # the ids of the calls in the message before
@@ -165,7 +165,7 @@ def _with_results_in_order(messages: Messages) -> Iterator[Message]:
 
 def _ordered(
     results: Messages, ids: Sequence[str], known: Mapping[str, Mapping[str, Any]]
-) -> Iterator[Message]:
+) -> Iterator[PromptMessage]:
     places = {each: at for at, each in enumerate(ids)}
     if len(places) == len(ids):  # some clients give all calls one id, and rely on the order
         results = sorted(results, key=lambda x: places.get(x.get("tool_call_id", ""), len(ids)))

@@ -29,22 +29,22 @@ class Clients:
         self._proc = proc
         self._others: list[tuple[str, Path]] = []
         self._next_search = float("-inf")
-        self._cards: defaultdict[str, _Engines] = defaultdict(_Engines)
+        self._engines: defaultdict[str, _Engines] = defaultdict(_Engines)
 
     def read(self, files: Files, nodes: Collection[str], now: float) -> dict[str, Usage]:
         """By PCI address, for those of the cards with these nodes that some program has open."""
         if now >= self._next_search:
             self._next_search = now + _SEARCH_SECONDS
             self._others = [file for each in self._proc.glob("[0-9]*") for file in _drm_files(each)]
-        cards: defaultdict[str, dict[str, _Client]] = defaultdict(dict)
+        by_gpu: defaultdict[str, dict[str, _Client]] = defaultdict(dict)
         for node, path in (*self._others, *_drm_files(self._proc / "self")):
             client = files.pairs(path, ":") if node in nodes else {}
             if "drm-pdev" in client and "drm-client-id" in client:
                 # Several descriptors, also of different processes, can be one client.
-                cards[client["drm-pdev"]][client["drm-client-id"]] = client
+                by_gpu[client["drm-pdev"]][client["drm-client-id"]] = client
         return {
-            address: Usage(_vram(clients), self._cards[address].busiest(clients, now))
-            for address, clients in cards.items()
+            address: Usage(_vram(clients), self._engines[address].busiest(clients, now))
+            for address, clients in by_gpu.items()
         }
 
 

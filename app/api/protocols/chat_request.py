@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from app.api import ask
 from app.api.protocols import openai_request as openai
 from app.api.shapes import Array, Json, Shape, Whole, tagged, validated
-from engine_ext import Message, ReplyRequest
+from engine_ext import PromptMessage, ReplyRequest
 
 
 class _Said(Shape):
@@ -64,7 +64,7 @@ def read(given: Json) -> ask.Ask:
     return body.ask(request)
 
 
-def _message(given: _Said, place: str) -> Message:
+def _message(given: _Said, place: str) -> PromptMessage:
     if isinstance(given, _Result):
         results = openai.parts(given.content, f"{place}.content", "tool")
         return ask.tool_result(given.tool_call_id, results)

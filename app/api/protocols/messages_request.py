@@ -16,7 +16,7 @@ from app.api.shapes import (
     tagged,
     validated,
 )
-from engine_ext import JsonFormat, Message, ReplyRequest, ToolOffer
+from engine_ext import JsonFormat, PromptMessage, ReplyRequest, ToolOffer
 
 # A system block that differs in each of Claude Code's requests, and so would spoil every prefix.
 _BILLING = "x-anthropic-billing-header:"
@@ -157,7 +157,7 @@ def _offer(body: _Body) -> ToolOffer | None:
     return ask.offer(tools, mode, names, not choice.disable_parallel_tool_use)
 
 
-def _messages(given: _Said, place: str) -> Iterator[Message]:
+def _messages(given: _Said, place: str) -> Iterator[PromptMessage]:
     content = ask.content(_parts(given.content, f"{place}.content", given.role))
     message: Json = {"role": given.role, "content": content}
     for number, block in enumerate(given.content):

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator
 from app.api import ask
 from app.api.protocols import openai_request as openai
 from app.api.shapes import Array, Json, Shape, Whole, fault, refusal, tagged, validated
-from engine_ext import Message, ReplyRequest, Tool
+from engine_ext import PromptMessage, ReplyRequest, Tool
 
 FREE_TEXT = "input"  # the one argument that stands for a custom tool's text
 _STORED = "needs stored state, which this server has not: send the whole conversation as `input`"
@@ -168,7 +168,7 @@ def _joined(namespace: str, name: str) -> str:
     return name if namespace in ("", "functions") else f"{namespace.rstrip('_')}__{name}"
 
 
-def _messages(item: Shape, place: str) -> Iterator[Message]:
+def _messages(item: Shape, place: str) -> Iterator[PromptMessage]:
     """The items of one turn become neighbouring messages, which are merged later."""
     match item:
         case _Said():

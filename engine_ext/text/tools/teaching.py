@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from engine_ext.text.conversation import (
-    Message,
     Messages,
+    PromptMessage,
     joined,
     merge_turns,
     with_instruction,
@@ -47,7 +47,7 @@ class ToolTeaching:
 
     def fit(
         self, messages: Messages, tools: Sequence[Tool], *, as_text: bool = False
-    ) -> tuple[list[Message], dict[str, Any]]:
+    ) -> tuple[list[PromptMessage], dict[str, Any]]:
         """The messages as this template takes them, and its variables.
 
         `as_text`: earlier calls and results become plain messages, even if it knows tools.
@@ -66,7 +66,7 @@ class ToolTeaching:
         lines = "\n".join(json.dumps(each["function"], ensure_ascii=False) for each in listed)
         return with_instruction(fitted, _LESSON.format(tools=lines)), {}
 
-    def _with_calls(self, message: Message, writes_calls: bool) -> Iterator[Message]:
+    def _with_calls(self, message: PromptMessage, writes_calls: bool) -> Iterator[PromptMessage]:
         calls = message.get("tool_calls")
         if not calls or (writes_calls and self.dialect is not LLAMA):
             yield message
@@ -86,7 +86,7 @@ def _described(tool: Tool) -> dict[str, Any]:
     return {"type": "function", "function": function}
 
 
-def _result_as_user(message: Message) -> Message:
+def _result_as_user(message: PromptMessage) -> PromptMessage:
     if message["role"] != "tool":
         return message
     opened = joined("<tool_response>", message["content"], "\n")

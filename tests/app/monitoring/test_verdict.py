@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.monitoring.memory import stores
+from app.monitoring.memory import memory_uses
 from app.monitoring.verdict import judge
 from engine_ext.events import ExpertMap, PromptProgress
 from monitor.readings import System
@@ -153,20 +153,20 @@ class TestStores:
         plan = model_on(B60, B60).placement
         ours = sum(plan.parts[0].bytes_by_use.values())
         pc = Watched(None, gpu(0, vram_used_bytes=ours + GIB, vram_total_bytes=24 * GIB))
-        first, unread = stores(plan, pc.latest())[:2]
+        first, unread = memory_uses(plan, pc.latest())[:2]
         assert first.uses == plan.parts[0].bytes_by_use | {"others": GIB}
         assert (unread.uses, unread.total) == (plan.parts[1].bytes_by_use, 24 * GIB)
 
     def test_a_reading_below_the_plan_makes_nothing_negative(self):
         plan = model_on(B70).placement
-        card = stores(plan, Watched(None, gpu(vram_used_bytes=GIB)).latest())[0]
+        card = memory_uses(plan, Watched(None, gpu(vram_used_bytes=GIB)).latest())[0]
         assert card.uses == plan.parts[0].bytes_by_use
 
     def test_an_integrated_gpus_memory_counts_once_as_ram(self):
         plan, pc = model_on(LUNAR_LAKE, sizes=DENSE).placement, Watched(None, gpu(integrated=True))
         pc.system = System(ram_used_bytes=30 * GIB, ram_total_bytes=64 * GIB)
         pc.hurry()
-        (ram,) = stores(plan, pc.latest())
+        (ram,) = memory_uses(plan, pc.latest())
         assert (ram.name, ram.used - ram.uses["others"], ram.used) == (
             "RAM",
             plan.ram_bytes,

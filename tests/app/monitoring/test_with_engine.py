@@ -8,7 +8,7 @@ import pytest
 
 from app.monitoring import verdict
 from app.monitoring.activity import Activity
-from app.monitoring.memory import stores
+from app.monitoring.memory import memory_uses
 from app.service.service import ChatService
 from engine_ext.config import EngineOptions
 from engine_ext.devices import profiler
@@ -42,7 +42,7 @@ def test_a_real_reply_gives_all_that_the_verdict_needs():
         assert timings.seconds.sum() <= timings.elapsed
     assert now.model.bytes_per_token[0] == pytest.approx(now.model.memory["weights"], rel=0.01)
     assert 0 < verdict.judge(now.model, now.work, now.sample).bandwidth_share <= 1
-    assert stores(now.placement, now.sample)[-1].uses["weights"] == now.model.memory["weights"]
+    assert memory_uses(now.placement, now.sample)[-1].uses["weights"] == now.model.memory["weights"]
 
 
 def test_the_verdict_knows_the_engines_waits_by_their_names():

@@ -81,7 +81,7 @@ class Tiles(Frame):
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         used = snapshot.model.pci_addresses if snapshot.model else None
-        metered = (gpu for gpu in snapshot.cards if used is None or gpu.pci_address in used)
+        metered = (gpu for gpu in snapshot.shown_gpus if used is None or gpu.pci_address in used)
         has_power = snapshot.work.joules_per_token or any(gpu.power_w for gpu in metered)
         self._tiles["Energy"][0].setVisible(bool(has_power))
         for name, (figure, note) in _tiles(snapshot.work).items():

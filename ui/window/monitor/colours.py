@@ -15,12 +15,12 @@ USES = {
     "others": "faint",
 }
 PHASES = {"prefill": "amber", "decode": "accent"}
-_CARDS = ("accent", "teal", "amber", "danger")
+_GPUS = ("accent", "teal", "amber", "danger")
 
 
-def of_card(number: int) -> str:
+def of_gpu(number: int) -> str:
     """Beside several cards, what belongs to none of them has the number -1."""
-    return "muted" if number < 0 else _CARDS[number % len(_CARDS)]
+    return "muted" if number < 0 else _GPUS[number % len(_GPUS)]
 
 
 def of_home(home: Home, best: Home) -> str:

@@ -1,6 +1,6 @@
 """A card of the Monitor page for each GPU, and one for the rest of the PC."""
 
-from app.monitoring.memory import MemoryUse, stores
+from app.monitoring.memory import MemoryUse, memory_uses
 from app.monitoring.snapshot import Snapshot
 from monitor.readings import Gpu, Sample
 from monitor.words import describe_gpu, describe_system, explain_gaps, explain_silence
@@ -15,10 +15,10 @@ class Memory(Frame):
         self._bar = MemoryBar()
         super().__init__(layout=column(row(self._name, None, self._fullness), self._bar, None))
 
-    def show_store(self, name: str, store: MemoryUse) -> None:
+    def show_use(self, name: str, usage: MemoryUse) -> None:
         self._name.setText(name)
-        self._fullness.setText(fullness(store))
-        self._bar.show_store(store)
+        self._fullness.setText(fullness(usage))
+        self._bar.show_use(usage)
 
 
 class DeviceCards(Frame):
@@ -28,9 +28,11 @@ class DeviceCards(Frame):
         super().__init__(layout=self._column)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        held = {store.pci_address: store for store in stores(snapshot.placement, snapshot.sample)}
-        gpus = {at: Gpu(name=store.name, pci_address=at) for at, store in held.items() if at}
-        gpus |= {gpu.pci_address: gpu for gpu in snapshot.cards}
+        held = {
+            usage.pci_address: usage for usage in memory_uses(snapshot.placement, snapshot.sample)
+        }
+        gpus = {at: Gpu(name=usage.name, pci_address=at) for at, usage in held.items() if at}
+        gpus |= {gpu.pci_address: gpu for gpu in snapshot.shown_gpus}
         if list(self._cards) != (addresses := [*sorted(gpus), None]):
             clear(self._column)
             self._cards = {address: _DeviceCard() for address in addresses}
@@ -52,28 +54,28 @@ class _DeviceCard(Card):
         halves = side_by_side((self._memory, 1), (facts, 1), gap=48)
         super().__init__("", [self._place], halves, self._notes)
 
-    def show_gpu(self, gpu: Gpu, store: MemoryUse | None, sample: Sample) -> None:
+    def show_gpu(self, gpu: Gpu, usage: MemoryUse | None, sample: Sample) -> None:
         self.title.setText(gpu.name or "")
         self._place.setText(" · ".join(filter(None, [gpu.pci_address, ", ".join(gpu.sources)])))
         facts = describe_gpu(gpu)
         notes = explain_gaps(gpu) if facts else explain_silence(sample)
-        if store and gpu.vram_scope == "card":  # the bar says it all
+        if usage and gpu.vram_scope == "card":  # the bar says it all
             facts.pop("VRAM", None)
-        self._show(facts, "VRAM", store, notes)
+        self._show(facts, "VRAM", usage, notes)
 
-    def show_system(self, sample: Sample, store: MemoryUse | None) -> None:
+    def show_system(self, sample: Sample, usage: MemoryUse | None) -> None:
         self.title.setText("Processor, RAM and disks")
         notes = "" if sample.gpus else explain_silence(sample)
         facts = describe_system(sample.system)
         facts.pop("RAM", None)
-        self._show(facts, "RAM", store, notes)
+        self._show(facts, "RAM", usage, notes)
 
     def _show(
-        self, facts: dict[str, str], memory: str, store: MemoryUse | None, notes: str
+        self, facts: dict[str, str], memory: str, usage: MemoryUse | None, notes: str
     ) -> None:
         self._facts.show_entries([LegendEntry(label, text) for label, text in facts.items()])
         self._notes.setText(notes)
         self._notes.setVisible(bool(notes))
-        self._memory.setVisible(store is not None)
-        if store:
-            self._memory.show_store(memory, store)
+        self._memory.setVisible(usage is not None)
+        if usage:
+            self._memory.show_use(memory, usage)

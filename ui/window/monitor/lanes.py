@@ -18,7 +18,7 @@ _ROUND_NUMBERS = (1.2, 1.6, 2, 2.5, 3, 4, 5, 6, 8, 10)
 
 @dataclass(frozen=True, eq=False)
 class Line:
-    card: int  # which chooses its colour
+    gpu_number: int  # which chooses its colour
     times: Values
     values: Values
     now: float | None
@@ -45,13 +45,13 @@ class Lane:
 def lanes_of(snapshot: Snapshot, start: float, *, brief: bool) -> list[Lane]:
     """A reading that nothing has given since `start` has no lane, except for the speed."""
     hardware = snapshot.hardware.since(start)
-    if cards := _card_lanes(hardware, snapshot.cards):
+    if gpus := _gpu_lanes(hardware, snapshot.shown_gpus):
         plan = snapshot.placement
         wanted = {"CPU": not brief, "Disk": plan is not None and plan.fit == "disk"}
     else:
         wanted = {"CPU": True, "RAM": True, "Disk": not brief}
     system = (lane for lane in _system_lanes(hardware, snapshot) if wanted.get(lane.name))
-    return [_speed_lane(snapshot, start), *cards, *system]
+    return [_speed_lane(snapshot, start), *gpus, *system]
 
 
 def thinned(times: Values, values: Values, seconds: float) -> tuple[Values, Values]:
@@ -73,11 +73,11 @@ def _speed_lane(snapshot: Snapshot, start: float) -> Lane:
     return Lane("Speed", lambda x: f"{figures.number(x)} tok/s", lines, _round_up(lines, 10))
 
 
-def _card_lanes(table: HistoryTable, cards: list[Gpu]) -> list[Lane]:
+def _gpu_lanes(table: HistoryTable, gpus: list[Gpu]) -> list[Lane]:
     def lane(name: str, reading: str, words: Callable[[float], str], top: float) -> Lane:
-        keys = {number: _column(table, gpu, reading) for number, gpu in enumerate(cards)}
+        keys = {number: _column(table, gpu, reading) for number, gpu in enumerate(gpus)}
         lines = [
-            Line(number, table.times, table.columns[key], getattr(cards[number], reading))
+            Line(number, table.times, table.columns[key], getattr(gpus[number], reading))
             for number, key in keys.items()
             if key
         ]
@@ -86,8 +86,8 @@ def _card_lanes(table: HistoryTable, cards: list[Gpu]) -> list[Lane]:
         bottom = 20 if reading == "temperature_c" else 0
         return Lane(name, words, lines, _round_up(lines, top), bottom, note)
 
-    limit = max((gpu.power_limit_w or 0 for gpu in cards), default=0)
-    vram = max((gpu.vram_total_bytes or 0 for gpu in cards), default=0)
+    limit = max((gpu.power_limit_w or 0 for gpu in gpus), default=0)
+    vram = max((gpu.vram_total_bytes or 0 for gpu in gpus), default=0)
     lanes = [
         lane("Power", "power_w", "{:.0f} W".format, limit or 10),
         lane("Temperature", "temperature_c", "{:.0f} °C".format, 100),
@@ -98,11 +98,11 @@ def _card_lanes(table: HistoryTable, cards: list[Gpu]) -> list[Lane]:
 
 
 def _system_lanes(table: HistoryTable, snapshot: Snapshot) -> list[Lane]:
-    system, card = snapshot.sample.system, _no_card(snapshot)
+    system, gpu_number = snapshot.sample.system, _no_gpu(snapshot)
 
     def lane(name: str, reading: str, words: Callable[[float], str], top: float) -> Lane:
         key, now = (SYSTEM, reading), getattr(system, reading)
-        lines = [Line(card, table.times, table.columns[key], now)] if _has(table, key) else []
+        lines = [Line(gpu_number, table.times, table.columns[key], now)] if _has(table, key) else []
         return Lane(name, words, lines, _round_up(lines, top), note="reading" * (name == "Disk"))
 
     lanes = [
@@ -113,8 +113,8 @@ def _system_lanes(table: HistoryTable, snapshot: Snapshot) -> list[Lane]:
     return [each for each in lanes if each.lines]
 
 
-def _no_card(snapshot: Snapshot) -> int:
-    return -1 if len(snapshot.cards) > 1 else 0
+def _no_gpu(snapshot: Snapshot) -> int:
+    return -1 if len(snapshot.shown_gpus) > 1 else 0
 
 
 def _column(table: HistoryTable, gpu: Gpu, reading: str) -> ColumnKey | None:

@@ -119,15 +119,15 @@ class MemoryBar(Facts):
         super().__init__("Memory by use")
         self._shares: list[float] = []
 
-    def show_store(self, store: MemoryUse) -> None:
-        names = _USE_NAMES | (_VRAM_NAMES if store.pci_address else {})
-        whole = max(store.total or 0, store.used)
-        self._shares = [nbytes / whole for nbytes in store.uses.values()]
+    def show_use(self, usage: MemoryUse) -> None:
+        names = _USE_NAMES | (_VRAM_NAMES if usage.pci_address else {})
+        whole = max(usage.total or 0, usage.used)
+        self._shares = [nbytes / whole for nbytes in usage.uses.values()]
         entries = [
             LegendEntry(
                 names.get(use, use.capitalize()), figures.size(n), colours.USES.get(use, "muted")
             )
-            for use, n in store.uses.items()
+            for use, n in usage.uses.items()
         ]
         self.show_entries(entries)
 
@@ -144,7 +144,7 @@ class MemoryBar(Facts):
             left += width
 
 
-def fullness(store: MemoryUse) -> str:
+def fullness(usage: MemoryUse) -> str:
     """A plan can exceed the measured use, which leaves out mapped files and untouched pages."""
-    used = figures.size(store.used) + ("" if OTHERS in store.uses else " planned")
-    return f"{used} of {figures.size(store.total)}" if store.total else used
+    used = figures.size(usage.used) + ("" if OTHERS in usage.uses else " planned")
+    return f"{used} of {figures.size(usage.total)}" if usage.total else used

@@ -61,9 +61,9 @@ class MonitorPage(Page):
         self._model.setText(_describe(snapshot.model) if snapshot.model else "No model is loaded")
         lines = [
             LegendEntry(
-                f"{_short(gpu.name)} (bus {gpu.pci_address[-7:-5]})", colour=colours.of_card(n)
+                f"{_short(gpu.name)} (bus {gpu.pci_address[-7:-5]})", colour=colours.of_gpu(n)
             )
-            for n, gpu in enumerate(snapshot.cards)
+            for n, gpu in enumerate(snapshot.shown_gpus)
         ]
         self._key.show_entries([*(lines if len(lines) > 1 else ()), *_SHADES])
         self._timeline.show_snapshot(snapshot, seconds)

@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 
 from app.monitoring.activity import Activity
-from app.monitoring.memory import OTHERS, stores
+from app.monitoring.memory import OTHERS, memory_uses
 from app.monitoring.snapshot import Snapshot
 from app.monitoring.verdict import judge
 from ui.window import figures
@@ -84,13 +84,15 @@ class Strip(Frame):
 
     def _show_memory(self, snapshot: Snapshot) -> None:
         """The memories that hold the model: the cards', or if there are none the RAM."""
-        held = [x for x in stores(snapshot.placement, snapshot.sample) if x.uses.keys() - {OTHERS}]
-        shown = [store for store in held if store.pci_address] or held
+        held = [
+            x for x in memory_uses(snapshot.placement, snapshot.sample) if x.uses.keys() - {OTHERS}
+        ]
+        shown = [usage for usage in held if usage.pci_address] or held
         if len(shown) != len(self._memories):
             clear(self._memory_column)
             self._memories = [Memory() for _ in shown]
             for memory in self._memories:
                 self._memory_column.addWidget(memory)
-        for number, (memory, store) in enumerate(zip(self._memories, shown, strict=True), 1):
-            card = f"VRAM {number}" if len(shown) > 1 else "VRAM"
-            memory.show_store(card if store.pci_address else store.name, store)
+        for number, (memory, usage) in enumerate(zip(self._memories, shown, strict=True), 1):
+            vram = f"VRAM {number}" if len(shown) > 1 else "VRAM"
+            memory.show_use(vram if usage.pci_address else usage.name, usage)

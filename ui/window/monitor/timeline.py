@@ -31,7 +31,7 @@ class _Plot(pyqtgraph.ViewBox):  # type: ignore[misc]
         self._range: object = None
 
     def show_lane(self, lane: Lane, now: float, seconds: float, scale: float) -> None:
-        names = [colours.of_card(line.card) for line in lane.lines]
+        names = [colours.of_gpu(line.gpu_number) for line in lane.lines]
         if self._look != (look := (names, theme.current(), scale)):
             self._look = look
             self.clear()
@@ -204,7 +204,7 @@ class Timeline(pyqtgraph.GraphicsView):  # type: ignore[misc]
         painter.setFont(theme.font(14 if len(lane.lines) == 2 else 11, strong=True))
         for number, line in enumerate(lane.lines):
             cell = place.translated(number // rows * room / 2, 20 + number % rows * 38 / rows)
-            colour = paint(colours.of_card(line.card))
+            colour = paint(colours.of_gpu(line.gpu_number))
             painter.fillRect(QRectF(cell.left(), cell.top() + 7, 8, 3), colour)
             painter.drawText(cell.translated(13, 0), _LEFT, self._value(lane, line))
 
@@ -247,6 +247,8 @@ class BriefTimeline(Timeline):
             place.moveBottomRight(box.bottomRight() - QPointF(3, 0))
         painter.setFont(theme.font(12, strong=True))
         for line in reversed(lane.lines):
-            painter.setPen(paint(colours.of_card(line.card) if len(lane.lines) > 1 else "text"))
+            painter.setPen(
+                paint(colours.of_gpu(line.gpu_number) if len(lane.lines) > 1 else "text")
+            )
             painter.drawText(place, _RIGHT, value := self._value(lane, line))
             place.setRight(place.right() - painter.fontMetrics().horizontalAdvance(value) - 10)
