@@ -68,8 +68,8 @@ def _run(graph: EncoderGraph, device: Device, cancel: Cancel) -> Generator[float
         arena = Arena(device, lay_out([graph.as_one_segment()], []))
     reader, done, total = TensorReader(), 0, sum(step.products for step in graph.steps)
     for step in graph.steps:
-        for upload in step.uploads:
-            _fill(arena, upload, reader)
+        while step.uploads:  # each is dropped, with any pixels that it holds
+            _fill(arena, step.uploads.pop(), reader)
         if not arena.bind(step.segment).run(step.segment.capacity, cancel):
             raise CancelledError
         done += step.products
