@@ -26,7 +26,8 @@ def tidied(messages: Messages, continue_last: bool = False) -> list[PromptMessag
     turns = merge_turns(_with_one_system([_with_plain_text(each) for each in messages]))
     if turns and _is_empty_reply(turns[-1]) and not continue_last:
         turns = turns[:-1] or with_user_first([])
-    whole = len(turns) - continue_last
+    # The start of a reply to a question may hold its reasoning, which templates then keep.
+    whole = len(turns) - (continue_last and any(each["role"] == "user" for each in turns))
     return list(_with_results_in_order([*map(_with_tags_kept, turns[:whole]), *turns[whole:]]))
 
 

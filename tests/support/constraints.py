@@ -1,4 +1,4 @@
-"""Replies under a constraint, in a small vocabulary and with no model."""
+"""Replies under a constraint, with no model, and in a small vocabulary by default."""
 
 import functools
 import json
@@ -36,9 +36,9 @@ def babble(constraint, seed, tokenizer=BYTE_LEVEL):
     raise AssertionError("it never ended")
 
 
-def allows(constraint, text):
-    for token in [*BYTE_LEVEL.encode(text), min(BYTE_LEVEL.end_ids)]:
-        logits = np.zeros(BYTE_LEVEL.size, np.float32)
+def allows(constraint, text, tokenizer=BYTE_LEVEL):
+    for token in [*tokenizer.encode(text), min(tokenizer.end_ids)]:
+        logits = np.zeros(tokenizer.size, np.float32)
         constraint.restrict(logits)
         if logits[token]:
             return False

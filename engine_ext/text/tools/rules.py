@@ -48,7 +48,8 @@ class Rules:
     def json(self, variants: Sequence[Variant], *, shallow: bool = False) -> str:
         """A value of one of these kinds. If `shallow`, what it contains is left free."""
         schema = _union(variants, lambda _: True) if shallow else _document(variants)
-        return self.add("%json " + json.dumps(schema | {"x-guidance": _JSON_STYLE}))
+        schema["x-guidance"] = _JSON_STYLE
+        return self.add(f"%json {json.dumps(schema, ensure_ascii=False)}")
 
     def grammar(self, start: str) -> str:
         text = "\n".join([f"start: {start}", *self._lines])

@@ -155,8 +155,9 @@ def _argument_grammar(key: str, node: SchemaNode, required: bool, rules: Rules) 
         else:
             closed.append(f"{rules.json([each])} {literal(closing)}")
     if lengths:
-        bounded = f" & {either(*lengths)}" if all(lengths) else ""
-        text = rules.add_terminal(text_without(END_PARAMETER, PARAMETER, END_CALL) + bounded)
+        # To count its length and to keep tags out as well is more than the lexer can do.
+        bounded, free = all(lengths), text_without(END_PARAMETER, PARAMETER, END_CALL)
+        text = rules.add_terminal(either(*lengths) if bounded else free)
         closed.append(rules.through(closing if bounded else END_PARAMETER, before=text))
     start, value = literal(f"{key}>\n"), rules.add(either(*closed))
 

@@ -8,8 +8,11 @@ from engine_ext.text.reasoning import ReasoningSplitter
 from engine_ext.text.tokenizer import Tokenizer
 from engine_ext.text.tools.json_calls import GRANITE, HERMES, LLAMA
 from engine_ext.text.tools.offer import JsonFormat, Tool, ToolOffer
+from engine_ext.text.tools.tagged_calls import TAGGED
 from engine_ext.weights.metadata import Metadata
+from engine_ext.weights.model_file import open_model
 from tests.support.constraints import DIALECTS, allows, babble, calls_in, constraints_for
+from tests.support.real_models import real_model
 from tests.support.vocabularies import byte_level_keys, sentencepiece_keys
 
 SCHEMA = {
@@ -113,3 +116,18 @@ def test_a_json_call_that_has_opened_must_name_a_tool_but_a_thought_is_free():
         ("<think>Yes.</think>\n\n<tool_call> here", False),
     ]:
         assert allows(constraints.make(offer, None, "optional"), text) == allowed, text
+
+
+@pytest.mark.parametrize("bounds", [{}, {"minLength": 5, "maxLength": 5000}])
+@pytest.mark.parametrize("dialect", [HERMES, TAGGED])
+def test_a_long_string_passes_in_a_real_vocabulary(dialect, bounds):
+    tokenizer = Tokenizer(open_model(real_model("smollm2")).metadata)
+    code = "def f(x):\n    return x < 3 and '<b>é</b>'\n" * 12
+    text = HERMES.write([{"name": "f", "arguments": {"text": code}}])
+    if dialect is TAGGED:
+        text = f"<parameter=text>\n{code}\n</parameter>\n"
+        text = f"<tool_call>\n<function=f>\n{text}</function>\n</tool_call>"
+    properties = {"text": {"type": "string", **bounds}, "n": {"type": "integer"}}
+    tools = (Tool("f", "", {"properties": properties}),)
+    constraint = constraints_for(dialect, tokenizer).make(ToolOffer(tools, tools), None, "none")
+    assert allows(constraint, text, tokenizer)

@@ -176,6 +176,7 @@ def test_without_parallel_calls_only_the_first_is_kept():
 FRAGMENTS = [
     *("<tool_call>", "</tool_call>", "<function=f>", "</function>", "<parameter=text>"),
     *("<parameter=count>", "</parameter>", '{"name": "f", "arguments": ', G, *'{}[],:"\\\n 1<'),
+    *("</text>", "</parameter", "<parameter=items>", "True", '"count": ', "u00e9", "x41", *"'()"),
 ]
 
 

@@ -5,7 +5,7 @@ import random
 
 import jsonschema
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from engine_ext import JsonFormat, SchemaError, Tool, ToolOffer
@@ -219,6 +219,7 @@ KEYED = st.dictionaries(st.sampled_from(KEYWORDS), NONSENSE, max_size=4)
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(st.sampled_from([HERMES, TAGGED]), KEYED, KEYED)
+@example(HERMES, {}, {"const": "\ud83d"})
 def test_no_nonsense_in_a_tools_schema_spoils_a_request(dialect, outer, inner):
     schema = {"properties": {"a": inner}} | outer
     argument_types(schema)
