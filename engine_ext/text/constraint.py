@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from engine_ext.errors import EngineError
 from engine_ext.text.reasoning import CLOSE_TAG, OPEN_TAG
 from engine_ext.text.tokenizer import Tokenizer
-from engine_ext.text.tools.dialect import Dialect
 from engine_ext.text.tools.enforcement import LIMITS, answer_variants, argument_variants, cause_of
 from engine_ext.text.tools.offer import JsonFormat, Tool, ToolOffer
 from engine_ext.text.tools.rules import ANY_TEXT, Rules, either, literal, text_without
 from engine_ext.text.tools.schemas import Variant, unenforceable
+from engine_ext.text.tools.tool_format import ToolFormat
 
 Reasoning = Literal["none", "optional", "opened"]  # what may come before the constrained part
 
@@ -49,9 +49,11 @@ class GrammarConstraint:
 class Constraints:
     """Makes the constraints of one model. Slow to build, and safe for any thread."""
 
-    def __init__(self, tokenizer: Tokenizer, dialect: Dialect, end_ids: frozenset[int]) -> None:
-        self._dialect = dialect
-        vocabulary = _Vocabulary(tokenizer, end_ids, {OPEN_TAG, CLOSE_TAG, *dialect.markers})
+    def __init__(
+        self, tokenizer: Tokenizer, tool_format: ToolFormat, end_ids: frozenset[int]
+    ) -> None:
+        self._tool_format = tool_format
+        vocabulary = _Vocabulary(tokenizer, end_ids, {OPEN_TAG, CLOSE_TAG, *tool_format.markers})
         self._tokenizer = LLTokenizer(TokenizerWrapper(vocabulary), eos_token=sorted(end_ids))
 
     def make(
@@ -76,9 +78,9 @@ class Constraints:
         if offer is None:
             assert answer is not None
             return rules.json(answer_variants(answer))
-        opening, markers = self._dialect.opening, self._dialect.markers
+        opening, markers = self._tool_format.opening, self._tool_format.markers
         tools = {each.name: self._arguments(each, offer) for each in offer.forced or offer.tools}
-        calls = rules.add(self._dialect.grammar(tools, offer.parallel, rules))
+        calls = rules.add(self._tool_format.grammar(tools, offer.parallel, rules))
         if offer.forced:
             return f"{literal(opening)} {calls}"
         if answer:
@@ -90,7 +92,7 @@ class Constraints:
         return either(text, f"{rules.through(*openings, before=text)} {calls}")
 
     def _arguments(self, tool: Tool, offer: ToolOffer) -> list[Variant]:
-        if self._dialect.needs_guiding and not (tool.strict or offer.forced):
+        if self._tool_format.needs_guiding and not (tool.strict or offer.forced):
             tool = replace(tool, parameters={})  # a schema would fix the arguments' order
         return argument_variants(tool)
 

@@ -18,8 +18,8 @@ class OutputParser:
 
     def __init__(self, request: ReplyRequest, prepared: Prepared, stop: Sequence[str]) -> None:
         self._splitter = None if request.raw else ReasoningSplitter(prepared.prompt.opens_reasoning)
-        self._calls = CallParser(prepared.dialect, request.tools) if request.tools else None
-        self._thought = ThoughtCalls(prepared.dialect, request.tools) if request.tools else None
+        self._calls = CallParser(prepared.tool_format, request.tools) if request.tools else None
+        self._thought = ThoughtCalls(prepared.tool_format, request.tools) if request.tools else None
         self._stop = StopStrings(stop)
         self._tokens = 0
         self._begins = not (request.raw or request.continue_last)

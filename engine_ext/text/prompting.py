@@ -14,9 +14,9 @@ from engine_ext.text.fitting import Cut, after_cut, choose_cut
 from engine_ext.text.reasoning import OPEN_TAG
 from engine_ext.text.reply_request import RawPrompt, ReplyRequest
 from engine_ext.text.template import Prompt
-from engine_ext.text.tools.dialect import Dialect
 from engine_ext.text.tools.offer import ANY_OBJECT
 from engine_ext.text.tools.teaching import ToolTeaching
+from engine_ext.text.tools.tool_format import ToolFormat
 
 if TYPE_CHECKING:
     from engine_ext.engine import Engine
@@ -29,7 +29,7 @@ _GAP_TOKENS = ("<|fim_{}|>", "<fim_{}>")  # Qwen's spelling, and StarCoder's and
 @dataclass(frozen=True)
 class Prepared:
     prompt: Prompt
-    dialect: Dialect
+    tool_format: ToolFormat
     constraint: Constraint | None
     end_ids: frozenset[int]  # the tokens that end the reply
     cut: Cut | None = None
@@ -52,11 +52,13 @@ class Prompter:
         if len(prompt.tokens) > self._engine.context:
             raise ContextFullError(len(prompt.tokens), self._engine.context)
         offer, constraint = request.tools, None
-        if request.format or (offer and (offer.is_binding or self._teaching.dialect.needs_guiding)):
+        if request.format or (
+            offer and (offer.is_binding or self._teaching.tool_format.needs_guiding)
+        ):
             reasoning = self._reasoning(request, prompt)
             constraint = self._constraints.make(offer, request.format, reasoning)
         end_ids = (self._engine.tokenizer if request.raw else self._engine.template).end_ids
-        return Prepared(prompt, self._teaching.dialect, constraint, end_ids, cut)
+        return Prepared(prompt, self._teaching.tool_format, constraint, end_ids, cut)
 
     def prompt(self, request: ReplyRequest) -> Prompt:
         if request.raw:
@@ -89,7 +91,7 @@ class Prompter:
         from engine_ext.text.constraint import Constraints
 
         engine = self._engine
-        return Constraints(engine.tokenizer, self._teaching.dialect, engine.template.end_ids)
+        return Constraints(engine.tokenizer, self._teaching.tool_format, engine.template.end_ids)
 
     def _variables(self, request: ReplyRequest) -> dict[str, Any]:
         variables = dict(request.variables)

@@ -14,13 +14,13 @@ from engine_ext.text.tools.tagged_calls import TAGGED
 from engine_ext.weights.metadata import Metadata
 from tests.support.vocabularies import byte_level_keys
 
-DIALECTS = [HERMES, GRANITE, LLAMA, TAGGED]
+TOOL_FORMATS = [HERMES, GRANITE, LLAMA, TAGGED]
 BYTE_LEVEL = Tokenizer(Metadata(byte_level_keys()))
 
 
 @functools.cache
-def constraints_for(dialect, tokenizer=BYTE_LEVEL):
-    return Constraints(tokenizer, dialect, tokenizer.end_ids)
+def constraints_for(tool_format, tokenizer=BYTE_LEVEL):
+    return Constraints(tokenizer, tool_format, tokenizer.end_ids)
 
 
 def babble(constraint, seed, tokenizer=BYTE_LEVEL):
@@ -46,8 +46,8 @@ def allows(constraint, text, tokenizer=BYTE_LEVEL):
     return True
 
 
-def calls_in(dialect, offer, text):
-    parser, calls = CallParser(dialect, offer), []
+def calls_in(tool_format, offer, text):
+    parser, calls = CallParser(tool_format, offer), []
     for piece in parser.push(text) + parser.flush(cut_short=False):
         if isinstance(piece, CallStarted):
             calls.append([piece.name, ""])

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from engine_ext.text.tools.dialect import Signatures
 from engine_ext.text.tools.loose_json import dumped, parsed, read_value, typed, whole_value
 from engine_ext.text.tools.rules import Rules, either, literal
 from engine_ext.text.tools.scanner import Calls, Reading, Scanner
+from engine_ext.text.tools.tool_format import Signatures
 
 _ARGUMENT_KEYS = ("arguments", "parameters")
 

@@ -3,22 +3,22 @@
 from collections.abc import Mapping
 
 from engine_ext.events import CallArguments, CallStarted
-from engine_ext.text.tools.dialect import Dialect
 from engine_ext.text.tools.offer import Piece, ToolOffer
 from engine_ext.text.tools.scanner import Reading, Scanner
 from engine_ext.text.tools.schemas import argument_types
+from engine_ext.text.tools.tool_format import ToolFormat
 
 
 class CallParser:
     """White space around calls is dropped. What only looks like a call's start stays text."""
 
-    def __init__(self, dialect: Dialect, offer: ToolOffer) -> None:
+    def __init__(self, tool_format: ToolFormat, offer: ToolOffer) -> None:
         self.done = False  # the one call that was allowed is whole, and the rest is dropped
         self._tools = {tool.name: tool for tool in offer.tools}
-        self._has_opening = bool(dialect.opening)
+        self._has_opening = bool(tool_format.opening)
         self._parallel = offer.parallel
         self._scanner = Scanner()
-        self._reading = self._read(dialect)
+        self._reading = self._read(tool_format)
         self._pieces: list[Piece] = []
         self._after_call = False
         self._space = ""
@@ -51,12 +51,12 @@ class CallParser:
     def end(self) -> None:
         self.done = self.done or not (self._parallel or self._scanner.cut_short)
 
-    def _read(self, dialect: Dialect) -> Reading[None]:
+    def _read(self, tool_format: ToolFormat) -> Reading[None]:
         scanner, marker = self._scanner, ""
         while True:
-            if not (yield from scanner.attempt(dialect.read(scanner, marker, self))):
+            if not (yield from scanner.attempt(tool_format.read(scanner, marker, self))):
                 self._text(marker)
-            if not (marker := (yield from scanner.until(dialect.markers, self._text))):
+            if not (marker := (yield from scanner.until(tool_format.markers, self._text))):
                 break
         if self._space:
             self._add(self._space)

@@ -18,7 +18,7 @@ _SPACE = re.compile(r"\s+")
 
 
 class Calls(Protocol):
-    """Where a dialect puts what it reads."""
+    """Where a tool format puts what it reads."""
 
     def expects(self, name: str) -> bool:
         """Whether this name makes a call of what no marker has announced."""

@@ -15,7 +15,6 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from engine_ext.text.tools.dialect import Signatures
 from engine_ext.text.tools.json_calls import HERMES
 from engine_ext.text.tools.loose_json import dumped, typed
 from engine_ext.text.tools.rules import Rules, either, literal, text_without
@@ -32,6 +31,7 @@ from engine_ext.text.tools.tagged_values import (
     BareValue,
     read_name,
 )
+from engine_ext.text.tools.tool_format import Signatures
 
 _NAME = re.compile(r"[^\s<>]+")
 _NEXT, _END = f"\n{PARAMETER}", f"\n{END_FUNCTION}\n{END_CALL}"

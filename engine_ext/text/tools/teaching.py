@@ -1,4 +1,4 @@
-"""Which dialect a chat template teaches, and what has to be done where it teaches too little."""
+"""Which tool format a chat template teaches, and what is done where it teaches too little."""
 
 import json
 import re
@@ -13,13 +13,13 @@ from engine_ext.text.conversation import (
     with_instruction,
     with_user_first,
 )
-from engine_ext.text.tools.dialect import Dialect
 from engine_ext.text.tools.json_calls import GRANITE, HERMES, LLAMA, JsonCalls
 from engine_ext.text.tools.offer import Tool
 from engine_ext.text.tools.tagged_calls import TAGGED
+from engine_ext.text.tools.tool_format import ToolFormat
 
-# The first whose signs are all in the template is its dialect.
-_SIGNS: list[tuple[Dialect, tuple[str, ...]]] = [
+# The first whose signs are all in the template is its tool format.
+_SIGNS: list[tuple[ToolFormat, tuple[str, ...]]] = [
     (TAGGED, ("<tool_call>", "<function=", "<parameter=")),
     (GRANITE, ("<|tool_call|>", "<|start_of_role|>")),
     (HERMES, ("<tool_call>", '"name', '"arguments')),
@@ -35,13 +35,15 @@ To call one, write the following, once for each call, and then wait for the resu
 
 
 class ToolTeaching:
-    """A template that knows no tools, or an unknown dialect, is taught Qwen3's in messages."""
+    """A template that knows no tools, or an unknown tool format, is taught Qwen3's in messages."""
 
     def __init__(self, template: str) -> None:
         source = template.replace('\\"', '"')
-        known = (dialect for dialect, signs in _SIGNS if all(each in source for each in signs))
+        known = (
+            tool_format for tool_format, signs in _SIGNS if all(each in source for each in signs)
+        )
         own = next(known, None) if re.search(r"\btools\b", source) else None
-        self.dialect = own or HERMES
+        self.tool_format = own or HERMES
         self._knows_tools = own is not None
         self._writes_calls = self._knows_tools and "tool_calls" in source
 
@@ -58,7 +60,7 @@ class ToolTeaching:
             fitted = merge_turns([_result_as_user(message) for message in fitted])
         first_role = next((each["role"] for each in fitted if each["role"] != "system"), None)
         # Llama's template writes the tools into the first turn, and makes that the user's.
-        if first_role == "tool" or (tools and self.dialect is LLAMA):
+        if first_role == "tool" or (tools and self.tool_format is LLAMA):
             fitted = with_user_first(fitted)
         listed = [_described(tool) for tool in tools]
         if not tools or self._knows_tools:
@@ -68,14 +70,14 @@ class ToolTeaching:
 
     def _with_calls(self, message: PromptMessage, writes_calls: bool) -> Iterator[PromptMessage]:
         calls = message.get("tool_calls")
-        if not calls or (writes_calls and self.dialect is not LLAMA):
+        if not calls or (writes_calls and self.tool_format is not LLAMA):
             yield message
         elif writes_calls:  # Llama's template takes one call a message, and no text with it
             if message["content"]:
                 yield {"role": "assistant", "content": message["content"]}
             yield from ({**message, "content": "", "tool_calls": [each]} for each in calls)
         else:
-            writer = self.dialect if isinstance(self.dialect, JsonCalls) else HERMES
+            writer = self.tool_format if isinstance(self.tool_format, JsonCalls) else HERMES
             text = writer.write([each["function"] for each in calls])
             plain = {key: value for key, value in message.items() if key != "tool_calls"}
             yield plain | {"content": joined(message["content"], text)}

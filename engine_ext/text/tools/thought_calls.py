@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from engine_ext.text.tools.dialect import Dialect
 from engine_ext.text.tools.offer import ToolOffer
 from engine_ext.text.tools.scanner import Reading, Scanner
+from engine_ext.text.tools.tool_format import ToolFormat
 
 
 class ThoughtCalls:
@@ -13,10 +13,10 @@ class ThoughtCalls:
     If more reasoning does, or its closing tag, they were only drafted.
     """
 
-    def __init__(self, dialect: Dialect, offer: ToolOffer) -> None:
+    def __init__(self, tool_format: ToolFormat, offer: ToolOffer) -> None:
         self._names = {tool.name for tool in offer.tools}
         self._scanner = Scanner()
-        self._reading = self._read(dialect)
+        self._reading = self._read(tool_format)
         self._thought = ""  # certain, and not yet given out
         self._calls = ""
         self._open = 0  # calls that have begun, and are not whole or not of the offer
@@ -50,11 +50,11 @@ class ThoughtCalls:
     def end(self) -> None:
         self._open -= 1
 
-    def _read(self, dialect: Dialect) -> Reading[None]:
+    def _read(self, tool_format: ToolFormat) -> Reading[None]:
         scanner = self._scanner
-        while marker := (yield from scanner.until(dialect.markers, self._think)):
+        while marker := (yield from scanner.until(tool_format.markers, self._think)):
             start, self._open = scanner.mark(), 0
-            found = yield from scanner.attempt(dialect.read(scanner, marker, self))
+            found = yield from scanner.attempt(tool_format.read(scanner, marker, self))
             if found and not self._open:
                 self._calls += marker + scanner.since(start)
             else:

@@ -11,7 +11,7 @@ from engine_ext.text.tools.offer import JsonFormat, Tool, ToolOffer
 from engine_ext.text.tools.tagged_calls import TAGGED
 from engine_ext.weights.metadata import Metadata
 from engine_ext.weights.model_file import open_model
-from tests.support.constraints import DIALECTS, allows, babble, calls_in, constraints_for
+from tests.support.constraints import TOOL_FORMATS, allows, babble, calls_in, constraints_for
 from tests.support.real_models import real_model
 from tests.support.vocabularies import byte_level_keys, sentencepiece_keys
 
@@ -39,19 +39,19 @@ def test_random_logits_write_json_of_the_schema(keys):
         jsonschema.validate(json.loads(text), SCHEMA)
 
 
-@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("tool_format", TOOL_FORMATS)
 @pytest.mark.parametrize("parallel", [True, False])
-def test_random_logits_write_forced_calls_that_parse(dialect, parallel):
-    constraints, counts = constraints_for(dialect), set()
+def test_random_logits_write_forced_calls_that_parse(tool_format, parallel):
+    constraints, counts = constraints_for(tool_format), set()
     offer = ToolOffer((WEATHER, CLOCK, Tool("never", "", {})), (WEATHER, CLOCK), parallel)
     for seed in range(16):
         text = babble(constraints.make(offer, None, "none"), seed)
-        calls = calls_in(dialect, ToolOffer(offer.tools), text)
+        calls = calls_in(tool_format, ToolOffer(offer.tools), text)
         counts.add(len(calls))
         for name, arguments in calls:
             jsonschema.validate(arguments, {"weather": SCHEMA, "clock": {"const": {}}}[name])
     assert min(counts) == 1
-    assert (max(counts) > 1) == (parallel and dialect is not LLAMA)
+    assert (max(counts) > 1) == (parallel and tool_format is not LLAMA)
 
 
 def test_the_model_reasons_freely_and_cannot_end_before_its_answer():
@@ -97,13 +97,13 @@ def test_a_schema_that_cannot_be_enforced_is_refused_in_one_sentence(schema):
         constraints_for(HERMES).make(None, JsonFormat(schema, strict=True), "none")
 
 
-@pytest.mark.parametrize("dialect", DIALECTS)
-def test_a_tool_with_a_broken_schema_does_not_spoil_the_others(dialect):
+@pytest.mark.parametrize("tool_format", TOOL_FORMATS)
+def test_a_tool_with_a_broken_schema_does_not_spoil_the_others(tool_format):
     tools = (Tool("odd", "", {"properties": {"a": {"type": "nothing"}}, "required": ["a"]}), CLOCK)
-    constraints_for(dialect).make(ToolOffer(tools, tools), None, "none")
+    constraints_for(tool_format).make(ToolOffer(tools, tools), None, "none")
     strict = (Tool("odd", "", tools[0].parameters, strict=True),)
     with pytest.raises(EngineError):
-        constraints_for(dialect).make(ToolOffer(strict, strict), None, "none")
+        constraints_for(tool_format).make(ToolOffer(strict, strict), None, "none")
 
 
 def test_a_json_call_that_has_opened_must_name_a_tool_but_a_thought_is_free():
@@ -119,15 +119,15 @@ def test_a_json_call_that_has_opened_must_name_a_tool_but_a_thought_is_free():
 
 
 @pytest.mark.parametrize("bounds", [{}, {"minLength": 5, "maxLength": 5000}])
-@pytest.mark.parametrize("dialect", [HERMES, TAGGED])
-def test_a_long_string_passes_in_a_real_vocabulary(dialect, bounds):
+@pytest.mark.parametrize("tool_format", [HERMES, TAGGED])
+def test_a_long_string_passes_in_a_real_vocabulary(tool_format, bounds):
     tokenizer = Tokenizer(open_model(real_model("smollm2")).metadata)
     code = "def f(x):\n    return x < 3 and '<b>é</b>'\n" * 12
     text = HERMES.write([{"name": "f", "arguments": {"text": code}}])
-    if dialect is TAGGED:
+    if tool_format is TAGGED:
         text = f"<parameter=text>\n{code}\n</parameter>\n"
         text = f"<tool_call>\n<function=f>\n{text}</function>\n</tool_call>"
     properties = {"text": {"type": "string", **bounds}, "n": {"type": "integer"}}
     tools = (Tool("f", "", {"properties": properties}),)
-    constraint = constraints_for(dialect, tokenizer).make(ToolOffer(tools, tools), None, "none")
+    constraint = constraints_for(tool_format, tokenizer).make(ToolOffer(tools, tools), None, "none")
     assert allows(constraint, text, tokenizer)

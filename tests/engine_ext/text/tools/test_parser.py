@@ -34,9 +34,9 @@ def tagged(name="f", **values):
     return f"<tool_call>\n<function={name}>\n{inner}</function>\n</tool_call>"
 
 
-def parse(dialect, chunks, parallel=True, cut_short=False):
+def parse(tool_format, chunks, parallel=True, cut_short=False):
     """The texts, and each call's name and JSON text, in order."""
-    parser, parts = CallParser(dialect, ToolOffer(TOOLS, parallel=parallel)), []
+    parser, parts = CallParser(tool_format, ToolOffer(TOOLS, parallel=parallel)), []
     pieces = [piece for chunk in chunks for piece in parser.push(chunk)] + parser.flush(cut_short)
     for piece in pieces:
         if isinstance(piece, CallStarted):
@@ -63,7 +63,7 @@ def splits(text):
 
 
 @pytest.mark.parametrize(
-    ("dialect", "reply", "expected"),
+    ("tool_format", "reply", "expected"),
     [
         (
             HERMES,
@@ -128,12 +128,12 @@ def splits(text):
         (TAGGED, f"<tool_call>\n{G}\n</tool_call>", [G_CALL]),
     ],
 )
-def test_calls_are_read_alike_wherever_the_bytes_are_split(dialect, reply, expected):
+def test_calls_are_read_alike_wherever_the_bytes_are_split(tool_format, reply, expected):
     for chunks in splits(reply):
-        assert decoded(parse(dialect, chunks)) == expected
+        assert decoded(parse(tool_format, chunks)) == expected
 
 
-@pytest.mark.parametrize("dialect", [HERMES, GRANITE, LLAMA, TAGGED])
+@pytest.mark.parametrize("tool_format", [HERMES, GRANITE, LLAMA, TAGGED])
 @pytest.mark.parametrize(
     "reply",
     [
@@ -145,23 +145,23 @@ def test_calls_are_read_alike_wherever_the_bytes_are_split(dialect, reply, expec
         "<tool_call>\n<function=cut",
     ],
 )
-def test_what_is_no_call_stays_text(dialect, reply):
+def test_what_is_no_call_stays_text(tool_format, reply):
     for chunks in splits(reply):
-        assert parse(dialect, chunks) == [reply]
+        assert parse(tool_format, chunks) == [reply]
 
 
 @pytest.mark.parametrize(
-    ("dialect", "start"),
+    ("tool_format", "start"),
     [
         (TAGGED, "<tool_call>\n<function=f>\n<parameter=text>\n"),
         (HERMES, '<tool_call>{"name": "f", "arguments": {"text": "'),
     ],
 )
-def test_a_long_string_streams_and_stays_unclosed_if_it_is_cut_short(dialect, start):
-    parser = CallParser(dialect, ToolOffer(TOOLS))
+def test_a_long_string_streams_and_stays_unclosed_if_it_is_cut_short(tool_format, start):
+    parser = CallParser(tool_format, ToolOffer(TOOLS))
     parser.push(start)
     assert [piece.text for piece in parser.push("rm -r build")] == ["rm -r build"]
-    assert parse(dialect, [start, "rm -r"], cut_short=True) == [("f", '{"text": "rm -r')]
+    assert parse(tool_format, [start, "rm -r"], cut_short=True) == [("f", '{"text": "rm -r')]
 
 
 def test_a_call_that_is_cut_between_its_arguments_does_not_pass_for_whole():
@@ -182,9 +182,9 @@ FRAGMENTS = [
 
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)
 @given(st.sampled_from([HERMES, GRANITE, LLAMA, TAGGED]), st.lists(st.sampled_from(FRAGMENTS)))
-def test_nonsense_is_read_alike_however_it_is_split(dialect, fragments):
+def test_nonsense_is_read_alike_however_it_is_split(tool_format, fragments):
     reply = "".join(fragments)
-    whole = parse(dialect, [reply])
-    assert parse(dialect, reply) == parse(dialect, fragments) == whole
+    whole = parse(tool_format, [reply])
+    assert parse(tool_format, reply) == parse(tool_format, fragments) == whole
     if all(isinstance(part, str) for part in whole):
         assert "".join(whole) == reply

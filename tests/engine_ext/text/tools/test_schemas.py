@@ -14,7 +14,7 @@ from engine_ext.text.tools.schemas import argument_types
 from engine_ext.text.tools.tagged_calls import TAGGED
 from tests.support.constraints import (
     BYTE_LEVEL,
-    DIALECTS,
+    TOOL_FORMATS,
     allows,
     babble,
     calls_in,
@@ -80,25 +80,25 @@ def respelt(schema, pick):
     return spell(schema) | root
 
 
-def forced(dialect, schema, strict=False):
+def forced(tool_format, schema, strict=False):
     tools = (Tool("f", "", schema, strict),)
-    return constraints_for(dialect).make(ToolOffer(tools, tools, parallel=False), None, "none")
+    return constraints_for(tool_format).make(ToolOffer(tools, tools, parallel=False), None, "none")
 
 
 def answer(schema, strict=False):
     return constraints_for(HERMES).make(None, JsonFormat(schema, strict), "none")
 
 
-@pytest.mark.parametrize("dialect", DIALECTS)
-def test_a_call_is_the_same_however_its_schema_is_spelt(dialect):
+@pytest.mark.parametrize("tool_format", TOOL_FORMATS)
+def test_a_call_is_the_same_however_its_schema_is_spelt(tool_format):
     for seed in range(40):
         pick = random.Random(seed)
         plain = plain_schema(pick)
         other = respelt(plain, pick)
-        first, second = (babble(forced(dialect, each, True), seed) for each in (plain, other))
+        first, second = (babble(forced(tool_format, each, True), seed) for each in (plain, other))
         assert first == second, other
         assert argument_types(plain) == argument_types(other)
-        ((_, arguments),) = calls_in(dialect, ToolOffer((Tool("f", "", other),)), second)
+        ((_, arguments),) = calls_in(tool_format, ToolOffer((Tool("f", "", other),)), second)
         jsonschema.validate(arguments, plain)
 
 
@@ -111,14 +111,16 @@ def test_an_answer_is_the_same_however_its_schema_is_spelt():
         jsonschema.validate(json.loads(text), plain)
 
 
-@pytest.mark.parametrize("dialect", DIALECTS)
-def test_references_to_the_root_and_to_a_property_keep_their_meaning_in_a_call(dialect):
+@pytest.mark.parametrize("tool_format", TOOL_FORMATS)
+def test_references_to_the_root_and_to_a_property_hold_in_a_call(tool_format):
     kids = {"type": "array", "items": {"$ref": "#"}, "maxItems": 1}
     properties = {"n": LEAVES[1], "same": {"$ref": "#/properties/n"}, "kids": kids}
     schema = {"type": "object", "properties": properties, "required": list(properties)}
     offer, depths = ToolOffer((Tool("f", "", schema),)), set()
     for seed in range(8):
-        ((_, arguments),) = calls_in(dialect, offer, babble(forced(dialect, schema, True), seed))
+        ((_, arguments),) = calls_in(
+            tool_format, offer, babble(forced(tool_format, schema, True), seed)
+        )
         jsonschema.validate(arguments, schema)
         depths.add(len(arguments["kids"]))
     assert depths == {0, 1}
@@ -146,8 +148,8 @@ def test_only_the_keyword_that_cannot_be_enforced_is_passed_over(odd):
 
     schema, rest = holding(odd), holding(dict(list(odd.items())[:-1]))
     assert babble(answer(schema), 0) == babble(answer(rest), 0)
-    for dialect in DIALECTS:
-        assert babble(forced(dialect, schema), 0) == babble(forced(dialect, rest), 0)
+    for tool_format in TOOL_FORMATS:
+        assert babble(forced(tool_format, schema), 0) == babble(forced(tool_format, rest), 0)
     with pytest.raises(SchemaError):
         answer(schema, strict=True)
 
@@ -175,11 +177,11 @@ def test_values_are_enforced_exactly(schema, right, wrong):
     assert not allows(answer(schema, True), json.dumps(wrong))
 
 
-@pytest.mark.parametrize("dialect", [HERMES, TAGGED])
-def test_a_thousand_optional_properties_get_an_answer(dialect):
+@pytest.mark.parametrize("tool_format", [HERMES, TAGGED])
+def test_a_thousand_optional_properties_get_an_answer(tool_format):
     schema = {"properties": {f"p{n}": {"type": "boolean"} for n in range(1000)}}
-    text = babble(forced(dialect, schema, True), 1)
-    ((_, arguments),) = calls_in(dialect, ToolOffer((Tool("f", "", schema),)), text)
+    text = babble(forced(tool_format, schema, True), 1)
+    ((_, arguments),) = calls_in(tool_format, ToolOffer((Tool("f", "", schema),)), text)
     jsonschema.validate(arguments, schema)
 
 
@@ -220,7 +222,7 @@ KEYED = st.dictionaries(st.sampled_from(KEYWORDS), NONSENSE, max_size=4)
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(st.sampled_from([HERMES, TAGGED]), KEYED, KEYED)
 @example(HERMES, {}, {"const": "\ud83d"})
-def test_no_nonsense_in_a_tools_schema_spoils_a_request(dialect, outer, inner):
+def test_no_nonsense_in_a_tools_schema_spoils_a_request(tool_format, outer, inner):
     schema = {"properties": {"a": inner}} | outer
     argument_types(schema)
-    assert not allows(forced(dialect, schema), BYTE_LEVEL.decode([5]))
+    assert not allows(forced(tool_format, schema), BYTE_LEVEL.decode([5]))

@@ -118,19 +118,21 @@ def writer():
             turn = {"role": "assistant", "content": "", "tool_calls": calls}
             messages, variables = teaching.fit([{"role": "user", "content": "Asked"}, turn], TOOLS)
             text = tokenizer.decode(template.encode(messages, **variables).tokens)
-            opening = re.escape(teaching.dialect.opening or '{"name"')
+            opening = re.escape(teaching.tool_format.opening or '{"name"')
             end = "|".join(re.escape(tokenizer.decode([each])) for each in template.end_ids)
             return re.search(f"(?s)({opening}.*?)\\s*({end})", text.partition("Asked")[2])[1]
 
-        return teaching.dialect, write
+        return teaching.tool_format, write
 
     return make
 
 
-def read(dialect, pieces, *, cut_short=False, thinking=False, parallel=True):
+def read(tool_format, pieces, *, cut_short=False, thinking=False, parallel=True):
     """The reasoning, the answer, each call's JSON, and whether the parser ended the reply."""
     request = ReplyRequest([], tools=ToolOffer(TOOLS, parallel=parallel))
-    parser = OutputParser(request, Prepared(Prompt([], thinking), dialect, None, frozenset()), ())
+    parser = OutputParser(
+        request, Prepared(Prompt([], thinking), tool_format, None, frozenset()), ()
+    )
     events = [event for piece in pieces for event in parser.push(Text(piece, 0.0))]
     reasoning, answer, calls = "", "", []
     for event in events + parser.flush(cut_short):
@@ -155,24 +157,24 @@ def some_arguments(pick):
 
 @pytest.mark.parametrize("name", FAMILIES)
 def test_no_slip_ends_up_in_an_argument(writer, name):
-    dialect, write = writer(name)
+    tool_format, write = writer(name)
     pick = random.Random(name)
     for _ in range(12):
         arguments = some_arguments(pick)
         whole = write(arguments)
-        for about, slip in (TAGGED_SLIPS if dialect is TAGGED else JSON_SLIPS).items():
+        for about, slip in (TAGGED_SLIPS if tool_format is TAGGED else JSON_SLIPS).items():
             text = slip(whole, arguments, pick)
-            _, _, (call,), _ = read(dialect, in_pieces(text, pick))
+            _, _, (call,), _ = read(tool_format, in_pieces(text, pick))
             assert dumped(json.loads(call)) == dumped(arguments), (about, text)
 
 
 @pytest.mark.parametrize("name", ["llama3.1", "qwen3", "qwen3.5", "granite"])
 def test_a_call_that_is_cut_off_anywhere_does_not_pass_for_finished(writer, name):
-    dialect, write = writer(name)
+    tool_format, write = writer(name)
     arguments = {"text": "a\nb", "count": 12, "items": [1, ["a"]]}
     text = write(arguments)
     for length in range(1, len(text)):
-        _, _, calls, done = read(dialect, [text[:length]], cut_short=True, parallel=False)
+        _, _, calls, done = read(tool_format, [text[:length]], cut_short=True, parallel=False)
         try:
             whole = json.loads("".join(calls))
         except ValueError:
@@ -183,7 +185,7 @@ def test_a_call_that_is_cut_off_anywhere_does_not_pass_for_finished(writer, name
 
 @pytest.mark.parametrize("name", ["qwen3", "qwen3.5", "granite"])
 def test_calls_that_end_an_unclosed_thought_count_and_drafted_ones_do_not(writer, name):
-    dialect, write = writer(name)
+    tool_format, write = writer(name)
     call, pick = write({"count": 1}), random.Random(0)
     other = call.replace("=f>", "=g>").replace('"f"', '"g"')
     unfinished = call[: call.index("count") + 3]
@@ -199,7 +201,9 @@ def test_calls_that_end_an_unclosed_thought_count_and_drafted_ones_do_not(writer
         (other, False, (other, "", 0)),
     ]:
         for pieces in [text], list(text), in_pieces(text, pick):
-            reasoning, answer, calls, _ = read(dialect, pieces, cut_short=cut_short, thinking=True)
+            reasoning, answer, calls, _ = read(
+                tool_format, pieces, cut_short=cut_short, thinking=True
+            )
             assert (reasoning, answer, len(calls)) == expected, text
 
 
@@ -210,13 +214,13 @@ def test_reasoning_streams_on_after_a_drafted_call():
     assert parser.push(Text(f"{call} No", 0.0)) == [ReplyText(f"{call} No", "", 0.0)]
 
 
-@pytest.mark.parametrize("dialect", [HERMES, GRANITE])
-def test_a_guided_model_may_end_its_turn_in_a_thought_unless_its_tool_is_strict(dialect):
-    call = dialect.write([{"name": "f", "arguments": {}}])
+@pytest.mark.parametrize("tool_format", [HERMES, GRANITE])
+def test_a_guided_model_may_end_its_turn_in_a_thought_unless_it_is_strict(tool_format):
+    call = tool_format.write([{"name": "f", "arguments": {}}])
     for strict in (False, True):
         offer = ToolOffer((Tool("f", "", SCHEMA, strict),))
         for reasoning, start in ("opened", ""), ("optional", "<think>"):
-            constraint = constraints_for(dialect).make(offer, None, reasoning)
+            constraint = constraints_for(tool_format).make(offer, None, reasoning)
             assert allows(constraint, f"{start}So.\n{call}") != strict
 
 
@@ -242,20 +246,20 @@ def test_a_constrained_model_that_forgets_a_closing_tag_is_still_held_to_the_sch
     ],
 )
 def test_tags_that_belong_to_a_value_stay_in_it(writer, text):
-    dialect, write = writer("qwen3.5")
-    _, _, (call,), _ = read(dialect, write({"text": text, "count": 1}))
+    tool_format, write = writer("qwen3.5")
+    _, _, (call,), _ = read(tool_format, write({"text": text, "count": 1}))
     assert json.loads(call) == {"text": text, "count": 1}
 
 
 @pytest.mark.parametrize(
-    ("dialect", "text"),
+    ("tool_format", "text"),
     [
         (TAGGED, "<tool_call>\n<function=f>\n<parameter=text>\na\n</parameter>\nDone.\n"),
         (LLAMA, '{"name": "f", "parameters": {"text": "a}}'),
         (LLAMA, '{"name": "f", "parameters": {"items": [1 2]}}'),
     ],
 )
-def test_what_cannot_be_put_right_is_not_passed_off_as_json(dialect, text):
-    _, _, (call,), _ = read(dialect, text)
+def test_what_cannot_be_put_right_is_not_passed_off_as_json(tool_format, text):
+    _, _, (call,), _ = read(tool_format, text)
     with pytest.raises(json.JSONDecodeError):
         json.loads(call)

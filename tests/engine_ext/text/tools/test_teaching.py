@@ -23,11 +23,11 @@ TALK = [
 ]
 
 
-@pytest.mark.parametrize("dialect", SIGNS)
-def test_a_template_that_knows_tools_is_given_them_and_names_the_dialect(dialect):
-    teaching = ToolTeaching(SIGNS[dialect])
+@pytest.mark.parametrize("tool_format", SIGNS)
+def test_a_template_that_knows_tools_is_given_them_and_names_the_tool_format(tool_format):
+    teaching = ToolTeaching(SIGNS[tool_format])
     messages, variables = teaching.fit(TALK, TOOLS)
-    assert teaching.dialect is dialect
+    assert teaching.tool_format is tool_format
     assert variables["tools"][0]["function"]["name"] == "f"
     assert messages[:2] + messages[-2:] == TALK[:2] + TALK[-2:]
 

@@ -10,7 +10,7 @@ from engine_ext.text.tools.schemas import Variant
 Signatures = Mapping[str, Sequence[Variant]]  # for each tool's name, what its arguments may be
 
 
-class Dialect(Protocol):
+class ToolFormat(Protocol):
     @property
     def opening(self) -> str:
         """What the model was taught to write before its calls. It may be nothing."""
