@@ -11,7 +11,9 @@ from pathlib import Path
 from installers.bundle import packages
 from installers.shell import ROOT
 
-_LICENCE_FILE = re.compile(r"(?i)(licen[cs]e|copying|notice|third-party-programs)[^/]*(?<!\.py)$")
+_LICENCE_FILE = re.compile(
+    r"(?i)\.dist-info/licenses/|(licen[cs]e|copying|notice|third-party-programs)[^/]*(?<!\.py)$"
+)
 _INTRODUCTION = """\
 Arclight includes the software below. Qt, PySide6 and the HEIC decoder are used unchanged under
 the GNU Lesser General Public License, version 3. They are separate libraries in the folder

@@ -76,5 +76,6 @@ def test_the_licences_cover_qt_intel_and_python(tmp_path):
         "GNU LESSER GENERAL PUBLIC LICENSE",
         "Intel Simplified Software",
         "PYTHON SOFTWARE",
+        "PDFium Authors",
     ):
         assert words in text
