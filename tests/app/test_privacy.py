@@ -1,3 +1,4 @@
+import ctypes
 import os
 import subprocess
 import sys
@@ -55,6 +56,8 @@ def test_what_is_not_the_apps_is_left_as_it_is(home):
 
 @pytest.mark.skipif(sys.platform != "win32", reason="only Windows has these access lists")
 def test_on_windows_only_the_account_and_the_system_have_access():
+    if hasattr(ctypes.cdll.ntdll, "wine_get_version"):
+        pytest.skip("wine keeps modes, and no access lists")
     paths.data_folder().mkdir(parents=True)
     paths.settings_file().write_text("kept")
     protect_home()
