@@ -13,15 +13,8 @@ from installers.shell import ROOT, SetupError, project
 
 File = tuple[str, str]  # where it is, and its folder in the app
 
-WITH_DATA = ["chardet", "latex2mathml", "ziafont", "ziamath"]
-IMPORTED_BY_NAME = [
-    "chardet",
-    "huggingface_hub",
-    "uvicorn",
-    "wakepy",
-    "ziafont.fonts",
-    "ziamath.fonts",
-]
+WITH_DATA = ["latex2mathml", "ziafont", "ziamath"]
+IMPORTED_BY_NAME = ["huggingface_hub", "uvicorn", "wakepy", "ziafont.fonts", "ziamath.fonts"]
 UNUSED = [
     *("gguf", "hypothesis", "mypy", "pytest", "setuptools"),  # there when the tests are installed
     *("hf_xet", "qtawesome", "readline", "tkinter"),

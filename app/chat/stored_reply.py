@@ -73,7 +73,7 @@ class StoredReply:
 
     def _for_model(self, message: Message, sees: bool) -> dict[str, Any]:
         """The message as a chat template takes it."""
-        files = [f'<file name="{each.name}">\n{each.text}\n</file>' for each in message.attachments]
+        files = [each.for_model() for each in message.attachments]
         unseen = [] if sees else [_UNSEEN.format(each.name) for each in message.pictures]
         text = "\n\n".join(filter(None, [*unseen, *files, message.content]))
         turn: dict[str, Any] = {"role": message.role, "content": text}

@@ -17,6 +17,7 @@ from engine_ext import EngineError, SamplingParams
 _FORMAT = "arclight-conversation"
 _VERSION = 1
 _MAX_MIB = 1024
+_NOT_EXPORTED = ("encoding", "original", "note")
 _MAX_NAME = 1000
 _LATEST_TIME = 32_000_000_000  # about the year 3000, where Windows' calendar ends
 
@@ -76,7 +77,7 @@ def read_export(path: Path) -> tuple[Conversation, dict[str, bytes]]:
 
 def _exported(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     """An attachment goes as its name and text: how it was read is no part of the format."""
-    return {name: value for name, value in fields if name not in ("encoding", "original")}
+    return {name: value for name, value in fields if name not in _NOT_EXPORTED}
 
 
 def _check(conversation: Conversation, pictures: Mapping[str, bytes]) -> None:

@@ -33,6 +33,10 @@ class Attachment:
     text: str
     encoding: str = ""  # what a text file was read as
     original: str = field(default="", repr=False)  # its bytes in Base64, unless they are UTF-8
+    note: str = ""  # for the user, on what the text lacks
+
+    def for_model(self) -> str:
+        return f'<file name="{self.name}">\n{self.text}\n</file>'
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Reading the text of the files that users attach."""
+"""The text of users' files, as Markdown. `reading.read_document` is the way in."""

@@ -1,6 +1,8 @@
 """Bytes as text. Few files name their encoding, so it is a guess that the user can correct."""
 
 import codecs
+import re
+import unicodedata
 
 # By Python's names. Rarer ones are left out, since each makes a short file's guess worse.
 ENCODINGS = {
@@ -58,6 +60,12 @@ def guess_encoding(data: bytes) -> str:
 def decode(data: bytes, encoding: str) -> str:
     """A byte that makes no sense becomes U+FFFD. The zeros that pad some exports are dropped."""
     return data.decode(encoding, "replace").removeprefix("\ufeff").replace("\0", "")
+
+
+def tidied(text: str) -> str:
+    """With one kind of line end, and each accent joined to its letter, as models know them."""
+    whole = text.encode(errors="replace").decode()  # a parser may leave half of a surrogate pair
+    return unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", whole)).strip("\n")
 
 
 def _is_mostly_utf8(data: bytes) -> bool:

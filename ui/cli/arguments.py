@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from app.api import settings as api
+from app.documents.encodings import ENCODINGS
 from app.errors import AppError
 from engine_ext import EngineError, EngineOptions, Option, SamplingParams
 
@@ -51,6 +52,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     command = _subcommands(parser, "command", required=False)
     _declare_chat(_model_command(command("chat", "Chat in the terminal.")))
     _declare_chats(command("chats", "List, export, import and delete the window's conversations."))
+    _declare_read(command("read", "Print the text that a model would get of a document."))
     _declare_serve(command("serve", "Serve the OpenAI and Anthropic APIs."))
     _declare_models(command("models", "Manage the library of models."))
     _add_json(_model_command(command("plan", "Say where a model would go in memory, and why.")))
@@ -117,6 +119,16 @@ def _declare_chats(parser: ArgumentParser) -> None:
     imported.add_argument("file", metavar="FILE", type=Path)
     delete = action("delete", "Delete conversations for good, from the backups too.")
     delete.add_argument("ids", metavar="ID", nargs="+", type=_text)
+
+
+def _declare_read(parser: ArgumentParser) -> None:
+    parser.add_argument("files", metavar="FILE", type=Path, nargs="+")
+    parser.add_argument(
+        "--encoding",
+        choices=ENCODINGS,
+        metavar="NAME",
+        help=f"Read it as plain text in one of: {', '.join(ENCODINGS)}.",
+    )
 
 
 def _declare_serve(parser: ArgumentParser) -> None:

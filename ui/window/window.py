@@ -129,6 +129,7 @@ class MainWindow(QMainWindow):
         geometry = bytes(self.saveGeometry().toBase64().data()).decode()
         self.closing.emit()
         self.hide()  # at once, however long a large model takes to free
+        self.chat.composer.stop_reading()
         self.session.close()
         self._upkeep.stop()  # while the service can still be told what to forget
         self._remember(geometry=geometry)

@@ -1,7 +1,5 @@
 """Where a message is written: its text, files and pictures, and how much context it will take."""
 
-import functools
-from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -9,16 +7,15 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
-from app.conversations.attachments import MAX_TEXT_LENGTH
-from app.conversations.pictures import keep_picture
-from app.conversations.tree import AttachedPicture, Attachment, Draft
+from app.conversations.tree import Draft
+from app.documents.limits import MAX_TEXT_LENGTH
 from app.service.service import ChatService
 from app.settings import SettingsFile
 from engine_ext import DETAILS
-from ui.window.background import Task
 from ui.window.chat.costs import Costs, DraftPart
 from ui.window.chat.editor import MessageEditor
-from ui.window.chat.given import Reader, file_readers
+from ui.window.chat.given import Reader, file_readers, text_reader
+from ui.window.chat.intake import Intake, Room
 from ui.window.chat.sight import SightNotice
 from ui.window.chat.tray import Tray
 from ui.window.models import Models
@@ -26,8 +23,6 @@ from ui.window.notices import Notices
 from ui.window.session import Session
 from ui.window.widgets import Button, Choice, Frame, Label, column, row, single_shot
 
-_MAX_FILES = 6
-_MAX_PICTURES = 8
 _SAVE_MILLISECONDS = 400
 _EFFORTS = {
     each: f"{each.capitalize() or 'Default'} effort" for each in ("", "low", "medium", "high")
@@ -49,8 +44,7 @@ class Composer(Frame):
         self._counted_for = models.loaded
         self._draft_tokens = 0
         self._unsaved: dict[str, Draft] = {}  # while the disk is full
-        self._unread: deque[Reader] = deque()
-        self._reading: Task[Attachment | AttachedPicture] | None = None
+        self._intake = Intake(session, self._room)
         self._send_when_read = False
         self._refusals: list[str] = []  # they go when the draft does
         self._pause = single_shot(self, _SAVE_MILLISECONDS, self._draft_settled)
@@ -73,7 +67,7 @@ class Composer(Frame):
         held = row(self._tray, self._detail)
         held.setStretch(0, 1)
         held.setAlignment(self._detail, Qt.AlignmentFlag.AlignTop)
-        parts = self._sight, held, self.editor, tools
+        parts = self._sight, held, self._intake, self.editor, tools
         self.setLayout(column(*parts, gap=6, margins=(12, 10, 10, 10)))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # first, or the proxy would take it on
         self.setFocusProxy(self.editor)
@@ -83,15 +77,16 @@ class Composer(Frame):
         return bool(self._unsaved)
 
     def choose_files(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(self, "Attach pictures, text, code, CSV or PDF")
+        names, _ = QFileDialog.getOpenFileNames(self, "Attach pictures or documents")
         self.attach(file_readers([Path(name) for name in names]))
 
     def attach(self, readers: Iterable[Reader]) -> None:
         """They are read one after another, so that they keep their order."""
-        self._unread.extend(readers)
-        if not self._reading:
-            self._session.change()  # a picture is kept under a conversation that has been saved
-            self._read_next()
+        self._intake.add(readers)
+
+    def stop_reading(self) -> None:
+        self._intake.stop()
+        self._send_when_read = False
 
     def _connect(self) -> None:
         self.editor.submitted.connect(self._send)
@@ -100,6 +95,9 @@ class Composer(Frame):
         self._effort.activated.connect(self._change_reasoning)
         self._detail.activated.connect(self._change_detail)
         self._tray.edited.connect(self._draft_settled)
+        self._intake.arrived.connect(self._add)
+        self._intake.refused.connect(self._refuse)
+        self._intake.finished.connect(self._send_if_waiting)
         self._costs.changed.connect(self._show_costs)
         self._costs.failed.connect(self._notices.problem)
         self._session.closing.connect(self._save_draft)
@@ -109,42 +107,28 @@ class Composer(Frame):
         self._session.changed.connect(self._refresh)
         self._models.changed.connect(self._draft_settled)
 
-    def _read_next(self) -> None:
-        self._reading = None
-        if self._unread:
-            read, session = self._unread.popleft(), self._session
-            keep = functools.partial(keep_picture, session.store, session.conversation.id)
-            detail = DETAILS[self._detail.currentData()]
+    def _room(self) -> Room:
+        loaded, chosen = self._models.loaded, self._models.chosen
+        sees = loaded.sees if loaded else bool(chosen and "pictures" in chosen.abilities)
+        return Room(self._tray.held, sees, DETAILS[self._detail.currentData()])
 
-            def work() -> Attachment | AttachedPicture:
-                found = read()
-                return found if isinstance(found, Attachment) else keep(found, detail)
-
-            self._reading = Task(self, work, self._add, self._refuse)
-        elif self._send_when_read:
-            self._send()
-
-    def _add(self, found: Attachment | AttachedPicture) -> None:
+    def _add(self, found: Draft) -> None:
         held = self._tray.held
-        if isinstance(found, Attachment):
-            held = replace(held, attachments=(*held.attachments, found))
-        else:
-            held = replace(held, pictures=(*held.pictures, found))
+        if found.pictures:
             self._models.ensure_loaded()
-        if len(held.attachments) > _MAX_FILES or len(held.pictures) > _MAX_PICTURES:
-            self._unread.clear()
-            self._refuse(
-                f"A message takes {_MAX_PICTURES} pictures and {_MAX_FILES} files: "
-                "send the rest in the next."
-            )
-        else:
-            self._hold(held)
-            self._read_next()
+        for note in filter(None, (each.note for each in found.attachments)):
+            self._send_when_read = False  # not without having been told
+            self._refusals.append(note)
+            self._notices.advice(note)
+        self._hold(Draft("", held.attachments + found.attachments, held.pictures + found.pictures))
 
     def _refuse(self, problem: str) -> None:
         self._tell(problem)
         self._send_when_read = False
-        self._read_next()
+
+    def _send_if_waiting(self) -> None:
+        if self._send_when_read:
+            self._send()
 
     def _tell(self, refusal: str) -> None:
         self._refusals.append(refusal)
@@ -154,7 +138,7 @@ class Composer(Frame):
         if len(text) > MAX_TEXT_LENGTH:
             self._tell(f"That is over {MAX_TEXT_LENGTH:,} characters: paste a part of it.")
         else:
-            self.attach([lambda: Attachment("Pasted text", text.replace("\r\n", "\n"))])
+            self.attach([text_reader(text)])
 
     def _hold(self, draft: Draft) -> None:
         self._tray.hold(draft, self._session.picture_source())
@@ -164,10 +148,7 @@ class Composer(Frame):
         return replace(self._tray.held, text=self.editor.text())
 
     def _open(self) -> None:
-        if self._reading:
-            self._reading.abandon()
-        self._reading, self._send_when_read = None, False
-        self._unread.clear()
+        self.stop_reading()
         while self._refusals:
             self._notices.dismiss(self._refusals.pop())
         draft = self._unsaved.get(self._draft_key(), self._session.conversation.draft)
@@ -228,8 +209,8 @@ class Composer(Frame):
         return bool(self._session.can_reply() and has_content and not unseen)
 
     def _send(self) -> None:
-        self._send_when_read = self._reading is not None
-        if not self._reading and self._can_send():
+        self._send_when_read = self._intake.is_busy
+        if not self._intake.is_busy and self._can_send():
             self._unsaved.pop(self._draft_key(), None)
             if not self._session.send(self._draft(), self._costs.hand_over):
                 self._save_draft()

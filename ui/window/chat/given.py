@@ -5,21 +5,33 @@ import binascii
 import functools
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from PySide6.QtCore import QBuffer, QMimeData
 from PySide6.QtGui import QImage
 
-from app.conversations.attachments import read_file
+from app.conversations.attachments import FileContents, read_file
 from app.conversations.tree import Attachment
 from app.errors import AppError
 from engine_ext import ImageData, looks_like_image, open_image
 
-Reader = Callable[[], Attachment | ImageData]  # slow, so not for the GUI thread
-
 # How browsers hand over the file of a dragged picture: Chromium on Linux, then all on Windows.
 _FILE_FORMATS = re.compile(r'image/|application/octet-stream|.*;value="FileContents"')
 _INLINE_PICTURE = re.compile(r"data:image/[\w.+-]+;base64,([A-Za-z0-9+/=]+)")
+
+
+@dataclass(frozen=True)
+class Reader:
+    """`read` takes the last two arguments of `read_file`. It is slow, so not for the GUI thread."""
+
+    name: str
+    read: Callable[[int, Callable[[float | None], None]], FileContents]
+
+
+def text_reader(text: str) -> Reader:
+    attachment = Attachment("Pasted text", text.replace("\r\n", "\n"))
+    return Reader(attachment.name, lambda *_: FileContents(attachment))
 
 
 def local_files(data: QMimeData) -> list[Path]:
@@ -27,7 +39,7 @@ def local_files(data: QMimeData) -> list[Path]:
 
 
 def file_readers(files: list[Path]) -> list[Reader]:
-    return [functools.partial(read_file, each) for each in files]
+    return [Reader(each.name, functools.partial(read_file, each)) for each in files]
 
 
 def is_attachable(data: QMimeData) -> bool:
@@ -45,6 +57,11 @@ def is_attachable(data: QMimeData) -> bool:
 def picture_reader(data: QMimeData) -> Reader:
     """Takes what it needs now, since the data does not outlive the drop."""
     name = _name(data)
+    open_picture = _picture_opener(data, name)
+    return Reader(name, lambda *_: FileContents(images=(open_picture(),)))
+
+
+def _picture_opener(data: QMimeData, name: str) -> Callable[[], ImageData]:
     for kind in filter(_FILE_FORMATS.match, data.formats()):
         if looks_like_image(file := bytes(data.data(kind).data())):
             return functools.partial(open_image, file, name)

@@ -24,6 +24,7 @@ from ui.window.widgets import (
     clear,
     column,
     row,
+    tooltip,
 )
 
 _TILE = QSize(84, 64)
@@ -41,8 +42,11 @@ class FileChip(Frame):
     ) -> None:
         self.detail = Label(kind="small")
         self.detail.hide()
-        read_as = _encoding_button(attachment.encoding, reread)
-        parts = ShortLabel(attachment.name, "caption"), *read_as, self.detail, remove or 8
+        facts = _encoding_button(attachment.encoding, reread)
+        if attachment.note:
+            facts.append(lack := Label("In part", "small"))
+            lack.setToolTip(tooltip(attachment.note))
+        parts = ShortLabel(attachment.name, "caption"), *facts, self.detail, remove or 8
         chip = Frame("chip", row(*parts, margins=(10, 1, 2, 1)))
         chip.setMinimumHeight(30)
         super().__init__(layout=row(chip, None))
