@@ -6,24 +6,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
-from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from ui.window.text.dialect import make_parser
 
 Style = Literal["strong", "em", "s", "code", "maths", "display"]
+Marker = int | Literal["bullet", "to do", "done"]
 
 _OPENABLE = re.compile(r"(https?://|mailto:)", re.IGNORECASE)
 # A bare link may hold a pair of brackets, and never ends in punctuation.
 _BARE_LINK = re.compile(r"(https?://(?:[-\w.~:/?#@!&+,;=%]|\(\w*\))*(?:[\w/]|\(\w*\)))", re.ASCII)
-_SOURCE = "(.{1,2000}?)"
-_DELIMITED_MATHS = re.compile(rf"\\\({_SOURCE}\\\)|\\\[{_SOURCE}\\\]|\$\${_SOURCE}\$\$", re.DOTALL)
 _STYLES: dict[str, Style] = {"strong": "strong", "em": "em", "s": "s"}
 _MAX_PARAGRAPH = 3000  # characters
 _MAX_TABLE = 32  # lines, of which two are its heading
 _OPENING_FENCE = re.compile(r"(`{3,}|~{3,}+) *([\w+#.-]*)\n")
 _PIPED_LINES = re.compile(r"(?:\|.*\n){2,}\|.*\n?")
+_TASK = re.compile(r"\[([ xX])\] +")
+_BREAK_TAG = re.compile(r" *<br */?> *", re.IGNORECASE)
 LINE_BREAK = "\u2028"
+_parser = make_parser()
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Paragraph:
     spans: tuple[TextSpan, ...] = ()
     heading: int = 0
     indent: int = 0  # how many lists it is in
-    marker: int | Literal["bullet"] | None = None  # on the first paragraph of a list's item
+    marker: Marker | None = None  # on the first paragraph of a list's item
     quoted: bool = False
     rule: bool = False
 
@@ -152,7 +153,7 @@ class _Reader:
     def __init__(self) -> None:
         self.blocks: list[MarkdownBlock] = []
         self._lists: list[int | None] = []  # each open list's next number; None for bullets
-        self._marker: int | Literal["bullet"] | None = None
+        self._marker: Marker | None = None
         self._quotes = 0
         self._in_table = False
 
@@ -169,7 +170,9 @@ class _Reader:
         elif token.type == "inline" and not self._in_table:
             opener = tokens[index - 1]
             heading = int(opener.tag[1]) if opener.type == "heading_open" else 0
-            self._add_paragraphs(list(_spans(token.children or [])), heading)
+            self._add_paragraphs(
+                self._without_task_box(list(_spans(token.children or []))), heading
+            )
         elif token.type in ("fence", "code_block"):
             language = next(iter(token.info.split()), "")
             self._add(Code(token.content.removesuffix("\n"), language, len(self._lists)))
@@ -199,6 +202,14 @@ class _Reader:
             self._lists[-1] = None if number is None else number + 1
         elif token.type == "list_item_close":
             self._place_marker()
+
+    def _without_task_box(self, spans: list[TextSpan]) -> list[TextSpan]:
+        """The box that begins a task takes the place of its bullet."""
+        is_plain = self._marker == "bullet" and spans and spans[0] == TextSpan(spans[0].text)
+        if not (is_plain and (box := _TASK.match(spans[0].text))):
+            return spans
+        self._marker = "to do" if box[1] == " " else "done"
+        return [TextSpan(spans[0].text[box.end() :]), *spans[1:]]
 
     def _add_paragraphs(self, spans: list[TextSpan], heading: int) -> None:
         """A displayed formula gets a paragraph of its own."""
@@ -236,8 +247,14 @@ def _table(tokens: Sequence[Token], start: int) -> Table:
         elif token.type == "th_open":
             alignments.append(str(token.attrs.get("style", "")).removeprefix("text-align:"))
         elif token.type == "inline":
-            rows[-1].append(tuple(_spans(token.children or [])))
+            rows[-1].append(tuple(map(_with_breaks, _spans(token.children or []))))
     return Table(tuple(map(tuple, rows)), tuple(alignments))
+
+
+def _with_breaks(span: TextSpan) -> TextSpan:
+    """A cell has no other way to break a line than <br>."""
+    is_literal = span.styles & {"code", "maths"}
+    return span if is_literal else replace(span, text=_BREAK_TAG.sub(LINE_BREAK, span.text))
 
 
 def _spans(tokens: Sequence[Token]) -> Iterator[TextSpan]:
@@ -272,28 +289,3 @@ def _spans(tokens: Sequence[Token]) -> Iterator[TextSpan]:
 def _target(token: Token, attribute: str) -> str:
     target = str(token.attrs.get(attribute, ""))
     return target if can_open(target) else ""
-
-
-def _delimited_maths(state: StateInline, silent: bool) -> bool:
-    """Models write \\(…\\), \\[…\\] and $$…$$ in the middle of a paragraph too."""
-    match = _DELIMITED_MATHS.match(state.src, state.pos, state.posMax)
-    if not match:
-        return False
-    if not silent:
-        token = state.push("math_inline", "math", 0)
-        token.content = "".join(filter(None, match.groups())).strip()
-        token.meta["displayed"] = match[1] is None
-    state.pos = match.end()
-    return True
-
-
-# A link's definition would reach back into blocks that are settled, so it stays text.
-_parser = MarkdownIt("js-default").disable("reference")
-_parser.use(  # these options keep "$5 and $10" money
-    dollarmath_plugin,
-    allow_space=False,
-    allow_digits=False,
-    allow_labels=False,
-    allow_blank_lines=False,
-)
-_parser.inline.ruler.before("math_inline", "delimited_maths", _delimited_maths)

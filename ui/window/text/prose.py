@@ -28,6 +28,7 @@ DEEPEST_INDENT = 6
 
 _HEADING_SCALES = {1: 1.4, 2: 1.22, 3: 1.08}
 _QUOTE_MARGIN = 16
+_BOXES = {"to do": "☐", "done": "☑"}
 _ALIGNMENTS = {"center": Qt.AlignmentFlag.AlignHCenter, "right": Qt.AlignmentFlag.AlignRight}
 
 
@@ -110,7 +111,8 @@ class ProseView(FittedText):
             shape.setProperty(MARKER, f"{paragraph.marker}.")
             shape.setTextIndent(max(0, len(str(paragraph.marker)) - 2) * 0.65 * self.pixels)
         elif paragraph.marker:
-            shape.setProperty(MARKER, "•" if paragraph.indent == 1 else "–")
+            bullet = "•" if paragraph.indent == 1 else "–"
+            shape.setProperty(MARKER, _BOXES.get(paragraph.marker, bullet))
         if paragraph.quoted:
             shape.setLeftMargin(_QUOTE_MARGIN)
         if paragraph.rule:

@@ -24,6 +24,10 @@ def maths(source):
         ("Thus\n\\[\n a \\\\ b\n\\]\nholds", ["a \\\\ b"]),
         ("Thus $$ x $$ holds", ["x"]),
         ("$$\na\n- b\n$$", ["a\n- b"]),
+        ("\\[\na\n=\nb\n\\]", ["a\n=\nb"]),
+        ("Thus\n$$\na\n=\nb\n$$\nholds", ["a\n=\nb"]),
+        ("Thus $$\na\n$$\nholds", ["a"]),
+        ("1. So \\[\n   a\n   - b\n   \\].", ["a\n- b"]),
     ],
 )
 def test_maths_is_told_from_money(source, formulas):
@@ -61,6 +65,59 @@ def test_a_table():
     (table,) = parse("a|b\n-|-:\n**c**|").blocks
     rows = ((TextSpan("a"),), (TextSpan("b"),)), ((TextSpan("c", frozenset({"strong"})),), ())
     assert table == Table(rows, ("", "right"))
+
+
+@pytest.mark.parametrize(
+    ("row", "cells"),
+    [
+        ("| $|x|$ | next |", ["|x|", "next"]),
+        ("|$P(a|b)$|\\(|y|\\)|", ["P(a|b)", "|y|"]),
+        ("| $\\|x\\|$ | `a | b` |", ["|x|", "a | b"]),
+        ("|$5|$6|", ["$5", "$6"]),
+        ("|5$|6$|", ["5$", "6$"]),
+        ("|$HOME|$PATH|", ["$HOME", "$PATH"]),
+        ("| one<br>two <BR /> three | `<br>` |", ["one\u2028two\u2028three", "<br>"]),
+    ],
+)
+def test_a_cell_keeps_its_formula_whole_and_breaks_its_lines(row, cells):
+    for before in ("", "Text\n"):
+        table = parse(f"{before}|a|b|\n|-|-|\n{row}").blocks[-1]
+        assert ["".join(span.text for span in cell) for cell in table.rows[1]] == cells
+
+
+@pytest.mark.parametrize(
+    ("source", "strong"),
+    [
+        ("**注意：**正文", ["注意："]),
+        ("これは**「重要」**です。**二つ目。**次", ["「重要」", "二つ目。"]),
+        ("**스크립트(script)**는", ["스크립트(script)"]),
+        ("二 ** 三 ** 四", []),
+    ],
+)
+def test_bold_needs_no_space_in_scripts_that_have_none(source, strong):
+    assert [span.text for span in spans(source) if "strong" in span.styles] == strong
+
+
+def test_a_task_has_a_box_in_place_of_its_bullet():
+    blocks = parse("- [ ] a\n- [x] b\n- `[x] ` c\n\n[x] d").blocks
+    assert [(x.marker, x.spans[0].text) for x in blocks] == [
+        ("to do", "a"),
+        ("done", "b"),
+        ("bullet", "[x] "),
+        (None, "[x] d"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "source", ["So\n\\[\na\n=\nb\n- c\n\\]\nend", "So\n$$\na\n=\nb\n- c\n$$\n"]
+)
+def test_a_formula_on_many_lines_reads_the_same_while_it_streams(source):
+    settled, rest = [], ""
+    for character in source:
+        parsed = parse(rest + character)
+        blocks = settled + parsed.blocks
+        settled, rest = blocks[: len(settled) + parsed.settled_blocks], parsed.open_source
+    assert blocks == parse(source).blocks
 
 
 def test_all_but_the_last_item_of_a_long_list_settles():
