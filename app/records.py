@@ -1,6 +1,8 @@
 """Stored JSON, read back into dataclasses by pydantic. Each function raises `ValueError`."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -28,12 +30,27 @@ def from_json(kind: type[T], value: object) -> T:
     # Only from text does strict validation take an object for a dataclass. That also refuses NaN,
     # and half of a surrogate pair, which JSON can spell and SQLite cannot hold.
     text = json.dumps(value, allow_nan=False)
-    return _adapter(kind).validate_json(text, strict=True, extra="forbid")
+    with _briefly():
+        return _adapter(kind).validate_json(text, strict=True, extra="forbid")
 
 
 def from_json_with_paths(kind: type[T], value: object) -> T:
     """A looser `from_json`, for what holds files' names: those need not be valid Unicode."""
-    return _adapter(kind).validate_python(value, extra="forbid")
+    with _briefly():
+        return _adapter(kind).validate_python(value, extra="forbid")
+
+
+@contextmanager
+def _briefly() -> Iterator[None]:
+    """Pydantic's own message has many lines, and quotes the value."""
+    from pydantic import ValidationError
+
+    try:
+        yield
+    except ValidationError as errors:
+        first = errors.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise ValueError(f"{place or 'a value'}: {first['msg'].lower()}") from None
 
 
 def _adapter(kind: type[T]) -> "TypeAdapter[T]":

@@ -67,6 +67,7 @@ class Settings:
     last_conversation: str = ""
     geometry: str = ""
     strip_shown: bool = True
+    sidebar_folded: bool = False
     api: ApiSettings = field(default_factory=ApiSettings)
     picture_detail: Literal["low", "standard", "full"] = "standard"
 

@@ -1,6 +1,7 @@
 """Readings as people read them, the same in the terminal and in the window."""
 
 import json
+import sys
 from collections.abc import Mapping
 
 from monitor.readings import Gpu, Raw, Sample, System
@@ -74,9 +75,30 @@ def explain_gaps(gpu: Gpu) -> str:
     return " ".join(dict.fromkeys(gpu.unavailable.values()))
 
 
+def explain_problems(sample: Sample) -> str:
+    return "; ".join(f"{name} {problem}" for name, problem in sample.problems.items())
+
+
 def explain_silence(sample: Sample) -> str:
-    reasons = "; ".join(f"{name} {problem}" for name, problem in sample.problems.items())
+    reasons = explain_problems(sample)
     return f"No Intel or NVIDIA driver gives readings{f': {reasons}' if reasons else ''}."
+
+
+def driver_advice(sample: Sample) -> str:
+    """What to install, if a driver seems to be missing."""
+    intel = "the Arc graphics driver" if sys.platform == "win32" else "libze1 and libze-intel-gpu1"
+    is_absent = sample.problems.get("Sysman", "").startswith("is not installed")
+    if is_absent and any("sysfs" in gpu.sources for gpu in sample.gpus):
+        return (
+            "Level Zero, the driver through which Intel's cards compute, is missing. "
+            f"Install {intel}, then start Arclight again."
+        )
+    if sample.system != System() and not sample.gpus:  # once there is a sample
+        return (
+            "No graphics card gives readings. If this PC has one, install its driver and start "
+            f"Arclight again: {intel} for Intel's, or NVIDIA's own."
+        )
+    return ""
 
 
 def describe_raw(readings: Mapping[str, Raw]) -> str:

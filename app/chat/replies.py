@@ -1,7 +1,7 @@
 """The replies that are being written into stored conversations, one at most in each."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
@@ -26,14 +26,16 @@ from engine_ext import ContextFullError, Cut, PromptProgress, ReplyRequest
 
 _Progress = LoadProgress | PictureProgress | PromptProgress
 _RETRY_SECONDS = 3
+_THEN = ", then "
 
 
 class Notifier(Protocol):
-    """Where sentences for the user go. A problem stays until it is dismissed."""
+    """Where sentences for the user go. A problem stays until it or what it is `about` goes."""
 
-    def problem(self, text: str) -> None: ...
-    def remark(self, text: str) -> None: ...
+    def problem(self, text: str, *, about: Sequence[object] = ()) -> None: ...
+    def remark(self, text: str, *, about: Sequence[object] = ()) -> None: ...
     def dismiss(self, text: str) -> None: ...
+    def dismiss_about(self, subject: object) -> None: ...
 
 
 @dataclass
@@ -62,6 +64,7 @@ class Replies:
         self._save_problem = ""
         self.changed = Hook[()]()  # one has begun, ended, or left old turns out
         self.streamed = Hook[Conversation]()
+        self.remarked = Hook[Conversation, str]()
         self.overflowed = Hook[Conversation, Message, str]()  # a question cannot fit, and why
         models.leaving.connect(self.stop_all)
 
@@ -99,7 +102,9 @@ class Replies:
         if not (self.can_start(conversation.id) and (model := self._models.chosen)):
             return
         self._models.ensure_loaded()
-        reply = StoredReply(self._store, conversation, replace(message, model=model.name))
+        credit = _credit(message, model.name)
+        reply = StoredReply(self._store, conversation, replace(message, model=credit))
+        reply.is_delayed = self._models.loading is not None or reply.new_pictures() > 0
         remarks: list[str] = []
 
         def with_pictures(loaded: LoadedModel | None) -> ReplyRequest:
@@ -180,6 +185,7 @@ class Replies:
         for event in events:
             if isinstance(event, _Progress):
                 running.progress = event
+                reply.is_delayed |= not isinstance(event, PromptProgress)
             elif isinstance(event, Cut) and event.messages != reply.earlier_cut.messages:
                 self.changed.emit()
                 if event.messages:
@@ -188,7 +194,7 @@ class Replies:
                         f"The context is full, so the model no longer sees {oldest}."
                     )
         while running.remarks:
-            self._notifier.remark(running.remarks.pop(0))
+            self.remarked.emit(reply.conversation, running.remarks.pop(0))
         if _ends(events):
             self._end(running, events[-1], saved)
         elif events or running.progress is None:
@@ -219,6 +225,12 @@ class Replies:
             self._notifier.dismiss(self._save_problem)
             self._save_problem = ""
         return True
+
+
+def _credit(message: Message, model: str) -> str:
+    """Every model that has written a part of the message, in their order."""
+    earlier = message.model.split(_THEN) if message.content or message.reasoning else []
+    return _THEN.join(filter(None, earlier if earlier[-1:] == [model] else [*earlier, model]))
 
 
 def _ends(events: list[ChatEvent]) -> bool:

@@ -17,6 +17,8 @@ from app.models.manager import ModelManager
 from app.service.job import Job
 from engine_ext import ImageData
 
+_TAKEN_BACK = object()
+
 
 @dataclass(frozen=True)
 class Deletion:
@@ -38,7 +40,6 @@ class ChatSession:
         self.store, self._service, self._notifier = store, models.service, notifier
         self.replies = Replies(store, models, notifier)
         self.conversation = Conversation()
-        self._refusal = ""
         self.closing = Hook[()]()  # the draft must be saved now: its conversation is changing
         self.opened = Hook[str]()  # with the id of a message to show, or an empty one for the end
         self.changed = Hook[()]()  # the shown branch, or which replies are running
@@ -46,6 +47,7 @@ class ChatSession:
         self.returned = Hook[()]()  # a message has gone back into the draft
         self.listed = Hook[()]()  # the titles or their order
         self.replies.changed.connect(self.changed.emit)
+        self.replies.remarked.connect(self._remark)
         self.replies.overflowed.connect(self._take_back)
 
     @property
@@ -67,6 +69,8 @@ class ChatSession:
         shown = (each.id for each in conversation.branch())
         if message_id in conversation.messages and message_id not in shown:
             edits.change(self.store, conversation, leaf=conversation.newest_leaf(message_id))
+        if conversation.id != self.conversation.id:
+            self._notifier.dismiss_about(self.conversation.id)
         self.conversation = conversation
         self.opened.emit(message_id or "")
 
@@ -191,13 +195,17 @@ class ChatSession:
     def _write(
         self, message: Message, question: Message | None = None, encodings: list[Job] | None = None
     ) -> None:
-        self._notifier.dismiss(self._refusal)
+        self._notifier.dismiss_about((self.conversation.id, _TAKEN_BACK))
         try:
             self.replies.start(self.conversation, message, question, encodings or ())
         finally:
             if self.reply is None:  # the question is there all the same
                 self.changed.emit()
             self.listed.emit()
+
+    def _remark(self, conversation: Conversation, text: str) -> None:
+        if conversation is self.conversation:
+            self._notifier.remark(text, about=[conversation.id])
 
     def _take_back(self, conversation: Conversation, question: Message, reason: str) -> None:
         self.closing.emit()
@@ -206,10 +214,13 @@ class ChatSession:
         except AppError as error:
             self._notifier.problem(str(error))
             return
+        where = "the composer"
         if conversation is self.conversation:
             self.returned.emit()
-        self._refusal = f"Your message is back in the composer. {reason}"
-        self._notifier.problem(self._refusal)
+        else:
+            where += f" of “{conversation.title}”"
+        about = conversation.id, (conversation.id, _TAKEN_BACK)
+        self._notifier.problem(f"Your message is back in {where}. {reason}", about=about)
 
 
 def _reply_to(question_id: str | None) -> Message:

@@ -28,8 +28,10 @@ class StoredReply:
         self.conversation = conversation
         self.message = replace(message, state="streaming", error="")
         self._continues = bool(message.content)
-        self._saved = time.monotonic()
+        self._began = self._saved = time.monotonic()
         self._unsaved = False
+        self._waited: float | None = None  # until the first token
+        self.is_delayed = False  # by a load or by pictures, which the engine's timing leaves out
         edits.change(store, conversation, [self.message], leaf=message.id, updated=time.time())
         path = conversation.path_to(message.id)
         self._asked = path if self._continues else path[:-1]
@@ -91,6 +93,7 @@ class StoredReply:
     def _apply(self, event: ChatEvent) -> None:
         message = self.message
         if isinstance(event, ReplyText):
+            self._waited = self._waited or time.monotonic() - self._began
             if message.reasoning and not message.content:
                 message.reasoning_seconds += event.seconds or 0
             message.reasoning += event.reasoning
@@ -99,6 +102,8 @@ class StoredReply:
             message.cut = event
         elif isinstance(event, Finished):
             message.state = event.reason
+            if self.is_delayed and self._waited:
+                event = replace(event, first_token_seconds=self._waited)
             message.statistics = _statistics(event, message.statistics)
         elif isinstance(event, Failed):
             message.state, message.error = "failed", event.message
@@ -118,11 +123,17 @@ def _statistics(event: Finished, earlier: Statistics | None) -> Statistics:
     return replace(
         earlier,
         reply_tokens=earlier.reply_tokens + now.reply_tokens,
-        decode_tps=now.decode_tps or earlier.decode_tps,
+        decode_tps=_mean_speed(earlier, now),
         drafted=earlier.drafted + now.drafted,
         accepted=earlier.accepted + now.accepted,
         joules=earlier.joules and now.joules and earlier.joules + now.joules,
     )
+
+
+def _mean_speed(*parts: Statistics) -> float | None:
+    timed = [(each.reply_tokens, each.decode_tps) for each in parts if each.decode_tps]
+    seconds = sum(tokens / speed for tokens, speed in timed)
+    return sum(tokens for tokens, _ in timed) / seconds if seconds else None
 
 
 def oldest_messages(count: int) -> str:

@@ -24,6 +24,7 @@ from engine_ext import (
 )
 
 # In tokens a second, at the middle of the estimate.
+MIN_SPEED = 3  # slow, yet more use than the starter's quick nonsense
 GOOD_SPEED = 10  # faster than people read
 AMPLE_SPEED = 40  # more is worth no loss of quality
 _MERIT_OF_TWICE_THE_SPEED = 10
@@ -63,19 +64,19 @@ def too_large_for_the_disk(free_bytes: int | None, entries: list[ModelEntry]) ->
 def recommend(
     plans: Mapping[Suggestion, Placement], too_large: Collection[Suggestion]
 ) -> Suggestion:
-    """The best of the models that run well, and that the disk has room for."""
+    """The best of the models that run well, or else the fastest. The disk must have room for it."""
 
     def speed(each: Suggestion) -> float:
         return statistics.geometric_mean(plans[each].decode_tps or (1,))
 
-    def runs_well(each: Suggestion) -> bool:
-        return plans[each].fit in ("vram", "ram") and speed(each) >= GOOD_SPEED
-
     def worth(each: Suggestion) -> float:
         return each.merit + _MERIT_OF_TWICE_THE_SPEED * math.log2(min(speed(each), AMPLE_SPEED))
 
-    good = [each for each in plans if each.merit and each not in too_large and runs_well(each)]
-    return max(good, key=worth, default=catalogue.starter())
+    useful = (x for x in plans if x.merit and not x.starter and x not in too_large)
+    usable = [x for x in useful if plans[x].fit in ("vram", "ram") and speed(x) >= MIN_SPEED]
+    if good := [each for each in usable if speed(each) >= GOOD_SPEED]:
+        return max(good, key=worth)
+    return max(usable, key=speed, default=catalogue.starter())
 
 
 @functools.cache

@@ -8,7 +8,16 @@ from pathlib import Path
 from app.library import names, recognition
 from app.library.discovery import Candidate
 from app.library.entry import ModelEntry
-from engine_ext import EngineError, ModelFileError, find_projector, open_model
+from engine_ext import (
+    EngineError,
+    EngineOptions,
+    ModelFileError,
+    find_draft_head,
+    find_projector,
+    open_model,
+)
+
+_USUAL = EngineOptions()
 
 
 @dataclass
@@ -32,10 +41,13 @@ def examine(candidate: Candidate) -> ModelEntry:
     file = open_model(candidate.path)
     shown = candidate.path.name if names.is_gguf(candidate.path.name) else candidate.name
     recognition.require_model(replace(file, paths=(Path(shown),)))
-    sees = candidate.projector is not None or find_projector(file) is not None
+    projector, head = candidate.projector or find_projector(file), find_draft_head(file, _USUAL)
     options = {"mmproj": str(candidate.projector)} if candidate.projector else {}
-    entry = recognition.describe(file, candidate.name, sees=sees)
-    return replace(entry, source=candidate.source, options=options)
+    entry = recognition.describe(file, candidate.name, sees=projector is not None)
+    # As for a download, the size is that of all the files that loading it opens.
+    files = {*file.paths, *(head.paths if head else ()), *filter(None, [projector])}
+    size = sum(each.stat().st_size for each in files if each.exists())
+    return replace(entry, bytes=size, source=candidate.source, options=options)
 
 
 def sort_out(

@@ -1,6 +1,7 @@
 """Estimates decode speed from the bytes that a token reads, and where they lie.
 
-The rates are makers' figures and other engines' published results. None was measured by us.
+The rates are makers' figures and other engines' published results. Only a thread's was measured
+by us, with benchmarks/format_speeds.py.
 """
 
 from collections.abc import Sequence
@@ -27,7 +28,7 @@ _ARC_GBS = {
 _GBS_PER_GIB = 33  # of any other card's memory
 _INTEGRATED_GBS = 80
 _GPU_EFFICIENCY = 0.6
-_THREAD_GBS, _RAM_GBS = 6, 40
+_THREAD_GBS, _RAM_GBS = 10, 40
 _LINK_GBS = 12
 _DISK_GBS = 1.5
 _LAYER_SECONDS = 60e-6  # a GPU's launches

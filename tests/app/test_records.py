@@ -16,7 +16,7 @@ COST |= {"prompt_tokens": 1, "reply_tokens": 2}
 )
 def test_a_value_is_never_bent_to_fit(change):
     assert from_json(Statistics, COST | {"decode_tps": 3}).decode_tps == 3
-    with pytest.raises(ValueError, match=r"Statistics|float"):
+    with pytest.raises(ValueError, match=f"^{next(iter(change))}: |float"):
         from_json(Statistics, COST | change)
 
 

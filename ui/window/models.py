@@ -7,8 +7,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from app.library import Library, ModelEntry, catalogue
-from app.library.address import Address
+from app.library import Library, ModelEntry
+from app.library.catalogue import Suggestion
 from app.library.library import offline_sentence
 from app.models.manager import ModelManager
 from app.models.options import OptionLayers, with_option
@@ -25,6 +25,8 @@ from ui.window.notices import Notices
 
 _CLOSE_SECONDS = 1
 _OFFLINE_MILLISECONDS = 3000  # how often an absent drive is looked for
+_THIS_LOAD = object()  # the subject of notices that the next load or unload outdates
+_RELOAD = "The model has to load again for the changed options to apply."
 
 
 class Models(QObject):
@@ -55,7 +57,6 @@ class Models(QObject):
         self.arrivals.arrived.connect(self._welcome)
         self.forecasts = Forecasts(self, self.library, self._question)
         self._previous = ""  # the last one that did load
-        self._load_failure = ""
         self._load_check = QTimer(self, interval=POLL_MILLISECONDS)
         self._load_check.timeout.connect(manager.poll)
         self._listing: Task[list[ModelEntry]] | None = None
@@ -66,7 +67,7 @@ class Models(QObject):
         self._offline_check.timeout.connect(self.refresh)
         manager.changed.connect(self._follow)
         manager.progressed.connect(lambda _: self.progressed.emit())
-        manager.leaving.connect(lambda: notices.dismiss(self._load_failure))
+        manager.leaving.connect(lambda: notices.dismiss_about(_THIS_LOAD))
         manager.ready.connect(self._note_ready)
         manager.failed.connect(self._note_failure)
 
@@ -113,6 +114,10 @@ class Models(QObject):
         self.manager.options.drop_flag(name)
         with self.notices.reporting():
             self._settings.change(engine=with_option(self._settings.values.engine, name, value))
+        if self.needs_reload():
+            self.notices.advice(_RELOAD, ("Reload the model now", self.reload), about=[_THIS_LOAD])
+        else:
+            self.notices.dismiss(_RELOAD)
         self.changed.emit()
 
     def set_own_option(self, model: str, name: str, value: object) -> None:
@@ -140,7 +145,7 @@ class Models(QObject):
         self._unload_if_idle()
 
     def load(self, entry: ModelEntry) -> None:
-        self.notices.dismiss(_is_ready(entry))
+        self.notices.dismiss_about(entry.name)
         self.manager.load(self.named(entry.name) or entry)
 
     def diagnose(self) -> Job:
@@ -148,21 +153,17 @@ class Models(QObject):
         model = self.chosen.path if self.chosen else None
         return self.manager.service.diagnose(model, self.options_for(self.chosen))
 
-    def fetch(self, repository: str) -> None:
-        """Download a repository's only model, or its usual quant."""
-        if known := catalogue.suggestion_for(Address(repository)):
-            self.arrivals.download(known.address, known.title, known.bytes)
-        else:
-            self.arrivals.download(Address(repository), repository, None)
+    def fetch(self, known: Suggestion) -> None:
+        self.arrivals.download(known.address, known.title, known.bytes)
 
     def add(self, *paths: Path) -> None:
         """GGUF files, folders of them, or checkpoints to convert."""
         self.arrivals.add(paths)
 
     def remove(self, entry: ModelEntry) -> None:
+        self.notices.dismiss_about(entry.name)
         is_chosen = self.chosen and self.chosen.name == entry.name
         freed = self.unload(unchoose=True) if is_chosen else None
-        self.notices.dismiss(_is_ready(entry))
 
         def work() -> None:
             list(freed or ())  # Windows cannot delete a file that the engine still maps
@@ -181,7 +182,7 @@ class Models(QObject):
     def _note_ready(self, model: LoadedModel) -> None:
         self._previous = model.name
         if model.warnings:
-            self.notices.advice(" ".join(model.warnings))
+            self.notices.advice(" ".join(model.warnings), about=[_THIS_LOAD])
         with self.notices.reporting():
             self._settings.change(last_model=model.name)
 
@@ -189,11 +190,12 @@ class Models(QObject):
         def report() -> None:
             entry, previous = self.named(name), self.named(self._previous)
             offline = entry and not entry.online and offline_sentence(entry)
-            text = self._load_failure = offline or f"{name} did not load. {reason}"
+            text = offline or f"{name} did not load. {reason}"
             if previous and previous.name != name:
-                self.notices.problem(text, ("Previous model", lambda: self.load(previous)))
+                back = "Previous model", lambda: self.load(previous)
+                self.notices.problem(text, back, about=[_THIS_LOAD, name, previous.name])
             else:
-                self.notices.problem(text)
+                self.notices.problem(text, about=[_THIS_LOAD, name])
 
         self.refresh(then=report)  # its drive may have gone
 
@@ -219,7 +221,7 @@ class Models(QObject):
 
         # Loading at once could bring the same crash about at every start.
         remedies = ("Use safe settings", play_safe), ("Try again", self.ensure_loaded)
-        self.notices.problem(crash.message, *remedies)
+        self.notices.problem(crash.message, *remedies, about=[_THIS_LOAD])
         self.changed.emit()
 
     def _take_entries(self, entries: list[ModelEntry]) -> None:
@@ -228,6 +230,8 @@ class Models(QObject):
 
         if self._listing:
             self._listing.abandon()
+        for gone in {x.name for x in self.entries or ()} - {x.name for x in entries}:
+            self.notices.dismiss_about(gone)
         before, self._listing, self.entries = facts(), None, entries
         if self.chosen:
             self.manager.chosen = self.named(self.chosen.name) or self.chosen
@@ -241,11 +245,14 @@ class Models(QObject):
     def _welcome(self, entries: list[ModelEntry]) -> None:
         first = entries[0]
         if len(entries) > 1:
-            self.notices.remark(f"{len(entries)} models are in the library now.")
+            new = sum(self.named(each.name) is None for each in entries)
+            self.notices.remark(_added(new, len(entries) - new))
         elif self.chosen is None:
             self.load(first)
         elif not self.is_in_use(first):
-            self.notices.advice(_is_ready(first), ("Load", lambda: self.load(first)))
+            # It stays until it is answered, since a download may end while nobody watches.
+            load = "Load", lambda: self.load(first)
+            self.notices.advice(f"{first.name} is ready.", load, about=[first.name])
         self.refresh()
 
     def _question(self) -> Question:
@@ -253,6 +260,7 @@ class Models(QObject):
         return Question(self.options_for(None), models, self.loaded)
 
 
-def _is_ready(entry: ModelEntry) -> str:
-    """It stays until it is answered, since a download may end while nobody watches."""
-    return f"{entry.name} is ready."
+def _added(new: int, known: int) -> str:
+    added = f"Added {new} model{'s' * (new != 1)}."
+    were = "was" if known == 1 else "were"
+    return f"{added} {known} {were} in the library already." if known else added

@@ -9,7 +9,7 @@ from app.chat.session import ChatSession, Deletion
 from app.chat.stored_reply import StoredReply
 from app.conversations import exchange
 from app.conversations.store import ConversationStore
-from app.conversations.tree import Conversation, Message
+from app.conversations.tree import Conversation, Draft, Message
 from app.models.manager import ModelManager
 from ui.window.background import POLL_MILLISECONDS, Task
 from ui.window.notices import Notices
@@ -33,6 +33,7 @@ class Session(QObject):
         self.store, self._notices = store, notices
         chat = self._chat = ChatSession(store, models, notices)
         self.replies = chat.replies
+        self.open_edits: dict[str, Draft] = {}  # by message, so that they outlast its view
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
         chat.closing.connect(self.closing.emit)

@@ -20,6 +20,7 @@ from ui.window.session import Session
 from ui.window.widgets import Button, Choice, Frame, Label, Page, column, row
 
 _AUTOMATIC = {"auto": "Automatic"}
+_EVERYDAY = ("context",)
 _NOT_HERE = ("mmproj", "mtp", "image_tokens")  # one model's own files, and the composer's detail
 
 
@@ -41,16 +42,19 @@ class SettingsPage(Page):
         self._engine = option_fields(general, models.option_values(), {"device": _AUTOMATIC})
         for field in self._engine.values():
             field.changed.connect(models.set_option)
-        self._reload = Button("Reload the model now", models.reload, "primary")
+        advanced = [field for name, field in self._engine.items() if name not in _EVERYDAY]
         self._device_problems = Label(kind="small", wrap=True)
         self._device_problems.hide()
         self._advanced = Frame(
-            layout=column(settings_card(*self._engine.values()), self._device_problems, gap=16)
+            layout=column(settings_card(*advanced), self._device_problems, gap=16)
         )
         self._advanced.hide()
         self._unfold = Button("Show the engine's options", self._toggle_advanced)
         self.add(
             Label("Settings", "title"),
+            Label("Chats", "heading"),
+            settings_card(*(self._engine[name] for name in _EVERYDAY)),
+            8,
             Label("Appearance", "heading"),
             settings_card(*self._appearance.values()),
             8,
@@ -73,7 +77,6 @@ class SettingsPage(Page):
                     "muted",
                     wrap=True,
                 ),
-                self._reload,
                 self._unfold,
             ),
             self._advanced,
@@ -81,7 +84,7 @@ class SettingsPage(Page):
         )
         models.changed.connect(self._follow_options)
         self._follow_options()
-        if models.option_values():  # what has been changed should be seen
+        if models.option_values().keys() - _EVERYDAY:  # what has been changed should be seen
             self._toggle_advanced()
 
     def refresh(self) -> None:
@@ -139,7 +142,6 @@ class SettingsPage(Page):
         for name, field in self._engine.items():
             if field.value != values.get(name):
                 field.show_value(values.get(name))
-        self._reload.setVisible(self._models.needs_reload())
 
     def _offer_devices(self, found: tuple[dict[str, str], str]) -> None:
         devices, problems = found

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QPoint, QSignalBlocker, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut
+from PySide6.QtGui import QIcon, QKeyEvent, QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QFileDialog,
@@ -26,7 +26,7 @@ from ui.window.widgets import Button, Frame, Label, add_action, column, row, sin
 
 PAGES = {"Models": "cube", "Monitor": "activity", "API": "terminal-window", "Settings": "gear-six"}
 
-_WIDTH = 240
+_WIDTH, _FOLDED_WIDTH = 240, 52
 _ROW_HEIGHT = 34
 _BATCH = 100
 _TYPING_MILLISECONDS = 120
@@ -37,6 +37,7 @@ _EXPORTS = {"Markdown (*.md)": ".md", "JSON, with every branch (*.json)": ".json
 
 class Sidebar(Frame):
     page_chosen = Signal(str)
+    folded = Signal(bool)
 
     def __init__(self, session: Session, store: ConversationStore, notices: Notices) -> None:
         super().__init__("sidebar")
@@ -60,13 +61,15 @@ class Sidebar(Frame):
         self._empty = Label(kind="small", wrap=True).centred()
         self._empty.setContentsMargins(8, 20, 8, 0)
         self._unsaved = Label("Conversations are not being saved.", "error", wrap=True).centred()
-        self._pages = {name: self._page_button(name, icon) for name, icon in PAGES.items()}
+        self._pages = {
+            name: self._page_button(name, icon, "nav").wide() for name, icon in PAGES.items()
+        }
         logo = QLabel()
         logo.setPixmap(theme.logo().pixmap(QSize(24, 24), self.devicePixelRatioF()))
-        self.setFixedWidth(_WIDTH)
-        self.setLayout(
-            column(
-                row(logo, Label("Arclight", "heading"), None, gap=10, margins=(6, 4, 0, 8)),
+        fold = Button("Fold the sidebar", self.toggle, "icon", "caret-double-left")
+        self._whole = Frame(
+            layout=column(
+                row(logo, Label("Arclight", "heading"), None, fold, gap=10, margins=(6, 2, 0, 6)),
                 Button("New chat", lambda: session.open(None), icon="plus").wide(),
                 self.search,
                 self._empty,
@@ -76,16 +79,44 @@ class Sidebar(Frame):
                 margins=12,
             )
         )
+        self._icons = {name: self._page_button(name, icon, "icon") for name, icon in PAGES.items()}
+        self._rail = Frame(
+            layout=column(
+                Button("Unfold the sidebar", self.toggle, "icon", "caret-double-right"),
+                8,
+                Button("New chat", lambda: session.open(None), "icon", "plus"),
+                Button("Search", self.begin_search, "icon", "magnifying-glass"),
+                Button("Chat", lambda: self.page_chosen.emit("Chat"), "icon", "chat-circle"),
+                None,
+                *self._icons.values(),
+                margins=(12, 14, 12, 14),
+            )
+        )
+        self.setLayout(row(self._whole, self._rail, gap=0))
+        self.fold(False)
+        session.changed.connect(self._mark_writing)
         session.listed.connect(self.refresh)
         session.opened.connect(self._mark_open)
 
     def show_page(self, name: str) -> None:
         self._page = name
-        for each, button in self._pages.items():
+        for each, button in (*self._pages.items(), *self._icons.items()):
             button.setChecked(each == name)
         self._mark_open()
 
+    def fold(self, folded: bool) -> None:
+        """Folded, it is a narrow rail of icons."""
+        self._whole.setHidden(folded)
+        self._rail.setVisible(folded)
+        self.setFixedWidth(_FOLDED_WIDTH if folded else _WIDTH)
+
+    def toggle(self) -> None:
+        self.fold(folded := self._rail.isHidden())
+        self.folded.emit(folded)
+
     def begin_search(self) -> None:
+        if self._whole.isHidden():
+            self.toggle()
         self.search.setFocus()
         self.search.selectAll()
 
@@ -109,8 +140,8 @@ class Sidebar(Frame):
             self._magnifier.setIcon(theme.icon("magnifying-glass"))
         super().changeEvent(event)
 
-    def _page_button(self, name: str, icon: str) -> Button:
-        button = Button(name, lambda: self.page_chosen.emit(name), "nav", icon).wide()
+    def _page_button(self, name: str, icon: str, kind: str) -> Button:
+        button = Button(name, lambda: self.page_chosen.emit(name), kind, icon)
         button.setCheckable(True)
         return button
 
@@ -134,6 +165,10 @@ class Sidebar(Frame):
         self._empty.setVisible(not found)
         self._unsaved.setVisible(self._store.problem is not None)
         self._mark_open()
+        self._mark_writing()
+
+    def _mark_writing(self) -> None:
+        self._list.mark_writing(self._session.replies.writing())
 
     def _mark_open(self) -> None:
         self._list.mark(self._session.conversation.id if self._page == "Chat" else None)
@@ -192,6 +227,17 @@ class ConversationList(QListWidget):
                 self.setAutoScroll(False)
                 self.setCurrentRow(number)
                 self.setAutoScroll(True)
+
+    def mark_writing(self, conversation_ids: set[str]) -> None:
+        with QSignalBlocker(self):  # a change of an item is otherwise a new title
+            for item in map(self.item, range(self.count())):
+                is_writing = item.data(_SUMMARY) in conversation_ids
+                if is_writing == item.icon().isNull():
+                    item.setIcon(
+                        theme.icon("chat-circle-dots", "accent") if is_writing else QIcon()
+                    )
+                    spoken = "A reply is being written" if is_writing else None
+                    item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, spoken)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         item = self.currentItem()

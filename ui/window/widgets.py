@@ -265,3 +265,28 @@ class Page(QScrollArea):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.centre()
         super().resizeEvent(event)
+
+
+class Centred(QWidget):
+    """Holds one widget, no wider than `width`. It takes no height while that is away or hidden."""
+
+    def __init__(self, width: int, margin: int = 16) -> None:
+        super().__init__()
+        self.column_width, self._margin = width, margin
+        self._row = row()
+        self.setLayout(self._row)
+
+    def hold(self, widget: QWidget) -> None:
+        if self._row.indexOf(widget) < 0:
+            self._row.addWidget(widget)
+
+    def centre(self) -> None:
+        side = max(self._margin, (self.width() - self.column_width) // 2)
+        self._row.setContentsMargins(side, 0, side, 0)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())  # or the margins could never shrink
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.centre()
+        super().resizeEvent(event)

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QByteArray, QMimeData, QTimer, Signal
+from PySide6.QtCore import QByteArray, QMimeData, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
     QDropEvent,
     QGuiApplication,
+    QKeyEvent,
     QKeySequence,
+    QResizeEvent,
     QShortcut,
 )
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
@@ -40,7 +42,7 @@ from ui.window.notices import NoticeButton, Notices
 from ui.window.session import Session
 from ui.window.settings_page import SettingsPage
 from ui.window.sidebar import Sidebar
-from ui.window.widgets import Action, Frame, discard, row, single_shot
+from ui.window.widgets import Action, Centred, Frame, column, discard, row, single_shot
 
 if TYPE_CHECKING:
     from ui.window.monitor.strip import Strip
@@ -48,6 +50,8 @@ if TYPE_CHECKING:
 _UPKEEP_MILLISECONDS = 250
 _GRAPHS_MILLISECONDS = 50  # after the first paint
 _STRIP_WIDTH = 272
+_MIN_CHAT_WIDTH = 680  # beside the strip, unless the user asks for that
+_NOTICES_WIDTH = 760
 _UNSAVED = "Some of what was written is not saved yet: copy it, or mend the cause, then close."
 _MODEL_SUFFIXES = (".gguf", ".safetensors")
 _TEXT_SIZE = next(option for option in APPEARANCE if option.name == "text_size")
@@ -68,7 +72,7 @@ class MainWindow(QMainWindow):
         self._activity = Activity(self._sampler)
         self._service = ChatService(self._activity.record, open_engine)
         self._stack = QStackedWidget()
-        self.notices = Notices(self._stack)
+        self.notices = Notices(self)
         self.models = Models(self, self._service, self.settings, overrides, self.notices)
         self.serving = Serving(self, self.models.manager, self.settings, self.notices)
         self.session = Session(self, self.store, self.models.manager, self.notices)
@@ -76,17 +80,23 @@ class MainWindow(QMainWindow):
         self.chat = ChatPage(self.session, self.models, self._service, self.settings, self.notices)
         self._strip = Frame("strip")  # a stand-in, until the graphs are loaded
         self._strip.setFixedWidth(_STRIP_WIDTH)
+        self._strip_asked_for = False
         self._beside_chat = row(self.chat, self._strip, gap=0)
         self._pages: dict[str, QWidget] = {"Chat": Frame(layout=self._beside_chat)}
         self._stack.addWidget(self._pages["Chat"])
-        self.setCentralWidget(Frame(layout=row(self.sidebar, self._stack, gap=0)))
+        self._foot = Centred(_NOTICES_WIDTH)  # of every page but the chat
+        pages = column(self._stack, self._foot, gap=0)
+        pages.setStretch(0, 1)
+        self.setCentralWidget(Frame(layout=row(self.sidebar, pages, gap=0)))
         self.setWindowTitle("Arclight")
         self.setWindowIcon(theme.logo())
         self.setAcceptDrops(True)
         self.resize(1280, 820)
         self.restoreGeometry(QByteArray.fromBase64(self.settings.values.geometry.encode()))
-        self._strip.setVisible(self.settings.values.strip_shown)
+        self.sidebar.fold(self.settings.values.sidebar_folded)
+        self._place_strip()
         self._connect()
+        self.show_page("Chat")
         self._start()
 
     def show_page(self, name: str) -> None:
@@ -104,15 +114,23 @@ class MainWindow(QMainWindow):
             self._pages[name] = makers[name]()
             self._stack.addWidget(self._pages[name])
         self._stack.setCurrentWidget(self._pages[name])
-        self._pages[name].lower()  # under the notices
-        self._pages[name].setFocus()
-        self.notices.centre_on(self.chat if name == "Chat" else self._stack)
-        if name == "Chat":
-            self.chat.composer.editor.setFocus()
+        (self.chat.above_composer if name == "Chat" else self._foot).hold(self.notices.tray)
+        self._focus_home().setFocus()
         self.sidebar.show_page("Settings" if name == "Diagnostics" else name)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        return move_focus(self, forward)
+        return move_focus(self, forward, self._focus_home())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """For the keys that no control has wanted."""
+        if event.key() == Qt.Key.Key_Escape and self.chat.isVisible():
+            self.chat.escape()
+        else:
+            super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._place_strip()
+        super().resizeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if is_attachable(event.mimeData()):
@@ -144,6 +162,10 @@ class MainWindow(QMainWindow):
         self.store.close()
         super().closeEvent(event)
 
+    def _focus_home(self) -> QWidget:
+        page = self._stack.currentWidget()
+        return page if page and page is not self._pages["Chat"] else self.chat.composer.editor
+
     def _may_close(self) -> bool:
         """Not at the first asking, if that would lose words that the disk has not taken."""
         unsaved = self.session.has_unsaved() or self.chat.composer.has_unsaved()
@@ -154,6 +176,7 @@ class MainWindow(QMainWindow):
 
     def _connect(self) -> None:
         self.sidebar.page_chosen.connect(self.show_page)
+        self.sidebar.folded.connect(self._sidebar_folded)
         self.chat.header.models_wanted.connect(lambda: self.show_page("Models"))
         self.chat.header.strip_toggled.connect(self._toggle_strip)
         self.chat.composer.editor.given.connect(self._take)
@@ -167,6 +190,7 @@ class MainWindow(QMainWindow):
             "Ctrl+3": lambda: self.show_page("Monitor"),
             "Ctrl+4": lambda: self.show_page("API"),
             "Ctrl+5; Ctrl+,": lambda: self.show_page("Settings"),
+            "Ctrl+B": self.sidebar.toggle,
             "Ctrl+M": self._toggle_strip,
             "Ctrl++; Ctrl+=": lambda: self._resize_text(1),
             "Ctrl+-": lambda: self._resize_text(-1),
@@ -181,7 +205,7 @@ class MainWindow(QMainWindow):
     def _monitor_page(self) -> QWidget:
         from ui.window.monitor.page import MonitorPage
 
-        return MonitorPage(self._activity, self.notices)
+        return MonitorPage(self._activity, self.notices, lambda: self.show_page("Diagnostics"))
 
     def _load_graphs(self) -> None:
         """Their library takes almost as long to import as all else does to start."""
@@ -195,7 +219,7 @@ class MainWindow(QMainWindow):
             discard(self._strip)  # first, or the window would widen to hold both
             self._strip = strip(self._activity)
             self._beside_chat.addWidget(self._strip)
-            self._strip.setVisible(self.settings.values.strip_shown)
+            self._place_strip()
 
         Task(self, work, done, self.notices.problem)
 
@@ -254,8 +278,18 @@ class MainWindow(QMainWindow):
             self.chat.composer.attach(file_readers(files))
 
     def _toggle_strip(self) -> None:
-        self._remember(strip_shown=not self.settings.values.strip_shown)
-        self._strip.setVisible(self.settings.values.strip_shown)
+        self._strip_asked_for = self._strip.isHidden()
+        self._remember(strip_shown=self._strip_asked_for)
+        self._place_strip()
+
+    def _place_strip(self) -> None:
+        beside = self.width() - self.sidebar.maximumWidth() - _STRIP_WIDTH
+        has_room = beside >= _MIN_CHAT_WIDTH or self._strip_asked_for
+        self._strip.setVisible(self.settings.values.strip_shown and has_room)
+
+    def _sidebar_folded(self, folded: bool) -> None:
+        self._remember(sidebar_folded=folded)
+        self._place_strip()
 
     def _resize_text(self, step: int) -> None:
         size = self.settings.values.text_size + step

@@ -46,3 +46,13 @@ def test_a_model_that_the_disk_cannot_hold_is_not_advised_unless_its_shard_is_he
 def test_a_speed_is_marked_as_an_estimate_and_rounded(speeds, words):
     plan = fit.plan_suggestion(catalogue.starter(), EngineOptions(), pc(8))
     assert wording.speed_in_words(replace(plan, decode_tps=speeds)) == f"est. {words} tok/s"
+
+
+def test_one_thread_is_advised_something_better_than_the_starter():
+    machine = replace(pc(8), threads=1)
+    plans = plans_on(machine)
+    assert not fit.recommend(plans, ()).starter
+    slow = {each: replace(plan, decode_tps=(3, 4)) for each, plan in plans.items()}
+    assert not fit.recommend(slow, ()).starter
+    low, high = plans[catalogue.starter()].decode_tps
+    assert low < 10e9 / 143e6 < high  # a thread reads about 10 GB/s, and a token 143 MB

@@ -84,6 +84,8 @@ def test_a_folder_gives_its_models_once_each_and_says_what_else_it_holds(library
     assert {x.name: "pictures" in x.abilities for x in added.models} == {"big": False, "tiny": True}
     assert [each.split()[0] for each in added.passed_over] == ["half.gguf", "other.GGUF"]
     assert library.add_all(folder).models == library.entries() == added.models
+    tiny = next(each for each in added.models if each.name == "tiny")
+    assert tiny.bytes >= tiny.path.stat().st_size + (FLASH_NEXT / "mmproj-tiny.gguf").stat().st_size
 
 
 def test_a_folder_without_models_is_refused(library, tmp_path):

@@ -61,3 +61,42 @@ def test_an_input_methods_enter_does_not_send(user):
     QApplication.sendEvent(editor, chosen)
     user.qtbot.keyClick(editor, Qt.Key.Key_Return)
     assert user.reads()[0] == "私は東京"
+
+
+def test_after_an_edit_typing_goes_to_the_composer_and_esc_stops_the_reply(user, script):
+    user.ask("A poem")
+    script.replies = [["Half", HOLD]]
+    user.press("Ctrl+Up")
+    user.type("Edit the message", "A song", enter=True)
+    user.qtbot.keyClicks(user.window.focusWidget(), "make it rhyme")
+    assert (focused(user), user.find("Message").text()) == ("Message", "make it rhyme")
+    user.find("New chat").setFocus()
+    user.press("Esc")
+    user.wait_to_see("Stopped")
+
+
+def test_an_edit_outlasts_a_visit_to_another_chat_and_page_up_still_scrolls(user, script):
+    script.replies = ["Other", "First", "line\n\n" * 80]
+    user.ask("Elsewhere")
+    user.press("Ctrl+N")
+    user.ask("Hello")
+    for text, enter in ("Resent", True), ("Half an edit", False):
+        user.press("Ctrl+Up")
+        user.type("Edit the message", text, enter)
+        user.wait_for_reply()
+        user.open("Elsewhere")
+        user.open("Hello")
+    assert user.find("Edit the message").text() == "Half an edit"
+    position = user.window.chat.transcript.verticalScrollBar().value
+    user.wait(position)
+    before = position()
+    user.press("PgUp")
+    assert position() < before
+    user.qtbot.keyClick(user.find("Edit the message"), Qt.Key.Key_Escape)
+    assert not user.named("Edit the message")
+
+
+def test_a_suggestion_is_set_off_from_the_draft(user):
+    user.type("Message", "Briefly:")
+    user.click("Explain")
+    assert user.find("Message").text().startswith("Briefly: Explain in")

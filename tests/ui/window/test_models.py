@@ -2,6 +2,8 @@ import shutil
 import subprocess
 import sys
 
+from PySide6.QtWidgets import QLabel
+
 from app.library import Library
 from app.paths import device_records
 from app.service.service import ChatService
@@ -132,3 +134,40 @@ def test_after_a_crash_the_model_waits_for_the_users_word(start, script, library
     user.click("Use safe settings")
     user.wait_for_model()
     assert user.window.models.loaded.options.context == 4096
+
+
+def test_a_reply_that_another_model_continues_is_credited_to_both(user, script):
+    script.replies = [["One", HOLD], " two"]
+    user.send("Count")
+    user.wait(lambda: user.reads()[-1] == "One")
+    switch(user, "granitemoe")
+    user.click("Continue")
+    user.wait_for_reply()
+    assert user.window.session.conversation.branch()[-1].model == "llama3, then granitemoe"
+
+
+def test_a_notice_about_a_model_goes_with_it(user):
+    user.drop(TINY_MODELS / "qwen3.gguf")
+    user.wait_to_see("qwen3 is ready.")
+    user.wait(lambda: user.window.models.named("qwen3"))
+    Library().remove("qwen3")
+    user.window.models.refresh()
+    user.wait(lambda: not user.sees("qwen3 is ready."))
+
+
+def test_the_library_can_be_filtered_and_sorted(user):
+    for name in ("qwen3", "qwen2"):
+        Library().add(TINY_MODELS / f"{name}.gguf")
+
+    def listed():
+        names = [each.name for each in Library().entries()]
+        return [x.text() for x in user.visible(QLabel) if x.text() in names]
+
+    user.click("Models")
+    user.type("Filter the models", "QWEN")
+    user.wait(lambda: listed() == ["qwen3", "qwen2"])
+    user.find("Order of the models").setCurrentText("By name")
+    user.wait(lambda: listed() == ["qwen2", "qwen3"])
+    user.type("Filter the models", "nothing")
+    user.click("Show all")
+    user.wait(lambda: len(listed()) == 4)

@@ -192,7 +192,7 @@ class TestOnThisPc:
         (folder / "empty.gguf").touch()
         user = start(script)
         user.drop(folder)
-        user.wait_to_see("2 models are in the library now")
+        user.wait_to_see("Added 2 models.")
         assert user.sees("Left out: empty.gguf is empty")
 
     def test_settings_are_remembered_for_each_model_and_change_its_plan(self, user, start, script):

@@ -1,6 +1,7 @@
 import threading
 
 import pytest
+from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QPlainTextEdit, QTextBrowser
 
 from app.conversations import backups
@@ -87,7 +88,8 @@ def test_engine_options_are_checked_saved_and_overridden_for_one_run(start, scri
     user = start(script, threads=1)
     user.wait_for_model()
     user.click("Settings")
-    if not user.named("Context"):
+    assert user.named("Context")
+    if not user.named("Threads"):
         user.click("Show the engine's options")
     absent = {option.name for option in EngineOptions.options() if not user.named(option.label)}
     assert absent == {"mmproj", "mtp", "image_tokens"}
@@ -136,5 +138,38 @@ def test_each_page_fits_a_small_window_and_names_its_controls(user, page):
 def test_the_graphs_arrive_without_widening_a_small_window(start, script):
     user = start(script)
     user.window.resize(1024, 640)
+    user.click("Show or hide the graphs")
     user.wait(lambda: user.visible(HeatMap))
     assert user.window.width() == 1024
+
+
+@pytest.mark.parametrize("page", ["Chat", "Models", "Settings"])
+def test_a_notice_covers_no_control(user, page):
+    user.ask("Hello")
+    user.window.resize(1024, 640)
+    user.window.show_page(page)
+    user.window.notices.problem("A long sentence. " * 12)
+    user.window.notices.advice("Something is ready.", ("Use it", lambda: None))
+    user.qtbot.wait(10)
+    tray, size = user.window.notices.tray, user.window.size()
+
+    def place(widget):
+        return widget.visibleRegion().translated(widget.mapTo(user.window, QPoint()))
+
+    others = [x for x in user.visible(QAbstractButton) if not tray.isAncestorOf(x)]
+    assert (tray.isVisible(), size.width(), size.height()) == (True, 1024, 640)
+    assert not [x for x in others if place(x).intersects(place(tray))]
+
+
+def test_a_small_window_gives_the_chat_most_of_its_room(user, start, script):
+    window = user.window
+    window.resize(1024, 640)
+    user.wait(lambda: window.chat.width() > 750)
+    user.press("Ctrl+B")
+    user.wait(lambda: user.visible(HeatMap))  # there is room for the graphs now
+    user.click("Models")
+    user.find("Add a folder")
+    user = start(script)
+    assert not user.named("Search conversations")
+    user.press("Ctrl+K")
+    assert user.find("Search conversations").hasFocus()

@@ -88,11 +88,15 @@ class ChatHeader(Frame):
         menu.clear()
         in_memory = models.in_use()
         for entry in models.entries or ():
-            text = f"{entry.name}\t{figures.size(entry.bytes) if entry.online else 'offline'}"
+            sees = "pictures" in entry.abilities
+            size = figures.size(entry.bytes) if entry.online else "offline"
+            text = f"{entry.name}\t{'Pictures · ' * sees}{size}"
             if models.is_in_use(entry):
                 add_action(menu, text, "check", lambda: None)
             else:
-                add_action(menu, text, "cube", functools.partial(models.load, entry))
+                add_action(
+                    menu, text, "image" if sees else "cube", functools.partial(models.load, entry)
+                )
                 menu.actions()[-1].setEnabled(entry.online)
         menu.addSeparator()
         if in_memory:

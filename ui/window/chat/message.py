@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFormLayout, QLayout, QSizePolicy, QWidget
 from app.conversations.tree import Draft, Message
 from ui.window import figures, theme
 from ui.window.chat import facts
-from ui.window.chat.editor import Editor
+from ui.window.chat.edit_box import EditBox
 from ui.window.chat.pictures import Thumbnail, fitted
 from ui.window.chat.tray import FileChip
 from ui.window.session import Session
@@ -47,7 +47,7 @@ class MessageView(QWidget):
         self._footer = Frame(layout=self._actions)
         self._footer.setFixedHeight(30)
         self._footer_state: object = None
-        self._editing: Frame | None = None
+        self._editing: EditBox | None = None
         self._cut_line: Frame | None = None
         self._is_left_out = False
         self._layout = column(self._body, self._footer, gap=4)
@@ -77,30 +77,35 @@ class MessageView(QWidget):
             self._footer_state = state
             clear(self._actions)
             self._fill_footer(versions, last)
+        if message.id in session.open_edits:
+            self._begin_editing().allow(session.reply is None)
 
     def edit(self) -> None:
+        self._begin_editing().editor.setFocus()
+
+    def _begin_editing(self) -> EditBox:
         if self._editing:
-            return
-        editor = Editor("Edit the message", self._pixels)
-        editor.show_text(self.message.content)
-
-        def save() -> None:
-            text, message = editor.text(), self.message
-            if (
-                text.strip() or message.pictures or message.attachments
-            ) and not self._session.reply:
-                self._session.edit(message, Draft(text, message.attachments, message.pictures))
-
-        editor.submitted.connect(save)
-        verb = "Send" if self.message.role == "user" else "Save"
-        buttons = row(None, Button("Cancel", self.end_editing), Button(verb, save, "primary"))
-        self._editing = Frame("composer", column(editor, buttons, margins=12))
-        self._layout.addWidget(self._editing)
+            return self._editing
+        message, session = self.message, self._session
+        unchanged = Draft(message.content, message.attachments, message.pictures)
+        draft = session.open_edits.setdefault(message.id, unchanged)
+        verb = "Send" if message.role == "user" else "Save"
+        box = self._editing = EditBox(draft, verb, session.picture_source(), self._pixels)
+        box.changed.connect(lambda: session.open_edits.update({message.id: box.draft()}))
+        box.accepted.connect(self._accept_edit)
+        box.cancelled.connect(self._end_editing)
+        self._layout.addWidget(box)
         self._body.hide()
         self._footer.hide()
-        editor.setFocus()
+        box.show()
+        return box
 
-    def end_editing(self) -> None:
+    def _accept_edit(self) -> None:
+        if self._editing and self._session.edit(self.message, self._editing.draft()):
+            self._end_editing()
+
+    def _end_editing(self) -> None:
+        self._session.open_edits.pop(self.message.id, None)
         if self._editing:
             discard(self._editing)
         self._editing = None

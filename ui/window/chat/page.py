@@ -1,7 +1,6 @@
 """The chat: the header, the messages or the welcome, and the composer."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtGui import QKeyEvent, QKeySequence, QShortcut, QTextCursor
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from app.service.service import ChatService
@@ -17,7 +16,7 @@ from ui.window.models import Models
 from ui.window.notices import Notices
 from ui.window.session import Session
 from ui.window.text.markdown import warm_up
-from ui.window.widgets import Action, column, row, single_shot
+from ui.window.widgets import Action, Centred, column, single_shot
 
 _WARM_UP_MILLISECONDS = 1000
 _MARGIN = 16
@@ -45,8 +44,10 @@ class ChatPage(QWidget):
         self._middle = QStackedWidget()
         self._middle.addWidget(self._welcome)
         self._middle.addWidget(self.transcript)
-        self._foot = row(self.composer)
-        layout = column(self.header, self._middle, self._foot, gap=0)
+        self.above_composer, self._foot = Centred(0), Centred(0)
+        self._foot.hold(self.composer)
+        self._centre_composer()
+        layout = column(self.header, self._middle, self.above_composer, self._foot, _MARGIN, gap=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.setMinimumWidth(440)
@@ -77,48 +78,45 @@ class ChatPage(QWidget):
         else:
             super().keyPressEvent(event)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._centre_composer()
-        super().resizeEvent(event)
+    def escape(self) -> None:
+        self._session.stop()
+        self.composer.editor.setFocus()
 
     def _warm_up(self) -> None:
         Task(self, warm_up, lambda _: None, self._notices.problem)
 
     def _add_shortcuts(self) -> None:
-        bar = self.transcript.verticalScrollBar()
         shortcuts: dict[str, Action] = {
             "Ctrl+O": self.composer.choose_files,
             "Ctrl+R": self._regenerate,
             "Ctrl+Up": self._edit_last_question,
-            "PgUp": lambda: bar.triggerAction(bar.SliderAction.SliderPageStepSub),
-            "PgDown": lambda: bar.triggerAction(bar.SliderAction.SliderPageStepAdd),
+            "PgUp": lambda: self.transcript.turn_page(down=False),
+            "PgDown": lambda: self.transcript.turn_page(down=True),
         }
         for keys, action in shortcuts.items():
             QShortcut(QKeySequence(keys), self).activated.connect(action)
-        within = Qt.ShortcutContext.WidgetWithChildrenShortcut  # the search has an Esc of its own
-        QShortcut(QKeySequence("Esc"), self, self._escape).setContext(within)
 
     def _centre_composer(self) -> None:
-        side = (self.width() - reading_width(self._settings.values.text_size)) // 2 - _OVERHANG
-        self._foot.setContentsMargins(max(_MARGIN, side), 0, max(_MARGIN, side), _MARGIN)
+        for holder in (self.above_composer, self._foot):
+            holder.column_width = reading_width(self._settings.values.text_size) + 2 * _OVERHANG
+            holder.centre()
 
     def _choose_middle(self) -> None:
         empty = self._session.conversation.leaf is None
-        self._middle.setCurrentWidget(self._welcome if empty else self.transcript)
+        shown = self._welcome if empty else self.transcript
+        if shown.isHidden() and self._middle.isAncestorOf(self.window().focusWidget() or self):
+            self.composer.editor.setFocus()  # or Qt would give it to the first button there
+        self._middle.setCurrentWidget(shown)
 
     def _suggest(self, text: str) -> None:
-        self.composer.editor.insertPlainText(text)
-        self.composer.editor.setFocus()
+        editor = self.composer.editor
+        editor.moveCursor(QTextCursor.MoveOperation.End)
+        editor.insertPlainText(" " * bool(editor.text()[-1:].strip()) + text)
+        editor.setFocus()
 
     def _tune(self) -> None:
         defaults = self._models.loaded.sampling if self._models.loaded else None
         TuningDialog(self, self._session, self._settings, self._notices, defaults).open()
-
-    def _escape(self) -> None:
-        self._session.stop()
-        for view in self.transcript.views:
-            view.end_editing()
-        self.composer.editor.setFocus()
 
     def _regenerate(self) -> None:
         branch = self._session.conversation.branch()

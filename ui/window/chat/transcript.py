@@ -1,6 +1,7 @@
 """The messages of the shown branch. Only those near the view are built, so length costs nothing."""
 
 from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import QAbstractSlider
 
 from app.chat.stored_reply import last_cut
 from app.conversations.tree import Message
@@ -85,6 +86,10 @@ class Transcript(Page):
         reply, last = self._session.reply, self.views[-1] if self.views else None
         if reply and isinstance(last, ReplyView) and last.message is reply.message:
             last.show_text()
+
+    def turn_page(self, *, down: bool) -> None:
+        bar, action = self.verticalScrollBar(), QAbstractSlider.SliderAction
+        bar.triggerAction(action.SliderPageStepAdd if down else action.SliderPageStepSub)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """A message above may grow by what one below shrinks, and the range then stays."""

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
+from PySide6.QtWidgets import QLayout, QMenu, QScrollArea, QWidget
 
 from app.conversations.attachments import read_again
 from app.conversations.tree import AttachedPicture, Attachment, Draft
@@ -28,7 +28,6 @@ from ui.window.widgets import (
 )
 
 _TILE = QSize(84, 64)
-_TILES_IN_A_ROW, _CHIPS_IN_A_ROW = 3, 2
 
 
 class FileChip(Frame):
@@ -73,50 +72,72 @@ class PictureTile(Frame):
         self._bar.setVisible(cost.share_read is not None)
         reading = "" if cost.share_read is None else "Reading…"
         self._cost.setText(reading if cost.tokens is None else figures.tokens(cost.tokens))
+        self._cost.setVisible(bool(self._cost.text()))
 
 
-class Tray(Frame):
-    """`held` is a draft without its text."""
+class Tray(QScrollArea):
+    """One strip, which scrolls sideways when it is full. `held` is a draft without its text."""
 
     edited = Signal()
 
-    def __init__(self, costs: Costs) -> None:
-        self._rows = column(gap=4)
-        super().__init__(layout=self._rows)
+    def __init__(self, costs: Costs | None) -> None:
+        super().__init__()
         self.held = Draft()
         self._costs = costs
         self._views: list[tuple[FileChip | PictureTile, str | AttachedPicture]] = []
+        self._strip = row()
+        self._strip.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        content = QWidget()
+        content.setObjectName("scrolled")
+        content.setLayout(self._strip)
+        self.setWidget(content)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.horizontalScrollBar().rangeChanged.connect(self._fit)
         self.hide()
 
     def hold(self, draft: Draft, source: PictureSource) -> None:
         if self.held == (draft := replace(draft, text="")):
             return
         self.held, self._views = draft, []
-        clear(self._rows)
+        clear(self._strip)
         tiles: list[QWidget] = []
         for place, picture in enumerate(draft.pictures):
             without = replace(draft, pictures=draft.pictures[:place] + draft.pictures[place + 1 :])
             remove = Button("Remove the picture", self._dropping(without, source), "corner", "x")
             tiles.append(tile := PictureTile(picture, source, remove))
             self._views.append((tile, picture))
-        self._add_rows(tiles, _TILES_IN_A_ROW)
+        self._add_columns(tiles, 1)
         chips: list[QWidget] = []
         for place, file in enumerate(files := draft.attachments):
             without = replace(draft, attachments=files[:place] + files[place + 1 :])
             remove = Button("Remove the file", self._dropping(without, source), "icon", "x")
             chips.append(chip := FileChip(file, remove, partial(self._reread, place, source)))
             self._views.append((chip, file.text))
-        self._add_rows(chips, _CHIPS_IN_A_ROW)
+        self._add_columns(chips, 2 if tiles or len(chips) > 2 else 1)
         self.setVisible(bool(self._views))
         self.show_costs()
+        self._fit()
 
     def show_costs(self) -> None:
         for view, part in self._views:
-            view.show_cost(self._costs.of(part))
+            view.show_cost(self._costs.of(part) if self._costs else Cost())
 
-    def _add_rows(self, views: list[QWidget], in_a_row: int) -> None:
-        for first in range(0, len(views), in_a_row):
-            self._rows.addWidget(Frame(layout=row(*views[first : first + in_a_row], None)))
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize and watched is self.widget():
+            self._fit()
+        return super().eventFilter(watched, event)
+
+    def _fit(self) -> None:
+        bar = self.horizontalScrollBar()
+        bar_height = bar.sizeHint().height() if bar.maximum() else 0
+        self.setFixedHeight(self._strip.sizeHint().height() + bar_height)
+
+    def _add_columns(self, views: list[QWidget], in_a_column: int) -> None:
+        for first in range(0, len(views), in_a_column):
+            stack = Frame(layout=column(*views[first : first + in_a_column], None, gap=4))
+            self._strip.addWidget(stack)
+            stack.show()
 
     def _reread(self, place: int, source: PictureSource, encoding: str) -> None:
         files = list(self.held.attachments)

@@ -1,7 +1,9 @@
 """A card for each model that is on its way, with its progress or the reason that it stopped."""
 
+from functools import partial
+
 from app.library import PullProgress
-from app.library.downloads import SMALL_BYTES, Download
+from app.library.downloads import Download
 from ui.window import figures
 from ui.window.arrivals import Addition, Arrivals
 from ui.window.library.parts import confirm
@@ -83,12 +85,14 @@ class _DownloadCard(_Card):
     def _cancel(self) -> None:
         arrivals, address = self._arrivals, self._address
         download = arrivals.downloads[address]
-        if download.done < SMALL_BYTES:
+        if not download.done:
             arrivals.cancel(address)
         else:
             effect = f"The {figures.size(download.done)} that have come so far are deleted."
             question = f"Cancel {download.title}?"
-            confirm(self, question, effect, "Cancel it", lambda: arrivals.cancel(address))
+            confirm(
+                self, question, effect, "Cancel it", partial(arrivals.cancel, address), deletes=True
+            )
 
 
 class _AdditionCard(_Card):

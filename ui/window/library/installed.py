@@ -1,23 +1,32 @@
 """The models on this PC: the library's, those of other programs, and where new ones go."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QLineEdit
 
 from app import paths
 from app.library import ModelEntry
 from ui.window import figures
 from ui.window.background import Task
 from ui.window.library.details import DetailsDialog
-from ui.window.library.parts import Fit, ability_tags, confirm, model_row, remark_card
+from ui.window.library.parts import ABILITIES, Fit, ability_tags, confirm, model_row, remark_card
 from ui.window.library.token_dialog import ask_for_token
 from ui.window.models import Models
 from ui.window.options import setting_row, settings_card
 from ui.window.widgets import Button, Choice, Frame, Label, ShortLabel, clear, column, row
 
 _IDLE_TIMES = {0: "Never", 5: "After 5 minutes", 15: "After 15 minutes", 60: "After an hour"}
+_ORDERS: dict[str, Callable[[ModelEntry], Any]] = {
+    "Oldest first": lambda _: 0,  # as the library has them
+    "By name": lambda entry: entry.name.casefold(),
+    "Largest first": lambda entry: -entry.bytes,
+    "Smallest first": lambda entry: entry.bytes,
+}
+_MIN_FILTERED = 4  # models, before a filter is worth its room
 _USE_WIDTH = 84
 _OFFLINE = "Its file is not there: connect the drive that holds it."
 
@@ -30,11 +39,20 @@ class Installed(Frame):
         self._models = models
         self._entries, self._found = column(), column()
         self._listed: object = None
+        self._filter = QLineEdit(placeholderText="Filter by name, quant or ability")
+        self._filter.setAccessibleName("Filter the models")
+        self._filter.setClearButtonEnabled(True)
+        self._filter.textChanged.connect(self._list_entries)
+        self._order = Choice("Order of the models", {name: name for name in _ORDERS})
+        self._order.setFixedWidth(150)
+        self._order.currentIndexChanged.connect(self._list_entries)
+        self._tools = Frame(layout=row(self._filter, self._order, margins=(0, 0, 0, 14)))
         self._folder = Label(kind="small", wrap=True)
         self._folder.setMinimumWidth(1)
         self._usual_folder = Button("Reset", lambda: self._set_folder(None), "quiet")
         preferences = column(Label("Storage and memory", "heading"), self._preferences(), gap=10)
-        self.setLayout(column(self._entries, self._found, 28, preferences, None, gap=0))
+        lists = self._tools, self._entries, self._found
+        self.setLayout(column(*lists, 28, preferences, None, gap=0))
         models.changed.connect(self._list_entries)
         models.arrivals.searched.connect(self._list_found)
         models.forecasts.changed.connect(self._show_folder)
@@ -44,14 +62,20 @@ class Installed(Frame):
 
     def _list_entries(self) -> None:
         """A load changes no entry, and its rows follow it by themselves."""
-        entries = self._models.entries
-        listed = None if entries is None else [(replace(x, options={}), x.online) for x in entries]
+        library, words = self._models.entries or [], self._filter.text().casefold().split()
+        self._tools.setVisible(len(library) >= _MIN_FILTERED or bool(words))
+        entries = [each for each in library if all(word in _searched(each) for word in words)]
+        entries.sort(key=_ORDERS[self._order.currentData()])
+        listed = bool(library), [(replace(x, options={}), x.online) for x in entries]
         if listed == self._listed:
             return
         self._listed = listed
         clear(self._entries)
         if entries:
             self._entries.addWidget(settings_card(*(_Row(self._models, x) for x in entries)))
+        elif library:
+            show_all = Button("Show all", self._filter.clear)
+            self._entries.addWidget(remark_card("No model has those words.", show_all))
         else:
             browse = Button("See the catalogue", self.catalogue_wanted.emit, "primary")
             text = "No models yet. Download one, or drop a GGUF file or a folder on this window."
@@ -181,7 +205,14 @@ class _Row(Frame):
             effect = f"This deletes its files ({size}), apart from any that another model needs."
         else:
             effect = "If its drive is absent, its files stay there, and Arclight forgets them."
-        confirm(self, f"Remove {entry.name}?", effect, "Remove", lambda: models.remove(entry))
+        question, deletes = f"Remove {entry.name}?", entry.path in entry.own_files
+        confirm(self, question, effect, "Remove", lambda: models.remove(entry), deletes=deletes)
+
+
+def _searched(entry: ModelEntry) -> str:
+    facts = entry.name, entry.quant, entry.architecture, entry.repository or "", entry.source
+    abilities = (f"{each} {ABILITIES.get(each, '')}" for each in entry.abilities)
+    return " ".join([*facts, *abilities]).casefold()
 
 
 def _facts(entry: ModelEntry) -> Frame:

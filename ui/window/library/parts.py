@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 BUTTON_WIDTH = 116
 _FIT_WIDTH = 132
 _FIT_KINDS = {"vram": "badge", "ram": "badge", "disk": "tag", "none": "alarm"}
-_ABILITIES: dict[Ability, str] = {"thinking": "Thinks", "tools": "Tools", "pictures": "Pictures"}
+ABILITIES: dict[Ability, str] = {"thinking": "Thinks", "tools": "Tools", "pictures": "Pictures"}
 
 
 def set_kind(widget: QWidget, kind: str) -> None:
@@ -32,7 +32,7 @@ def set_kind(widget: QWidget, kind: str) -> None:
 
 
 def ability_tags(abilities: Iterable[Ability]) -> list[Label]:
-    return [Label(_ABILITIES.get(each, each), "tag") for each in abilities]
+    return [Label(ABILITIES.get(each, each), "tag") for each in abilities]
 
 
 def model_row(words: LayoutPart, *controls: LayoutPart) -> Frame:
@@ -144,10 +144,13 @@ def new_dialog(parent: QWidget, title: str) -> QDialog:
     return dialog
 
 
-def confirm(parent: QWidget, question: str, effect: str, verb: str, action: Action) -> None:
+def confirm(
+    parent: QWidget, question: str, effect: str, verb: str, action: Action, *, deletes: bool = False
+) -> None:
     dialog = new_dialog(parent, verb)
     words = Label(question, "heading", wrap=True), Label(effect, "muted", wrap=True)
-    buttons = row(None, Button("Not now", dialog.reject), Button(verb, dialog.accept, "primary"))
+    accept = Button(verb, dialog.accept, "danger" if deletes else "primary")
+    buttons = row(None, Button("Not now", dialog.reject), accept)
     dialog.setLayout(column(*words, 12, buttons, margins=24))
     dialog.accepted.connect(action)
     dialog.open()

@@ -72,11 +72,8 @@ def get_button(
     *,
     primary: bool = False,
 ) -> GetButton:
-    def download() -> None:
-        models.arrivals.download(each.address, each.title, each.bytes)
-
     def ask() -> None:
-        download_if_sensible(parent, plan_of(models, each), download)
+        download_if_sensible(parent, plan_of(models, each), lambda: models.fetch(each))
 
     return GetButton(models, each.address, each.matches, ask, text=text, primary=primary)
 

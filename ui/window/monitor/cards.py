@@ -10,8 +10,19 @@ from ui.window.monitor.expert_map import ExpertCells, homes_key
 from ui.window.monitor.heat_map import HeatMap
 from ui.window.monitor.legends import Key
 from ui.window.monitor.stage_table import StageTable
+from ui.window.monitor.terms import meaning
 from ui.window.monitor.timeline import PHASE_NAMES
-from ui.window.widgets import Choice, Frame, Label, LayoutPart, Progress, ShortLabel, column, row
+from ui.window.widgets import (
+    Choice,
+    Frame,
+    Label,
+    LayoutPart,
+    Progress,
+    ShortLabel,
+    column,
+    row,
+    tooltip,
+)
 
 GAP = 16
 
@@ -20,8 +31,15 @@ class Card(Frame):
     def __init__(self, title: str, asides: list[LayoutPart], *content: LayoutPart) -> None:
         self.title = ShortLabel(title, "strong")
         self.title.setMinimumHeight(28)
+        _explain(self.title, title)
         heading = row(self.title, None, *asides, gap=12)
         super().__init__("card", column(heading, *content, None, margins=(20, 12, 20, 14)))
+
+
+def _explain(widget: QWidget, term: str) -> None:
+    if words := meaning(term):
+        widget.setToolTip(tooltip(words))
+        widget.setAccessibleDescription(words)
 
 
 def side_by_side(*parts: tuple[QWidget, int], gap: int = GAP) -> QHBoxLayout:
@@ -40,6 +58,7 @@ class VerdictCard(Frame):
         self._share, self._bar = Label(kind="caption"), Progress("Share of the memory's bandwidth")
         reached = row(Label("Bandwidth reached", "small"), self._bar, self._share, gap=10)
         self._meter = Frame(layout=column(4, reached))
+        _explain(self._meter, "Bandwidth reached")
         heading = Label("What would help most", "caption")
         self._help = Frame("advice", column(heading, self._advice, None, gap=6, margins=14))
         finding = Frame(layout=column(self._limit, self._finding, self._meter, None, gap=6))
@@ -77,6 +96,7 @@ class Tiles(Frame):
             figure, note = ShortLabel(kind="title"), ShortLabel(kind="small")
             lines = column(ShortLabel(name, "small"), figure, note, gap=2, margins=(20, 14, 8, 14))
             self._tiles[name] = Frame("card", lines), figure, note
+            _explain(self._tiles[name][0], name)
             layout.addWidget(self._tiles[name][0], 1)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
@@ -121,7 +141,8 @@ class TimingCards(Frame):
         self._heat_map, self._table = HeatMap(pixels=12), StageTable()
         self._step, self._check = Label(kind="small"), Label(kind="small", wrap=True)
         self._stages = Card("Stages", [self._step], self._table)
-        layers = Card("Layers by stage", [self._phase], self._heat_map, self._check)
+        self._key = Key("Colours of the layers")
+        layers = Card("Layers by stage", [self._phase], self._heat_map, self._key, self._check)
         super().__init__(layout=side_by_side((layers, 4), (self._stages, 3)))
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
@@ -133,7 +154,9 @@ class TimingCards(Frame):
             return
         self._shown = timings
         self._table.show_timings(timings)
-        self._heat_map.show_timings(timings, row_height=22, fill=self._table.maximumHeight() - 56)
+        self._heat_map.show_timings(timings, row_height=22, fill=self._table.maximumHeight() - 86)
+        self._key.show_entries(self._heat_map.key())
+        self._key.setVisible(timings is not None)
         self._stages.setVisible(timings is not None)
         self._check.setVisible(bool(timings and timings.elapsed))
         if timings:
@@ -152,9 +175,9 @@ class ExpertsCard(Card):
         self._work = Work(timings={})
         self._shown: object = None
         self._cells, self._key = ExpertCells(), Key("Homes of the experts")
-        self._order = Choice("Order", {True: "Hottest first", False: "By number"}, "quiet")
+        self._order = Choice("Order", {True: "Most used first", False: "By number"}, "quiet")
         self._order.activated.connect(lambda: self._show_work(self._work))
-        super().__init__("Experts", [self._key, self._order], self._cells)
+        super().__init__("Experts", [self._order], self._cells, self._key)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         self._show_work(snapshot.work)

@@ -42,11 +42,13 @@ class Cells(QWidget):
         self.setFixedHeight(_EMPTY_HEIGHT)
 
     def describe(self, point: QPointF) -> str:
-        """The cell at this point in words, or nothing outside the cells."""
-        if not all(self._shape) or not (grid := self._grid()).contains(point):
+        """The cell or the row's label at this point in words, and elsewhere nothing."""
+        if not (all(self._shape) and 0 <= point.y() <= (grid := self._grid()).bottom()):
             return ""
         rows, columns = self._shape
         row = min(rows - 1, int(point.y() / grid.height() * rows))
+        if point.x() < grid.left():
+            return self._label_words(row)
         column = min(columns - 1, int((point.x() - grid.x()) / grid.width() * columns))
         return self._words(row, column)
 
@@ -105,6 +107,9 @@ class Cells(QWidget):
     def _colours(self) -> Floats:
         """[rows, columns, 3]"""
         raise NotImplementedError
+
+    def _label_words(self, row: int) -> str:
+        return ""
 
     def _words(self, row: int, column: int) -> str:
         raise NotImplementedError

@@ -65,10 +65,9 @@ class _DeviceCard(Card):
 
     def show_system(self, sample: Sample, usage: MemoryUse | None) -> None:
         self.title.setText("Processor, RAM and disks")
-        notes = "" if sample.gpus else explain_silence(sample)
         facts = describe_system(sample.system)
         facts.pop("RAM", None)
-        self._show(facts, "RAM", usage, notes)
+        self._show(facts, "RAM", usage, "")
 
     def _show(
         self, facts: dict[str, str], memory: str, usage: MemoryUse | None, notes: str

@@ -18,11 +18,12 @@ _HEIGHT = 216
 def homes_key(experts: ExpertMap) -> list[LegendEntry]:
     counts = np.bincount(experts.homes.ravel(), minlength=len(Home))
     best = Home(experts.homes.min())
-    return [
+    homes = [
         LegendEntry(f"{counts[home]:,} {_HOME_NAMES[home]}", colour=colours.of_home(home, best))
         for home in Home
         if counts[home]
     ]
+    return [*homes, LegendEntry("fainter: used less often", colour=homes[0].colour, shade=True)]
 
 
 class ExpertCells(Cells):
@@ -51,7 +52,7 @@ class ExpertCells(Cells):
         painter.drawText(side, right | Qt.AlignmentFlag.AlignTop, "layer 0")
         if layers > 1:
             painter.drawText(side, right | Qt.AlignmentFlag.AlignBottom, str(layers - 1))
-        ends = ("hottest", "coldest") if self._by_heat else ("expert 0", str(experts - 1))
+        ends = ("most used", "least used") if self._by_heat else ("expert 0", str(experts - 1))
         self._paint_ends(painter, grid, *ends)
 
     def _colours(self) -> Floats:

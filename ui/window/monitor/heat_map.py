@@ -8,6 +8,8 @@ from app.monitoring.verdict import WAITS
 from engine_ext import StepTimings
 from ui.window import figures
 from ui.window.monitor.cells import Cells, Floats, mix, rgb, strengths
+from ui.window.monitor.legends import LegendEntry
+from ui.window.monitor.terms import meaning
 
 
 class HeatMap(Cells):
@@ -24,6 +26,17 @@ class HeatMap(Cells):
             used = np.flatnonzero(layers.any(axis=1))
             self.stages, self.seconds = [timings.stages[n] for n in used], layers[used]
         self._reshape(self.seconds.shape, max(row_height, fill // max(1, len(self.stages))))
+
+    def key(self) -> list[LegendEntry]:
+        entries = [
+            LegendEntry("Quick", colour="accent", shade=True),
+            LegendEntry("Slow", colour="accent"),
+        ]
+        waits = any(stage in WAITS for stage in self.stages)
+        return [*entries, LegendEntry("Waiting", colour="amber")] if waits else entries
+
+    def _label_words(self, row: int) -> str:
+        return meaning(self.stages[row])
 
     def _labels_width(self) -> int:
         return max(map(self.fontMetrics().horizontalAdvance, self.stages)) + 8

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt
+from PySide6.QtGui import QHelpEvent, QPainter, QPainterPath, QPaintEvent
+from PySide6.QtWidgets import QToolTip, QWidget
 
 from app.monitoring.memory import OTHERS, MemoryUse
 from ui.window import figures, theme
 from ui.window.monitor import colours
 from ui.window.monitor.colours import paint
+from ui.window.monitor.terms import meaning
+from ui.window.widgets import tooltip
 
 _ROW, _DOT, _GAP = 22, 8, 16
 _BAR_HEIGHT = 10
@@ -98,6 +100,17 @@ class Facts(_Entries):
     """A line for each label, with its value at the right."""
 
     _top = 0
+
+    def describe(self, y: int) -> str:
+        """What the label at this height means."""
+        place = (y - self._top) // _ROW
+        return meaning(self.entries[place].label) if 0 <= place < len(self.entries) else ""
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (text := self.describe(event.pos().y())):
+            QToolTip.showText(event.globalPos(), tooltip(text), self)
+            return True
+        return super().event(event)
 
     def _fit(self) -> None:
         self.setFixedHeight(self._top + _ROW * len(self.entries))

@@ -12,6 +12,7 @@ from app.monitoring import exports
 from app.monitoring.activity import Activity
 from app.monitoring.snapshot import Snapshot
 from app.service.events import LoadedModel
+from monitor.words import driver_advice, explain_problems
 from ui.window.background import Task
 from ui.window.monitor import colours
 from ui.window.monitor.cards import Card, ExpertsCard, Tiles, TimingCards, VerdictCard
@@ -20,7 +21,19 @@ from ui.window.monitor.legends import Key, LegendEntry
 from ui.window.monitor.live import Live
 from ui.window.monitor.timeline import PHASE_NAMES, Timeline
 from ui.window.notices import Notices
-from ui.window.widgets import Button, Choice, Label, Page, ShortLabel, add_action, column, row
+from ui.window.widgets import (
+    Action,
+    Button,
+    Choice,
+    Frame,
+    Label,
+    Page,
+    ShortLabel,
+    add_action,
+    column,
+    row,
+    tooltip,
+)
 
 _SPANS = {60: "Last minute", 300: "Last 5 minutes", 900: "Last 15 minutes", 3600: "Last hour"}
 _EXPORTS = {
@@ -34,7 +47,7 @@ _SHADES = [
 
 
 class MonitorPage(Page):
-    def __init__(self, activity: Activity, notices: Notices) -> None:
+    def __init__(self, activity: Activity, notices: Notices, diagnose: Action) -> None:
         super().__init__(1160)
         self._activity, self._notices = activity, notices
         self._paused: Snapshot | None = None
@@ -45,9 +58,13 @@ class MonitorPage(Page):
         self._exporter = Button("Export", self._offer_exports, icon="export")
         self._timeline, self._key = Timeline(), Key("Colours of the timeline")
         self._cards = VerdictCard(), Tiles(), TimingCards(), ExpertsCard(), DeviceCards()
+        self._advice = Label(wrap=True)
+        advice = row(self._advice, Button("Open diagnostics", diagnose), margins=(16, 10, 10, 10))
+        self._driver = Frame("hint", advice)
         title = column(Label("Monitor", "title"), self._model, gap=4)
         self.add(
             row(title, None, self._span, self._pause, self._exporter),
+            self._driver,
             *self._cards[:2],
             Card("Timeline", [self._key], self._timeline),
             *self._cards[2:],
@@ -59,6 +76,9 @@ class MonitorPage(Page):
         seconds = self._span.currentData()
         snapshot = self._paused or self._activity.snapshot(seconds)
         self._model.setText(_describe(snapshot.model) if snapshot.model else "No model is loaded")
+        self._advice.setText(driver_advice(snapshot.sample))
+        self._advice.setToolTip(tooltip(explain_problems(snapshot.sample)))
+        self._driver.setVisible(bool(self._advice.text()))
         lines = [
             LegendEntry(
                 f"{_short(gpu.name)} (bus {gpu.pci_address[-7:-5]})", colour=colours.of_gpu(n)

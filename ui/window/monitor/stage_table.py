@@ -5,6 +5,8 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTab
 
 from engine_ext import StepTimings
 from ui.window import figures
+from ui.window.monitor.terms import meaning
+from ui.window.widgets import tooltip
 
 _COLUMNS = ("Stage", "Time", "Share")
 _ROW_HEIGHT, _SHARE_WIDTH = 26, 72
@@ -55,6 +57,7 @@ class StageTable(QTableWidget):
             texts = stage, figures.milliseconds(seconds), f"{seconds / total:.1%}"
             for place, text in enumerate(texts):
                 self._cell(number, place).setText(text)
+                self._cell(number, place).setToolTip(meaning(stage) and tooltip(meaning(stage)))
         self.setFixedHeight(header.sizeHint().height() + len(rows) * _ROW_HEIGHT + 2)
 
     def _cell(self, row: int, column: int) -> QTableWidgetItem:

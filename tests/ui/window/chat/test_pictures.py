@@ -6,6 +6,7 @@ from PySide6.QtGui import QGuiApplication, QImage
 
 from tests.support.seeing import drawn
 from ui.window.chat.pictures import Viewer
+from ui.window.widgets import Button
 
 
 @pytest.fixture
@@ -152,8 +153,14 @@ def test_a_model_that_cannot_see_says_so_and_offers_one_that_can(user, script, f
     user.find("Remove the picture")
     assert not user.named("Send")[0].isEnabled()
     monkeypatch.setattr(user.window.models, "fetch", (fetched := []).append)
-    user.click("Get SmolVLM, a small model that sees")
-    assert fetched == ["HuggingFaceTB/SmolVLM-256M-Instruct"]
+    (offer,) = (x for x in user.visible(Button) if "SmolVLM" in x.text() and "MiB)" in x.text())
+    offer.click()
+    assert [each.repository for each in fetched] == ["HuggingFaceTB/SmolVLM-256M-Instruct"]
+    user.click("Close the hint")
+    user.click("Remove the picture")
+    assert not user.sees("It reads only text.")
+    user.drop(files[1])
+    user.wait_to_see("It reads only text.")
 
 
 def test_a_reply_shows_the_encoding_that_it_waits_for_and_stops_it(user, script, files):
@@ -179,3 +186,30 @@ def test_a_picture_sent_while_a_text_only_model_loads_is_left_out_and_said_to_be
     user.wait(lambda: user.reads() == ["Look", "Fine."])
     assert user.sees("llama3 reads only text, so the picture was left out.")
     assert script.prompts[-1].messages[0]["content"].startswith("[The picture first")
+
+
+def test_an_edit_shows_the_pictures_and_files_and_sends_those_that_are_left(
+    user, script, files, tmp_path
+):
+    (tmp_path / "notes.txt").write_text("words")
+    user.drop(*files, tmp_path / "notes.txt")
+    user.find("Remove the file")
+    user.ask("Look")
+    user.press("Ctrl+Up")
+    user.click("Remove the picture", 0)
+    user.click("Remove the file")
+    user.type("Edit the message", "Again", enter=True)
+    user.wait(lambda: len(script.prompts) == 2)
+    assert shown_to_model(script) == [("second", 1024)]
+    assert script.prompts[-1].messages[0]["content"][-1]["text"] == "Again"
+
+
+def test_the_time_to_the_first_token_counts_the_wait_for_a_picture(user, script, files):
+    script.holds_encoding = True
+    user.drop(files[0])
+    user.send("Look")
+    user.wait_to_see("Looking at the picture")
+    user.qtbot.wait(300)
+    script.release.set()
+    user.wait_for_reply()
+    assert user.window.session.conversation.branch()[-1].statistics.first_token_seconds >= 0.3

@@ -80,14 +80,17 @@ def test_reasoning_is_folded_and_can_be_switched_off(start, script, library):
 
 
 def test_a_reply_goes_on_while_another_conversation_is_open(user, script):
-    script.replies = [["Half", HOLD, " and whole"]]
+    script.replies = [["Half", HOLD, " and whole"], [HOLD, "Fine."]]
     user.send("Slow")
+    user.wait(lambda: "Half" in user.reads())
     user.click("New chat")
     user.send("Meanwhile")
-    assert len(user.window.session.replies.writing()) == 2
+    listed, _ = user.row("Meanwhile")
+    assert [not listed.item(n).icon().isNull() for n in range(3)] == [False, True, True]
     script.release.set()
     user.wait_for_reply()
     assert user.reads() == ["Meanwhile", "Fine."]
+    assert listed.item(1).icon().isNull()
     user.open("Slow")
     assert user.reads() == ["Slow", "Half and whole"]
 
@@ -140,14 +143,15 @@ def test_dropped_files_show_their_cost_and_go_to_the_model(user, script, tmp_pat
     assert not user.sees("a.bin is not text")
 
 
-def test_a_messages_files_take_two_to_a_row(user, tmp_path):
+def test_a_messages_files_take_two_rows_and_little_of_a_small_window(user, tmp_path):
     files = [tmp_path / f"{number}.txt" for number in range(6)]
     for file in files:
         file.write_text("word")
     user.drop(*files)
     user.wait(lambda: len(user.named("Remove the file")) == 6)
     user.reads()
-    assert len({each.mapToGlobal(QPoint()).y() for each in user.named("Remove the file")}) == 3
+    assert len({each.mapToGlobal(QPoint()).y() for each in user.named("Remove the file")}) == 2
+    assert user.window.chat.composer.height() < 640 / 3
 
 
 def test_a_long_paste_becomes_an_attachment(user):

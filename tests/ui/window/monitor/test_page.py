@@ -1,5 +1,8 @@
 import json
 import math
+import re
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +10,7 @@ from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+import engine_ext
 from app.monitoring.memory import OTHERS, MemoryUse
 from app.service.events import Unloaded
 from engine_ext.events import ExpertMap, Home, StepTimings
@@ -18,6 +22,7 @@ from ui.window.monitor.heat_map import HeatMap
 from ui.window.monitor.lanes import thinned
 from ui.window.monitor.legends import fullness
 from ui.window.monitor.stage_table import StageTable
+from ui.window.monitor.terms import meaning
 
 TIMELINE = "Readings over time"
 
@@ -87,7 +92,7 @@ def test_a_memorys_plan_is_not_passed_off_as_its_measured_use():
 def test_without_a_gpu_it_shows_the_processor_and_says_why(watch):
     user = watch(Watched(model_on()))
     assert user.find(TIMELINE).readout() == ["Speed –", "CPU 10%"]
-    user.wait_to_see("No Intel or NVIDIA driver gives readings")
+    user.wait_to_see("No graphics card gives readings")
     assert user.sees("Send a message")
     assert not user.sees("Energy")
 
@@ -140,7 +145,8 @@ def test_the_expert_map_tells_homes_heat_and_the_hit_rate(watch):
     pc.activity.record(ExpertMap(homes, heat, 0.875))
     user = watch(pc)
     assert user.sees("88% hit rate")
-    assert user.find("Homes of the experts").accessibleDescription() == "24,000 in VRAM, 576 in RAM"
+    key = user.find("Homes of the experts").accessibleDescription()
+    assert key == "24,000 in VRAM, 576 in RAM, fainter: used less often"
     order, (cells,) = user.find("Order"), user.visible(ExpertCells)
     corner = cells._grid().topLeft() + QPointF(0.1, 0.1)
     assert cells.describe(corner) == "Layer 0, expert 505: in RAM, picked by 25.0% of recent tokens"
@@ -171,3 +177,32 @@ def test_thinning_keeps_gaps_the_ends_of_lines_and_the_mean():
     times, thin = thinned(np.arange(11.0), values, 100)
     assert times.tolist() == [0, 2.5, 5, 6, 7, 8.5, 10]
     assert thin == pytest.approx([9, 4, 6, math.nan, 4, 3, 8], nan_ok=True)
+
+
+def test_every_stage_of_every_architecture_is_explained(watch):
+    sources = (Path(engine_ext.__file__).parent / "models").rglob("*.py")
+    named = (x for x in sources if "encoders" not in x.parts)
+    stages = {y for x in named for y in re.findall(r'stage = "(.+?)"', x.read_text("utf-8"))}
+    assert "qkv" in stages
+    assert [each for each in stages if not meaning(each)] == []
+    user = watch(two_cards())
+    heat_map = user.visible(HeatMap)[0]
+    assert heat_map.describe(QPointF(2, 2)) == meaning("attention")
+    assert meaning("experts") in user.visible(StageTable)[0].item(0, 0).toolTip()
+    assert user.find("Colours of the layers").accessibleDescription() == "Quick, Slow"
+
+
+@pytest.mark.parametrize(
+    ("gpus", "words"),
+    [
+        ((), "install its driver"),
+        ((gpu(sources=("sysfs",)),), "Level Zero"),
+        ((gpu(sources=("NVML",)),), ""),
+    ],
+)
+def test_a_missing_driver_is_told_at_the_top_with_its_remedy(watch, gpus, words):
+    pc = Watched(None, *gpus)
+    pc._latest = replace(pc.latest(), problems={"Sysman": "is not installed (it was not found)"})
+    user = watch(pc)
+    assert bool(user.named("Open diagnostics")) == bool(words)
+    assert user.sees(words)
