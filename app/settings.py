@@ -61,6 +61,7 @@ class Settings:
     text_size: Annotated[int, Field(ge=_MIN_TEXT_SIZE, le=_MAX_TEXT_SIZE)] = 15
     engine: _EngineValues = field(default_factory=dict)  # the `EngineOptions` that were changed
     presets: dict[str, _Preset] = field(default_factory=dict)
+    system_prompt: str = ""  # that a new conversation begins with
     last_model: str = ""  # its name in the library
     # Without work, until the model is unloaded; 0 is never.
     idle_minutes: Annotated[int, Field(ge=0, le=_MAX_IDLE_MINUTES)] = 0

@@ -54,16 +54,15 @@ class Replies:
     One thread calls it, and calls `poll` many times a second for as long as it `is_busy`.
     """
 
-    def __init__(
-        self, store: ConversationStore, models: ModelManager[Any], notifier: Notifier
-    ) -> None:
-        self._store, self._models, self._notifier = store, models, notifier
+    def __init__(self, models: ModelManager[Any], notifier: Notifier) -> None:
+        self._models, self._notifier = models, notifier
         self._running: dict[str, _Running] = {}
         self._unsaved: list[StoredReply] = []
         self._retry_at = 0.0
         self._save_problem = ""
         self.changed = Hook[()]()  # one has begun, ended, or left old turns out
         self.streamed = Hook[Conversation]()
+        self.ended = Hook[Conversation]()
         self.remarked = Hook[Conversation, str]()
         self.overflowed = Hook[Conversation, Message, str]()  # a question cannot fit, and why
         models.leaving.connect(self.stop_all)
@@ -90,6 +89,7 @@ class Replies:
 
     def start(
         self,
+        store: ConversationStore,
         conversation: Conversation,
         message: Message,
         question: Message | None = None,
@@ -103,7 +103,7 @@ class Replies:
             return
         self._models.ensure_loaded()
         credit = _credit(message, model.name)
-        reply = StoredReply(self._store, conversation, replace(message, model=credit))
+        reply = StoredReply(store, conversation, replace(message, model=credit))
         reply.is_delayed = self._models.loading is not None or reply.new_pictures() > 0
         remarks: list[str] = []
 
@@ -212,6 +212,7 @@ class Replies:
         elif too_long and running.question:
             self.overflowed.emit(conversation, running.question, running.reply.message.error)
         self.changed.emit()
+        self.ended.emit(conversation)
 
     def _save(self, reply: StoredReply, events: list[ChatEvent]) -> bool:
         try:

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from app.chat import summary
 from app.chat.replies import Notifier, Replies
 from app.chat.stored_reply import StoredReply
 from app.conversations import edits
 from app.conversations.pictures import load_picture
-from app.conversations.store import ConversationStore
-from app.conversations.tree import AttachedPicture, Conversation, Draft, Message
+from app.conversations.store import ConversationStore, TemporaryStore
+from app.conversations.tree import AttachedPicture, Conversation, Draft, Message, Setup
 from app.errors import AppError
 from app.hooks import Hook
 from app.models.manager import ModelManager
@@ -37,9 +38,11 @@ class ChatSession:
     def __init__(
         self, store: ConversationStore, models: ModelManager[Any], notifier: Notifier
     ) -> None:
-        self.store, self._service, self._notifier = store, models.service, notifier
-        self.replies = Replies(store, models, notifier)
+        self._disk, self._service, self._notifier = store, models.service, notifier
+        self.replies = Replies(models, notifier)
         self.conversation = Conversation()
+        self.temporary: tuple[Conversation, TemporaryStore] | None = None  # open or not
+        self.default_prompt = ""  # the system prompt that a new conversation begins with
         self.closing = Hook[()]()  # the draft must be saved now: its conversation is changing
         self.opened = Hook[str]()  # with the id of a message to show, or an empty one for the end
         self.changed = Hook[()]()  # the shown branch, or which replies are running
@@ -49,6 +52,15 @@ class ChatSession:
         self.replies.changed.connect(self.changed.emit)
         self.replies.remarked.connect(self._remark)
         self.replies.overflowed.connect(self._take_back)
+
+    @property
+    def store(self) -> ConversationStore:
+        """The one that holds the open conversation."""
+        return self._store_of(self.conversation)
+
+    @property
+    def is_temporary(self) -> bool:
+        return self.store is not self._disk
 
     @property
     def reply(self) -> StoredReply | None:
@@ -65,14 +77,39 @@ class ChatSession:
     def open(self, conversation_id: str | None, message_id: str | None = None) -> None:
         """With no id, open the conversation that has not begun yet."""
         self.closing.emit()
-        conversation = self._get(conversation_id) if conversation_id else self.store.blank()
+        conversation = self._get(conversation_id) if conversation_id else self._blank(self._disk)
         shown = (each.id for each in conversation.branch())
         if message_id in conversation.messages and message_id not in shown:
-            edits.change(self.store, conversation, leaf=conversation.newest_leaf(message_id))
+            leaf = conversation.newest_leaf(message_id)
+            edits.change(self._store_of(conversation), conversation, leaf=leaf)
         if conversation.id != self.conversation.id:
             self._notifier.dismiss_about(self.conversation.id)
         self.conversation = conversation
         self.opened.emit(message_id or "")
+
+    def open_temporary(self) -> None:
+        """The conversation of which nothing is stored. It lasts until `end_temporary`."""
+        if self.temporary is None:
+            store = TemporaryStore()
+            self.temporary = self._blank(store), store
+        self.open(self.temporary[0].id)
+
+    def end_temporary(self) -> None:
+        if self.temporary:
+            self.replies.end_now(self.temporary[0].id)
+            if self.is_temporary:
+                self.open(None)
+            self.temporary = None
+            self.changed.emit()
+
+    def set_default_prompt(self, text: str) -> None:
+        """The conversation that has not begun follows, unless it has a prompt of its own."""
+        before, self.default_prompt = self.default_prompt, text
+        is_open = not (self.conversation.title or self.is_temporary)
+        blank = self.conversation if is_open else self._disk.blank()
+        if blank.setup.system_prompt == before:
+            edits.change(self._disk, blank, setup=replace(blank.setup, system_prompt=text))
+            self.changed.emit()
 
     def change(self, **values: Any) -> None:
         """Set fields of the open conversation."""
@@ -94,8 +131,15 @@ class ChatSession:
             edited = Message(
                 parent=message.parent, role="assistant", content=written.text, model=message.model
             )
+            edited.cut = message.cut  # so that an edited summary is still one
             edits.change(self.store, self.conversation, [edited], leaf=edited.id)
             self.changed.emit()
+
+    def summarise(self) -> None:
+        """Have the model sum the conversation up, and from then on see only that."""
+        if self.can_reply():
+            conversation, request = self.conversation, Draft(summary.REQUEST)
+            self.answer(edits.ask(self.store, conversation, conversation.leaf, request))
 
     def answer(self, question: Message) -> None:
         self._write(_reply_to(question.id))
@@ -127,7 +171,8 @@ class ChatSession:
             if message.parent is None or message.parent in conversation.messages:
                 title = before.title if conversation.title == title_left else conversation.title
                 shown = {"leaf": before.leaf, "title": title}
-                edits.change(self.store, conversation, removed.messages, (), removed.files, **shown)
+                store = self._store_of(conversation)
+                edits.change(store, conversation, removed.messages, (), removed.files, **shown)
                 self.changed.emit()
                 self.listed.emit()
 
@@ -136,7 +181,7 @@ class ChatSession:
 
     def update_conversation(self, conversation_id: str, **values: Any) -> None:
         try:
-            edits.change(self.store, self._get(conversation_id), **values)
+            edits.change(self._disk, self._get(conversation_id), **values)
         finally:
             self.listed.emit()  # also after a failure, since a list may show the new title
 
@@ -145,8 +190,8 @@ class ChatSession:
         conversation = self._get(conversation_id)
         if conversation is self.conversation:
             self.open(None)
-        files = self.store.picture_files(conversation_id)
-        self.store.delete(conversation_id)
+        files = self._disk.picture_files(conversation_id)
+        self._disk.delete(conversation_id)
         self._service.forget(conversation_id)
         self.replies.drop(conversation_id)
         self.listed.emit()
@@ -155,7 +200,7 @@ class ChatSession:
     def forget(self, conversation_id: str) -> None:
         """Drop what is in memory of a conversation that anyone has deleted, or deleted from."""
         try:
-            if not self.store.holds(conversation_id):
+            if not self._disk.holds(conversation_id):
                 self.replies.end_now(conversation_id)
                 self.replies.drop(conversation_id)
                 if conversation_id == self.conversation.id:
@@ -166,14 +211,14 @@ class ChatSession:
 
     def insert(self, conversation: Conversation, files: dict[str, bytes]) -> None:
         """Store a whole conversation with the `files` of its pictures, and open it."""
-        self.store.insert(conversation, files)
+        self._disk.insert(conversation, files)
         self.listed.emit()
         self.open(conversation.id)
 
     def has_unsaved(self) -> bool:
         """Whether closing now would lose anything."""
         self.closing.emit()
-        in_memory = self.store.problem and self.store.summaries(1)
+        in_memory = self._disk.problem and self._disk.summaries(1)
         return not self.replies.save_unsaved() or bool(in_memory)
 
     def close(self) -> None:
@@ -190,14 +235,25 @@ class ChatSession:
     def _get(self, conversation_id: str) -> Conversation:
         if conversation_id == self.conversation.id:
             return self.conversation
-        return self.replies.held(conversation_id) or self.store.load(conversation_id)
+        if self.temporary and conversation_id == self.temporary[0].id:
+            return self.temporary[0]
+        return self.replies.held(conversation_id) or self._disk.load(conversation_id)
+
+    def _store_of(self, conversation: Conversation) -> ConversationStore:
+        temporary = self.temporary
+        return temporary[1] if temporary and conversation is temporary[0] else self._disk
+
+    def _blank(self, store: ConversationStore) -> Conversation:
+        if not store.holds((blank := store.blank()).id):
+            blank.setup = Setup(system_prompt=self.default_prompt)
+        return blank
 
     def _write(
         self, message: Message, question: Message | None = None, encodings: list[Job] | None = None
     ) -> None:
         self._notifier.dismiss_about((self.conversation.id, _TAKEN_BACK))
         try:
-            self.replies.start(self.conversation, message, question, encodings or ())
+            self.replies.start(self.store, self.conversation, message, question, encodings or ())
         finally:
             if self.reply is None:  # the question is there all the same
                 self.changed.emit()
@@ -210,7 +266,7 @@ class ChatSession:
     def _take_back(self, conversation: Conversation, question: Message, reason: str) -> None:
         self.closing.emit()
         try:
-            edits.take_back(self.store, conversation, question)
+            edits.take_back(self._store_of(conversation), conversation, question)
         except AppError as error:
             self._notifier.problem(str(error))
             return

@@ -2,13 +2,14 @@
 
 import functools
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import fields, replace
 from typing import Any
 
+from app.chat import summary
 from app.conversations import edits
 from app.conversations.pictures import load_picture
-from app.conversations.store import ConversationStore
+from app.conversations.store import ConversationStore, TemporaryStore
 from app.conversations.tree import Conversation, Message, Statistics
 from app.service.events import Cancelled, ChatEvent, Failed
 from engine_ext import Cut, Finished, ReplyRequest, ReplyText
@@ -27,7 +28,7 @@ class StoredReply:
         self._store = store
         self.conversation = conversation
         self.message = replace(message, state="streaming", error="")
-        self._continues = bool(message.content)
+        self._continues = bool(message.content or message.reasoning)
         self._began = self._saved = time.monotonic()
         self._unsaved = False
         self._waited: float | None = None  # until the first token
@@ -35,7 +36,7 @@ class StoredReply:
         edits.change(store, conversation, [self.message], leaf=message.id, updated=time.time())
         path = conversation.path_to(message.id)
         self._asked = path if self._continues else path[:-1]
-        self.earlier_cut = last_cut(self._asked)
+        self.earlier_cut = summary.last_cut(self._asked)
 
     def has_pictures(self) -> bool:
         return any(each.pictures for each in self._asked)
@@ -50,7 +51,8 @@ class StoredReply:
         messages = [self._for_model(each, sees) for each in self._asked]
         if setup.system_prompt.strip():
             messages.insert(0, {"role": "system", "content": setup.system_prompt})
-        variables: dict[str, object] = {"enable_thinking": setup.thinking}
+        is_mid_thought = self._continues and not self.message.content
+        variables: dict[str, object] = {"enable_thinking": setup.thinking or is_mid_thought}
         if setup.effort:
             variables["reasoning_effort"] = setup.effort
         return ReplyRequest(
@@ -58,7 +60,8 @@ class StoredReply:
             setup.sampling,
             self._continues,
             variables,
-            conversation=self.conversation.id,
+            # With no owner, nothing of it reaches the disk.
+            conversation=None if isinstance(self._store, TemporaryStore) else self.conversation.id,
             cut=self.earlier_cut,
         )
 
@@ -105,15 +108,14 @@ class StoredReply:
             if self.is_delayed and self._waited:
                 event = replace(event, first_token_seconds=self._waited)
             message.statistics = _statistics(event, message.statistics)
+            if event.reason == "stop" and message.content and message.cut:
+                before = self.conversation.path_to(message.parent)
+                if before and summary.asks_for_summary(before[-1]):
+                    message.cut = Cut(len(before) - 1, message.cut.context)
         elif isinstance(event, Failed):
             message.state, message.error = "failed", event.message
         elif isinstance(event, Cancelled):
             message.state = "cancelled"
-
-
-def last_cut(branch: Sequence[Message]) -> Cut:
-    """What the latest reply that got as far as choosing has left out."""
-    return next((each.cut for each in reversed(branch) if each.cut), Cut())
 
 
 def _statistics(event: Finished, earlier: Statistics | None) -> Statistics:

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from app.conversations.store import ConversationStore
 from app.conversations.tree import UNTITLED, Conversation, Draft, Message, clean_title, new_id
 from app.errors import AppError
 from app.files import write_whole
@@ -42,11 +43,25 @@ def export(conversation: Conversation, pictures: Mapping[str, bytes], path: Path
         ) from error
 
 
+def export_all(store: ConversationStore, folder: Path) -> int:
+    """Write each conversation to `ID.json`, and return how many there were. Slow."""
+    count = 0
+    for summary in store.summaries():
+        if found := store.whole(summary.id):  # the window may have deleted it since
+            export(*found, folder / f"{summary.id}.json")
+            count += 1
+    return count
+
+
+def require_size(path: Path, size: int) -> None:
+    if size > _MAX_MIB << 20:
+        raise AppError(f"{path.name} is over {_MAX_MIB} MiB: choose a smaller export.")
+
+
 def read_export(path: Path) -> tuple[Conversation, dict[str, bytes]]:
     """An exported conversation, under a new id so that it replaces nothing, and its pictures."""
     try:
-        if path.stat().st_size > _MAX_MIB << 20:
-            raise AppError(f"{path.name} is over {_MAX_MIB} MiB: choose a smaller export.")
+        require_size(path, path.stat().st_size)
         document = read_document(path.read_bytes())
         if document.get("format") != _FORMAT:
             raise ValueError("it is of another format")

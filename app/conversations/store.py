@@ -1,24 +1,21 @@
 """Saving, listing and searching conversations."""
 
-import re
 import sqlite3
 import threading
 import time
+import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from app.conversations import backups, database, recovery, rows, tombstones
+from app.conversations import backups, database, recovery, rows, search, tombstones
 from app.conversations.errors import DamagedStoreError, StoreError, plain_errors
 from app.conversations.tombstones import Tombstone
 from app.conversations.tree import Conversation, Message
 
 _SUMMARY = "SELECT id, title, updated, pinned FROM conversations"
-_TRIGRAM = 3
-_SEARCH_WORDS = 8
-_SEARCH_RESULTS = 100
 
 
 @dataclass(frozen=True)
@@ -30,6 +27,7 @@ class Summary:
     updated: float
     pinned: bool
     match: str | None = None
+    snippet: str = ""
 
 
 class ConversationStore:
@@ -177,37 +175,17 @@ class ConversationStore:
 
     def search(self, query: str) -> list[Summary]:
         """The latest conversations with every word of `query` in their title or in one message."""
-        words = query.replace("\0", " ").split()[:_SEARCH_WORDS]
-        if not words:
+        if not (words := search.words_of(query)):
             return []
-        matches = self._matching_messages(words)
+        matches = search.find(self._transaction, words)
         folded = [word.casefold() for word in words]
         found = []
         for row in self._query(f"{_SUMMARY} WHERE title != '' ORDER BY updated DESC"):
-            title = row["title"].casefold()
-            if row["id"] in matches or all(word in title for word in folded):
-                found.append(_summary(row, matches.get(row["id"])))
-        return found[:_SEARCH_RESULTS]
-
-    def _matching_messages(self, words: list[str]) -> dict[str, str]:
-        source, order, conditions, values = "messages", "number", [], []
-        if indexed := [word for word in words if len(word) >= _TRIGRAM]:
-            source, order = "search JOIN messages ON number = search.rowid", "search.rowid"
-            conditions.append("search MATCH ?")
-            values.append(" ".join('"' + word.replace('"', '""') + '"' for word in indexed))
-        for word in words:
-            if len(word) < _TRIGRAM:  # too short for the index, yet a whole word in Chinese
-                test, patterns = _scan_for(word)
-                conditions.append(f"({' OR '.join([test] * len(patterns))})")
-                values += patterns
-        select = f"SELECT conversation, id FROM {source} WHERE {' AND '.join(conditions)}"
-        matches: dict[str, str] = {}
-        with self._transaction() as connection:
-            cursor = connection.execute(f"{select} ORDER BY {order} DESC", values)
-            while len(matches) < _SEARCH_RESULTS and (row := cursor.fetchone()):
-                matches.setdefault(row["conversation"], row["id"])
-            cursor.close()
-        return matches
+            if match := matches.get(row["id"]):
+                found.append(replace(_summary(row), match=match.message, snippet=match.snippet))
+            elif all(word in row["title"].casefold() for word in folded):
+                found.append(_summary(row))
+        return found[: search.MAX_RESULTS]
 
     def _open(self) -> None:
         try:
@@ -242,6 +220,18 @@ class ConversationStore:
             yield connection
 
 
+class TemporaryStore(ConversationStore):
+    """Holds its conversations in memory alone, for as long as anything refers to it."""
+
+    def __init__(self) -> None:
+        super().__init__(Path())
+
+    def _open(self) -> None:
+        self._connection = database.connect(None)
+        self._connection.execute("PRAGMA temp_store = MEMORY")
+        weakref.finalize(self, self._connection.close)
+
+
 def _write(
     connection: sqlite3.Connection,
     conversation: Conversation,
@@ -253,13 +243,5 @@ def _write(
     rows.write_pictures(connection, conversation.id, files)
 
 
-def _scan_for(word: str) -> tuple[str, set[str]]:
-    """A test of a message, and the values to try it with."""
-    if word.isascii():
-        return "messages.content LIKE ? ESCAPE '!'", {"%" + re.sub("([%_!])", r"!\1", word) + "%"}
-    # In other scripts LIKE knows no cases, and is slower.
-    return "instr(messages.content, ?)", {word, word.lower(), word.upper(), word.capitalize()}
-
-
-def _summary(row: sqlite3.Row, match: str | None = None) -> Summary:
-    return Summary(row["id"], row["title"], row["updated"], bool(row["pinned"]), match)
+def _summary(row: sqlite3.Row) -> Summary:
+    return Summary(row["id"], row["title"], row["updated"], bool(row["pinned"]))

@@ -17,7 +17,8 @@ class OutputParser:
     """Stop strings count in the answer alone, so that they cut neither a thought nor a call."""
 
     def __init__(self, request: ReplyRequest, prepared: Prepared, stop: Sequence[str]) -> None:
-        self._splitter = None if request.raw else ReasoningSplitter(prepared.prompt.opens_reasoning)
+        splitter = ReasoningSplitter(prepared.prompt.opens_reasoning, request.continue_last)
+        self._splitter = None if request.raw else splitter
         self._calls = CallParser(prepared.tool_format, request.tools) if request.tools else None
         self._thought = ThoughtCalls(prepared.tool_format, request.tools) if request.tools else None
         self._stop = StopStrings(stop)

@@ -14,10 +14,13 @@ class ReasoningSplitter:
     The tags and the line breaks around them are dropped, because templates put them back.
     """
 
-    def __init__(self, opened: bool) -> None:
-        """`opened`: the prompt ends inside the block, so the reply shows only the closing tag."""
+    def __init__(self, opened: bool, resumed: bool = False) -> None:
+        """`opened`: the prompt ends inside the block, so the reply shows only the closing tag.
+
+        `resumed`: the block has some text already, so a line break at the start belongs to it.
+        """
         self._part: Literal["start", "reasoning", "answer"] = "reasoning" if opened else "start"
-        self._after_tag = opened
+        self._after_tag = opened and not resumed
         self._held = ""
 
     @property

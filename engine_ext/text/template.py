@@ -84,7 +84,13 @@ class ChatTemplate:
 
         `variables` go to the template: `tools`, `enable_thinking` and so on.
         """
-        text, mask = self._render(messages, continue_last, variables)
+        if continue_last and (thought := _unfinished_thought(messages)):
+            # Templates close the reasoning of any message, so it goes after a new reply's start.
+            text, mask = self._render(messages[:-1], False, variables, thought)
+            opening = "" if self._ends_in_reasoning(text) else f"{OPEN_TAG}\n"
+            text += opening + mask.hide(thought, self._assistant_rule)
+        else:
+            text, mask = self._render(messages, continue_last, variables)
         tokens = self._with_one_bos(self._tokenizer.encode(text, unmask=mask.reveal))
         return Prompt(tokens, self._ends_in_reasoning(text))
 
@@ -130,14 +136,18 @@ class ChatTemplate:
         return self._tokenizer.end_ids
 
     def _render(
-        self, messages: Sequence[Mapping[str, Any]], continue_last: bool, variables: dict[str, Any]
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        continue_last: bool,
+        variables: dict[str, Any],
+        later_text: str = "",  # which the mask must be able to hide too
     ) -> tuple[str, Mask]:
         if not messages:
             raise EngineError("The conversation is empty: send a message first.")
         source = self._source if variables.get("tools") is None else self._tool_source
         try:
             data = json.dumps([messages, variables], ensure_ascii=False, default=dict)
-            mask = Mask(data + source)
+            mask = Mask(data + source + later_text)
             conversation, variables = json.loads(data)
             conversation = [self._prepare(message, mask) for message in conversation]
             variables = mask.hide(variables, self._rule)
@@ -193,6 +203,14 @@ class ChatTemplate:
         return bool(tag) and not any(
             each in rest for each in (CLOSE_TAG, *self._tokenizer.control_tokens)
         )
+
+
+def _unfinished_thought(messages: Sequence[Mapping[str, Any]]) -> str:
+    """The reasoning of a last message that has nothing else yet."""
+    match messages:
+        case [_, *_, {"role": "assistant", "content": "", "reasoning_content": str() as thought}]:
+            return "" if messages[-1].get("tool_calls") else thought
+    return ""
 
 
 def _mark_end(message: dict[str, Any]) -> str:

@@ -17,7 +17,7 @@ KEYS = [
 ]
 REPLIES = ["Fine.", ["Half", HOLD, " more"], "- a\n\n```py\nb\n```\n" + "line\n\n" * 30, ""]
 TOO_SLOW = ("Run diagnostics", "Restore")
-GIVING_UP_TEXT = ("Delete", "Cancel", "Esc", "Ctrl+Z", "Leave", "End the temporary")
+GIVING_UP_TEXT = ("Delete", "Cancel", "Esc", "Ctrl+Z", "End the temporary")
 
 
 class RandomUser:
@@ -133,9 +133,9 @@ class RandomUser:
 
     def check_text(self):
         session = self.window.session
-        stores = {self.window.store, session.store}
-        chats = [x.load(each.id) for x in stores for each in x.summaries()]
-        chats += [each.blank() for each in stores]
+        store = self.window.store
+        chats = [*(store.load(each.id) for each in store.summaries()), store.blank()]
+        chats += filter(None, [session.temporary])
         texts = [x.content for chat in chats for x in chat.messages.values()]
         drafts = [each.draft for each in chats if each.id != session.conversation.id]
         texts += [each.text for each in (*session.open_edits.values(), *drafts)]

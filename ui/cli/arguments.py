@@ -115,8 +115,8 @@ def _declare_chats(parser: ArgumentParser) -> None:
         metavar="PATH",
         help="The file, which gets Markdown if it ends in .md and else JSON, or the folder.",
     )
-    imported = action("import", "Add an exported conversation, and print its new id.")
-    imported.add_argument("file", metavar="FILE", type=Path)
+    imported = action("import", "Add those of Arclight, ChatGPT, LM Studio or Jan, and print ids.")
+    imported.add_argument("file", metavar="FILE", type=Path, help="Or a folder of them.")
     delete = action("delete", "Delete conversations for good, from the backups too.")
     delete.add_argument("ids", metavar="ID", nargs="+", type=_text)
 

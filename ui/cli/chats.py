@@ -35,22 +35,23 @@ def _export(arguments: Namespace) -> None:
     with _opened() as store:
         if arguments.all:
             arguments.out.mkdir(parents=True, exist_ok=True)
-            files = {each.id: arguments.out / f"{each.id}.json" for each in store.summaries()}
-        else:
-            _require_known(store, [arguments.id])
-            files = {arguments.id: arguments.out}
-        for conversation_id, path in files.items():
-            if found := store.whole(conversation_id):  # the window may have deleted it since
-                exchange.export(*found, path)
-    if arguments.all:
-        streams.note(f"Exported {_counted(len(files))} to {arguments.out}.")
+            count = exchange.export_all(store, arguments.out)
+            streams.note(f"Exported {_counted(count)} to {arguments.out}.")
+            return
+        _require_known(store, [arguments.id])
+        if found := store.whole(arguments.id):
+            exchange.export(*found, arguments.out)
 
 
 def _import(arguments: Namespace) -> None:
-    conversation, files = exchange.read_export(arguments.file)
+    from app.conversations.importing import import_path
+
     with _opened() as store:
-        store.insert(conversation, files)
-    print(conversation.id)
+        done = import_path(store, arguments.file)
+    for conversation_id in done.ids:
+        print(conversation_id)
+    if done.known or done.problems:
+        streams.note(done.summary())
 
 
 def _delete(arguments: Namespace) -> None:

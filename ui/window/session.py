@@ -1,18 +1,29 @@
 """The window's side of `ChatSession`: its timer, its signals, and its failures as notices."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from app.chat import summary
 from app.chat.session import ChatSession, Deletion
 from app.chat.stored_reply import StoredReply
 from app.conversations import exchange
 from app.conversations.store import ConversationStore
 from app.conversations.tree import Conversation, Draft, Message
 from app.models.manager import ModelManager
+from engine_ext import Cut
 from ui.window.background import POLL_MILLISECONDS, Task
 from ui.window.notices import Notices
+
+if TYPE_CHECKING:
+    from app.conversations.importing import Imported
+
+_CROWDED = (
+    "The context is nearly full, and the oldest messages will soon be left out. The model can "
+    "summarise them now, and go on from that."
+)
+_IMPORTING = "Importing…"
 
 
 class Session(QObject):
@@ -24,15 +35,23 @@ class Session(QObject):
     sent = Signal()
     returned = Signal()
     listed = Signal()
+    deleted = Signal()  # and for a moment that can be undone
     streamed = Signal()  # the reply in the open conversation has grown
 
     def __init__(
-        self, parent: QObject, store: ConversationStore, models: ModelManager[Any], notices: Notices
+        self,
+        parent: QObject,
+        store: ConversationStore,
+        models: ModelManager[Any],
+        notices: Notices,
+        default_prompt: str,
     ) -> None:
         super().__init__(parent)
-        self.store, self._notices = store, notices
+        self.disk, self._notices = store, notices
         chat = self._chat = ChatSession(store, models, notices)
+        chat.default_prompt = default_prompt
         self.replies = chat.replies
+        self._offered: set[tuple[str, Cut]] = set()  # where a summary has been offered
         self.open_edits: dict[str, Draft] = {}  # by message, so that they outlast its view
         self._timer = QTimer(self, interval=POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
@@ -43,6 +62,8 @@ class Session(QObject):
         chat.returned.connect(self.returned.emit)
         chat.listed.connect(self.listed.emit)
         chat.replies.changed.connect(self._keep_polling)
+        chat.replies.ended.connect(self._offer_summary)
+        chat.changed.connect(self._withdraw_summary)
         chat.replies.streamed.connect(self._stream)
 
         self.can_reply, self.picture_source = chat.can_reply, chat.picture_source
@@ -53,11 +74,24 @@ class Session(QObject):
         self.answer, self.go_on = reported(chat.answer), reported(chat.go_on)
         self.regenerate, self.show_version = reported(chat.regenerate), reported(chat.show_version)
         self.update_conversation = reported(chat.update_conversation)
+        self.open_temporary = reported(chat.open_temporary)
+        self.end_temporary = reported(chat.end_temporary)
+        self.set_default_prompt = reported(chat.set_default_prompt)
         self.forget = reported(chat.forget)
 
     @property
     def conversation(self) -> Conversation:
         return self._chat.conversation
+
+    @property
+    def store(self) -> ConversationStore:
+        """The one that holds the open conversation."""
+        return self._chat.store
+
+    @property
+    def temporary(self) -> Conversation | None:
+        """The temporary conversation, if there is one. It need not be open."""
+        return self._chat.temporary[0] if self._chat.temporary else None
 
     @property
     def reply(self) -> StoredReply | None:
@@ -77,30 +111,69 @@ class Session(QObject):
 
     def export(self, conversation_id: str, path: Path) -> None:
         def work() -> None:
-            files = self.store.picture_files(conversation_id)
-            exchange.export(self.store.load(conversation_id), files, path)
+            files = self.disk.picture_files(conversation_id)
+            exchange.export(self.disk.load(conversation_id), files, path)
 
         done = f"Saved {path.name}."
         Task(self, work, lambda _: self._notices.remark(done), self._notices.problem)
 
+    def export_all(self, folder: Path) -> None:
+        def done(count: int) -> None:
+            self._notices.remark(f"Saved {count:,} conversation{'s' * (count != 1)} in {folder}.")
+
+        Task(self, lambda: exchange.export_all(self.disk, folder), done, self._notices.problem)
+
     def import_from(self, path: Path) -> None:
-        insert = self._notices.reported(self._chat.insert)
-        Task(self, lambda: exchange.read_export(path), lambda x: insert(*x), self._notices.problem)
+        """A file or a folder. A conversation that comes alone is opened."""
+
+        def work() -> "Imported":
+            from app.conversations.importing import import_path
+
+            return import_path(self.disk, path)
+
+        def end(problem: str) -> None:
+            self._notices.dismiss(_IMPORTING)
+            self._notices.problem(problem)
+            self.listed.emit()
+
+        def done(imported: "Imported") -> None:
+            end(imported.summary() if imported.problems else "")
+            if len(imported.ids) == 1 and not imported.known:
+                self.open(imported.ids[0])
+            elif not imported.problems:
+                self._notices.remark(imported.summary())
+
+        self._notices.advice(_IMPORTING)
+        Task(self, work, done, end)
 
     def restore(self, backup: Path | None) -> None:
         """Go back to a backup, or with None start afresh."""
 
         def reopen(problem: str | None) -> None:
-            self._notices.problem(problem or str(self.store.problem or ""))
+            self._notices.problem(problem or str(self.disk.problem or ""))
             self.open(None)
             self.listed.emit()
 
         self._chat.let_go()
-        Task(self, lambda: self.store.restore(backup), reopen, reopen)
+        Task(self, lambda: self.disk.restore(backup), reopen, reopen)
 
     def _offer_undo(self, deletion: Deletion) -> None:
         undo = "Undo", self._notices.reported(deletion.undo)
         self._notices.remark(f"Deleted {deletion.what}.", undo)
+        self.deleted.emit()
+
+    def _offer_summary(self, conversation: Conversation) -> None:
+        branch = conversation.branch()
+        place = conversation.id, summary.last_cut(branch)
+        is_new = conversation is self.conversation and place not in self._offered
+        if is_new and summary.is_worth_offering(branch):
+            self._offered.add(place)
+            offer = "Summarise", self._notices.reported(self._chat.summarise)
+            self._notices.advice(_CROWDED, offer, about=[conversation.id])
+
+    def _withdraw_summary(self) -> None:
+        if self.reply:
+            self._notices.dismiss(_CROWDED)
 
     def _keep_polling(self) -> None:
         if not self._timer.isActive():

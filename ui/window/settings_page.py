@@ -6,8 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices, QShowEvent
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtGui import QDesktopServices, QHideEvent, QShowEvent
+from PySide6.QtWidgets import QFileDialog, QPlainTextEdit
 
 from app import paths
 from app.conversations import backups
@@ -17,9 +17,10 @@ from ui.window.background import Task
 from ui.window.models import Models
 from ui.window.options import option_fields, setting_row, settings_card
 from ui.window.session import Session
-from ui.window.widgets import Button, Choice, Frame, Label, Page, column, row
+from ui.window.widgets import Button, Choice, Frame, Label, Page, column, row, single_shot
 
 _AUTOMATIC = {"auto": "Automatic"}
+_TYPING_MILLISECONDS = 600
 _EVERYDAY = ("context",)
 _NOT_HERE = ("mmproj", "mtp", "image_tokens")  # one model's own files, and the composer's detail
 
@@ -53,7 +54,7 @@ class SettingsPage(Page):
         self.add(
             Label("Settings", "title"),
             Label("Chats", "heading"),
-            settings_card(*(self._engine[name] for name in _EVERYDAY)),
+            settings_card(*(self._engine[name] for name in _EVERYDAY), self._prompt_row()),
             8,
             Label("Appearance", "heading"),
             settings_card(*self._appearance.values()),
@@ -91,13 +92,35 @@ class SettingsPage(Page):
         values = asdict(self._settings.values)
         for name, field in self._appearance.items():
             field.show_value(values[name])
-        found = backups.listed(self._session.store.path)
+        found = backups.listed(self._session.disk.path)
         self._backups.offer({str(each): _date(each) for each in found} or {"": "None yet"})
         self._restore.setEnabled(bool(found))
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
         super().showEvent(event)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._save_prompt()
+        super().hideEvent(event)
+
+    def _prompt_row(self) -> Frame:
+        self._prompt = QPlainTextEdit(self._settings.values.system_prompt, tabChangesFocus=True)
+        self._prompt.setProperty("kind", "field")
+        self._prompt.setAccessibleName("Default system prompt")
+        self._prompt.setPlaceholderText("How the model should behave")
+        self._prompt.setFixedHeight(76)
+        pause = single_shot(self, _TYPING_MILLISECONDS, self._save_prompt)
+        self._prompt.textChanged.connect(pause.start)
+        about = Label("Each new chat begins with it. Chat settings can change it there.", "small")
+        heading = setting_row("Default system prompt", about)
+        return Frame(layout=column(heading, self._prompt, 14, gap=0))
+
+    def _save_prompt(self) -> None:
+        if (text := self._prompt.toPlainText()) != self._settings.values.system_prompt:
+            with self._models.notices.reporting():
+                self._settings.change(system_prompt=text)
+            self._session.set_default_prompt(text)
 
     def _toggle_advanced(self) -> None:
         shown = self._advanced.isHidden()
@@ -120,9 +143,15 @@ class SettingsPage(Page):
                 Button("Open", lambda: QDesktopServices.openUrl(folder)),
             ),
             setting_row(
-                "Import a conversation",
-                Label("From a JSON file that Arclight has exported.", "small", wrap=True),
-                Button("Import", self._import),
+                "Import conversations",
+                Label("From Arclight, ChatGPT, LM Studio or Jan.", "small", wrap=True),
+                Button("Import a file", self._import),
+                Button("Import a folder", self._import_folder),
+            ),
+            setting_row(
+                "Export all conversations",
+                Label("To a folder, each as a JSON file with its pictures.", "small", wrap=True),
+                Button("Export all", self._export_all),
             ),
             setting_row(
                 "Backups",
@@ -133,9 +162,18 @@ class SettingsPage(Page):
         )
 
     def _import(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(self, "Import a conversation", "", "JSON (*.json)")
+        kinds = "Conversations (*.json *.jsonl *.zip)"
+        name, _ = QFileDialog.getOpenFileName(self, "Import conversations", "", kinds)
         if name:
             self._session.import_from(Path(name))
+
+    def _import_folder(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, "Import the conversations in a folder"):
+            self._session.import_from(Path(name))
+
+    def _export_all(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, "Export all conversations"):
+            self._session.export_all(Path(name))
 
     def _follow_options(self) -> None:
         values = self._models.option_values()

@@ -75,7 +75,9 @@ class MainWindow(QMainWindow):
         self.notices = Notices(self)
         self.models = Models(self, self._service, self.settings, overrides, self.notices)
         self.serving = Serving(self, self.models.manager, self.settings, self.notices)
-        self.session = Session(self, self.store, self.models.manager, self.notices)
+        self.session = Session(
+            self, self.store, self.models.manager, self.notices, self.settings.values.system_prompt
+        )
         self.sidebar = Sidebar(self.session, self.store, self.notices)
         self.chat = ChatPage(self.session, self.models, self._service, self.settings, self.notices)
         self._strip = Frame("strip")  # a stand-in, until the graphs are loaded
@@ -125,6 +127,8 @@ class MainWindow(QMainWindow):
         """For the keys that no control has wanted."""
         if event.key() == Qt.Key.Key_Escape and self.chat.isVisible():
             self.chat.escape()
+        elif event.matches(QKeySequence.StandardKey.Undo):
+            self.notices.press("Undo")
         else:
             super().keyPressEvent(event)
 
@@ -176,6 +180,7 @@ class MainWindow(QMainWindow):
 
     def _connect(self) -> None:
         self.sidebar.page_chosen.connect(self.show_page)
+        self.sidebar.match_opened.connect(self.chat.find_bar.mark)
         self.sidebar.folded.connect(self._sidebar_folded)
         self.chat.header.models_wanted.connect(lambda: self.show_page("Models"))
         self.chat.header.strip_toggled.connect(self._toggle_strip)
@@ -184,7 +189,9 @@ class MainWindow(QMainWindow):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_appearance)
         shortcuts: dict[str, Action] = {
             "Ctrl+N": lambda: self.session.open(None),
-            "Ctrl+F; Ctrl+K": self.sidebar.begin_search,
+            "Ctrl+Shift+N": self.session.open_temporary,
+            "Ctrl+K": self.sidebar.begin_search,
+            "Ctrl+F": self._find,
             "Ctrl+1; Ctrl+L": lambda: self.show_page("Chat"),
             "Ctrl+2": lambda: self.show_page("Models"),
             "Ctrl+3": lambda: self.show_page("Monitor"),
@@ -201,6 +208,13 @@ class MainWindow(QMainWindow):
             shortcut = QShortcut(self)
             shortcut.setKeys(QKeySequence.listFromString(keys))
             shortcut.activated.connect(action)
+
+    def _find(self) -> None:
+        """In the conversation that is shown, or else among all."""
+        if self.chat.transcript.isVisible():
+            self.chat.find_bar.begin()
+        else:
+            self.sidebar.begin_search()
 
     def _monitor_page(self) -> QWidget:
         from ui.window.monitor.page import MonitorPage
@@ -258,7 +272,8 @@ class MainWindow(QMainWindow):
 
     def _conversation_opened(self) -> None:
         self.show_page("Chat")
-        self._remember(last_conversation=self.session.conversation.id)
+        if self.session.conversation is not self.session.temporary:
+            self._remember(last_conversation=self.session.conversation.id)
 
     def _take(self, data: QMimeData) -> None:
         if files := local_files(data):

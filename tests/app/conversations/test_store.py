@@ -12,7 +12,7 @@ import app
 from app.conversations import backups, database, edits, schema
 from app.conversations.errors import DamagedStoreError, StoreError
 from app.conversations.store import ConversationStore
-from app.conversations.tree import Conversation, Draft
+from app.conversations.tree import Attachment, Conversation, Draft, Message
 
 
 def titles(summaries):
@@ -60,6 +60,27 @@ def test_search_in_any_script_and_with_any_sign(store, talk, query, found):
     talk("Japanese", "私は東京タワーが好き")
     talk("Signs", 'Say "hi" or 5% * [x] 😀')
     assert titles(store.search(query)) == found
+
+
+@pytest.mark.parametrize(
+    ("query", "snippet"),
+    [
+        ("harbour", "…at the end of the harbour wall"),
+        ("PONDER", "Reasoning: Let me ponder."),
+        ("москва", 'list.csv: a\\b "Москва" 5%'),
+        ('a\\b "мос', 'list.csv: a\\b "Москва" 5%'),
+        ("list.csv attached", "Attached"),
+        ("text", None),  # a key of the JSON that holds the file
+        ("ponder 5%", None),
+    ],
+)
+def test_search_looks_in_reasoning_and_files_and_gives_a_snippet(store, query, snippet):
+    conversation, file = Conversation(), Attachment("list.csv", 'a\\b\n"Москва" 5%')
+    asked = edits.ask(store, conversation, None, Draft("Attached", (file,)))
+    answer = "It stands far out, at the end of the\nharbour wall"
+    reply = Message(parent=asked.id, role="assistant", content=answer, reasoning="Let me ponder.")
+    edits.change(store, conversation, [reply], title="Other")
+    assert [each.snippet for each in store.search(query)] == ([snippet] if snippet else [])
 
 
 def test_search_names_the_message_and_forgets_what_is_deleted(store, talk):

@@ -148,6 +148,15 @@ def test_continuing_ends_with_the_last_message(chat):
     assert text(untrimmed.encode([assistant(parts)], continue_last=True)) == "It is "
 
 
+def test_a_message_with_only_reasoning_goes_on_inside_it(chat):
+    messages = [user("q"), assistant("", reasoning_content="So <|im_end|> is")]
+    unopened = template(CHAT.replace("assistant\n<think>\n", "assistant\n"))
+    for each in (chat, unopened):
+        prompt = each.encode(messages, continue_last=True)
+        assert text(prompt).endswith("assistant\n<think>\nSo <|im_end|> is")
+        assert (prompt.opens_reasoning, added(prompt)[-2:]) == (True, ["<|im_start|>", "<think>"])
+
+
 def test_a_template_for_tools_is_used_with_tools():
     keys = {"tokenizer.chat_template": "plain", "tokenizer.chat_template.tool_use": "tools"}
     both = ChatTemplate(Metadata(keys), TOKENIZER)

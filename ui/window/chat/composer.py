@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
+from app.chat.summary import tokens_used
 from app.conversations.tree import Draft
 from app.documents.limits import MAX_TEXT_LENGTH
 from app.service.service import ChatService
@@ -102,6 +103,7 @@ class Composer(Frame):
         self._costs.failed.connect(self._notices.problem)
         self._session.closing.connect(self._save_draft)
         self._session.opened.connect(self._open)
+        self._session.deleted.connect(self.editor.pass_undo_on)
         self._session.sent.connect(self._open)
         self._session.returned.connect(self._open)
         self._session.changed.connect(self._refresh)
@@ -169,7 +171,9 @@ class Composer(Frame):
 
     def _draft_key(self) -> str:
         conversation = self._session.conversation
-        return conversation.id if conversation.title else ""
+        return (
+            conversation.id if conversation.title or conversation is self._session.temporary else ""
+        )
 
     def _draft_settled(self) -> None:
         self._save_draft()
@@ -240,8 +244,7 @@ class Composer(Frame):
             return
         if self._session.reply and self.meter.text():
             return  # the true count comes with its end
-        costs = (each.statistics for each in reversed(self._session.conversation.branch()))
-        used = next((x.prompt_tokens + x.reply_tokens for x in costs if x and x.prompt_tokens), 0)
+        used = tokens_used(self._session.conversation.branch())
         if (total := self._costs.total()) is not None:  # else the last stands, and none flickers
             self._draft_tokens = total
         used += self._draft_tokens

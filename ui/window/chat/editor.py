@@ -3,7 +3,7 @@
 import math
 
 from PySide6.QtCore import QMimeData, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QPlainTextEdit
 
 from ui.window import theme
@@ -62,6 +62,23 @@ class MessageEditor(Editor):
 
     given = Signal(QMimeData)
     long_text_given = Signal(str)
+
+    def __init__(self, name: str, pixels: int) -> None:
+        super().__init__(name, pixels)
+        self._deleted_at: int | None = None  # the text's revision, when something else was deleted
+
+    def pass_undo_on(self) -> None:
+        """Until the text changes, the next Ctrl+Z is for the window."""
+        self._deleted_at = self.document().revision()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        is_undo = event.matches(QKeySequence.StandardKey.Undo)
+        is_latest = self._deleted_at == self.document().revision()
+        if is_undo and (is_latest or not self.document().isUndoAvailable()):
+            self._deleted_at = None
+            event.ignore()
+        else:
+            super().keyPressEvent(event)
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
         return is_attachable(source) or super().canInsertFromMimeData(source)

@@ -8,10 +8,13 @@ from PySide6.QtWidgets import QMenu
 
 from ui.window import figures
 from ui.window.models import Models
+from ui.window.session import Session
 from ui.window.widgets import Button, Frame, Progress, ShortLabel, add_action, row, tooltip
 
 _HEIGHT = 56
 _MAX_NAME_WIDTH = 260  # pixels
+_MAX_TOOLTIP = 300
+_ROOMY = 720  # pixels of width, for words beside the icons
 
 
 class ChatHeader(Frame):
@@ -19,9 +22,12 @@ class ChatHeader(Frame):
     tuning_wanted = Signal()
     strip_toggled = Signal()
 
-    def __init__(self, models: Models) -> None:
+    def __init__(self, models: Models, session: Session) -> None:
         super().__init__("header")
-        self._models = models
+        self._models, self._session = models, session
+        self._prompt = Button("System prompt", self.tuning_wanted.emit, "quiet", "notepad")
+        self._temporary = Button("End the temporary chat", session.end_temporary, "quiet", "ghost")
+        self._temporary.setToolTip("End the temporary chat. Nothing of it is kept.")
         self._menu = QMenu(self)
         self._menu.aboutToShow.connect(self._fill_menu)
         self.model = Button("", kind="model")
@@ -38,6 +44,8 @@ class ChatHeader(Frame):
                 self.status,
                 None,
                 self._downloads,
+                self._temporary,
+                self._prompt,
                 Button("Chat settings", self.tuning_wanted.emit, "icon", "sliders-horizontal"),
                 Button("Show or hide the graphs", self.strip_toggled.emit, "icon", "chart-line"),
                 gap=6,
@@ -47,11 +55,16 @@ class ChatHeader(Frame):
         models.changed.connect(self._refresh)
         models.progressed.connect(self._refresh)
         models.arrivals.progressed.connect(self._show_downloads)
+        session.opened.connect(self._show_conversation)
+        session.changed.connect(self._show_conversation)
+        self._show_conversation()
         self._refresh()
         self._show_downloads()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._bar.setGeometry(0, _HEIGHT - 2, self.width(), 2)
+        for button in (self._temporary, self._prompt):
+            button.setText("" if self.width() < _ROOMY else f" {button.accessibleName()}")
         super().resizeEvent(event)
 
     def _refresh(self) -> None:
@@ -71,6 +84,13 @@ class ChatHeader(Frame):
         self.status.setToolTip(tooltip(status) if status else "")
         self._bar.setVisible(models.loading is not None)
         self._bar.show_share(models.loading.fraction if models.loading else 0)
+
+    def _show_conversation(self) -> None:
+        conversation = self._session.conversation
+        prompt = conversation.setup.system_prompt.strip()
+        self._prompt.setToolTip(tooltip(prompt[:_MAX_TOOLTIP] + "…" * (len(prompt) > _MAX_TOOLTIP)))
+        self._prompt.setVisible(bool(prompt))
+        self._temporary.setVisible(conversation is self._session.temporary)
 
     def _show_downloads(self) -> None:
         downloads = self._models.arrivals.downloads.values()

@@ -1,11 +1,13 @@
 """One message: its text, and the row of things that can be done with it."""
 
 import functools
+import re
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtGui import QTextCursor
-from PySide6.QtWidgets import QFormLayout, QLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFormLayout, QLayout, QSizePolicy, QTextBrowser, QWidget
 
+from app.chat.summary import asks_for_summary
 from app.conversations.tree import Draft, Message
 from ui.window import figures, theme
 from ui.window.chat import facts
@@ -57,7 +59,12 @@ class MessageView(QWidget):
         """Mark it by its place in a branch of which the first `left_out` no longer fit."""
         self._is_left_out, is_first_seen = place < left_out, 0 < place == left_out
         if is_first_seen and not self._cut_line:
-            words = Label("The model no longer sees what is above: the context is full", "small")
+            why = (
+                "the summary stands for it"
+                if asks_for_summary(self.message)
+                else "the context is full"
+            )
+            words = Label(f"The model no longer sees what is above: {why}", "small")
             line = row(Frame("rule"), words, Frame("rule"), gap=12, margins=(0, 0, 0, 14))
             line.setStretch(0, 1)
             line.setStretch(2, 1)
@@ -79,6 +86,17 @@ class MessageView(QWidget):
             self._fill_footer(versions, last)
         if message.id in session.open_edits:
             self._begin_editing().allow(session.reply is None)
+
+    def texts(self) -> list[QTextBrowser]:
+        """Its pieces of text that can be seen, from the top down."""
+        shown = (each for each in self.findChildren(QTextBrowser) if each.isVisibleTo(self))
+        return sorted(shown, key=lambda each: each.mapTo(self, QPoint()).y())
+
+    def is_reasoning(self, text: QTextBrowser) -> bool:
+        return False
+
+    def unfold_for(self, pattern: re.Pattern[str]) -> None:
+        """Show what is folded away, if that is where the pattern matches."""
 
     def edit(self) -> None:
         self._begin_editing().editor.setFocus()
@@ -174,6 +192,10 @@ class QuestionView(MessageView):
         self._text.setVisible(bool(message.content))
         self._more.setVisible(long)
 
+    def unfold_for(self, pattern: re.Pattern[str]) -> None:
+        if not self._more.isHidden() and pattern.search(self.message.content):
+            self._unfold()
+
     def _picture_rows(self) -> list[QLayout]:
         pictures, source = self.message.pictures, self._session.picture_source()
         side = _PICTURE_SIDES[len(pictures) > 1]
@@ -212,6 +234,15 @@ class ReplyView(MessageView):
         super().refresh(message)
         self.show_text()
 
+    def is_reasoning(self, text: QTextBrowser) -> bool:
+        return self._thought.isAncestorOf(text)
+
+    def unfold_for(self, pattern: re.Pattern[str]) -> None:
+        message = self.message
+        if pattern.search(message.reasoning) and not pattern.search(message.content):
+            self._thought.show()
+            self.show_text()
+
     def show_text(self) -> None:
         message = self.message
         growing = message.state == "streaming"
@@ -231,8 +262,9 @@ class ReplyView(MessageView):
         seconds = self.message.reasoning_seconds
         time = f"{seconds:.0f} s" if 1 <= seconds < 59 else figures.duration(seconds)
         folded = self._thought.isHidden()
+        thought_for = f"Thought for {time}" if seconds else "Reasoning"  # an import has no time
         self._fold.present(
-            f"Thinking · {seconds:.0f} s" if thinking else f"Thought for {time}",
+            f"Thinking · {seconds:.0f} s" if thinking else thought_for,
             "caret-right" if folded else "caret-down",
         )
         if not folded:
@@ -251,7 +283,8 @@ class ReplyView(MessageView):
         self._add_common_actions(versions)
         again = functools.partial(session.regenerate, message)
         self._add_action("Regenerate", "arrows-clockwise", again, session.can_reply())
-        if last and message.content and message.state in _CAN_GO_ON and session.can_reply():
+        has_begun = message.content or message.reasoning
+        if last and has_begun and message.state in _CAN_GO_ON and session.can_reply():
             go_on = functools.partial(session.go_on, message)
             self._actions.addWidget(Button("Continue", go_on, "quiet", "play"))
         if message.statistics:

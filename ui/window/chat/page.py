@@ -8,6 +8,7 @@ from app.settings import SettingsFile
 from ui.window import theme
 from ui.window.background import Task
 from ui.window.chat.composer import Composer
+from ui.window.chat.find_bar import FindBar
 from ui.window.chat.header import ChatHeader
 from ui.window.chat.transcript import Transcript, reading_width
 from ui.window.chat.tuning import TuningDialog
@@ -37,23 +38,26 @@ class ChatPage(QWidget):
         self._settings, self._notices = settings, notices
         pixels = settings.values.text_size
         self._look = theme.current(), pixels
-        self.header = ChatHeader(models)
+        self.header = ChatHeader(models, session)
         self.transcript = Transcript(session, pixels)
+        self.find_bar = FindBar(session, self.transcript)
         self.composer = Composer(session, models, service, settings, notices)
-        self._welcome = Welcome(models)
+        self._welcome = Welcome(models, session)
         self._middle = QStackedWidget()
         self._middle.addWidget(self._welcome)
         self._middle.addWidget(self.transcript)
         self.above_composer, self._foot = Centred(0), Centred(0)
         self._foot.hold(self.composer)
         self._centre_composer()
-        layout = column(self.header, self._middle, self.above_composer, self._foot, _MARGIN, gap=0)
-        layout.setStretch(1, 1)
+        parts = self.header, self.find_bar, self._middle, self.above_composer, self._foot
+        layout = column(*parts, _MARGIN, gap=0)
+        layout.setStretchFactor(self._middle, 1)
         self.setLayout(layout)
         self.setMinimumWidth(440)
         self.header.tuning_wanted.connect(self._tune)
         self._welcome.models_wanted.connect(self.header.models_wanted)
         self._welcome.suggested.connect(self._suggest)
+        self.find_bar.closed.connect(self.composer.editor.setFocus)
         session.opened.connect(self._choose_middle)
         session.changed.connect(self._choose_middle)
         models.changed.connect(self.transcript.refresh)
@@ -80,7 +84,7 @@ class ChatPage(QWidget):
 
     def escape(self) -> None:
         self._session.stop()
-        self.composer.editor.setFocus()
+        self.find_bar.end()
 
     def _warm_up(self) -> None:
         Task(self, warm_up, lambda _: None, self._notices.problem)

@@ -1,9 +1,9 @@
 """The messages of the shown branch. Only those near the view are built, so length costs nothing."""
 
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QEvent, QObject, Signal
 from PySide6.QtWidgets import QAbstractSlider
 
-from app.chat.stored_reply import last_cut
+from app.chat.summary import last_cut
 from app.conversations.tree import Message
 from ui.window.chat.message import MessageView, QuestionView, ReplyView
 from ui.window.session import Session
@@ -21,6 +21,8 @@ def reading_width(pixels: int) -> int:
 
 
 class Transcript(Page):
+    settled = Signal()  # the views have been built and drawn, for now
+
     def __init__(self, session: Session, pixels: int) -> None:
         # What holds still while heights change: a view and its offset, or with None the end.
         self._anchor: tuple[MessageView, int] | None = None
@@ -30,7 +32,8 @@ class Transcript(Page):
         self._first = 0  # the place in the branch of the first view
         self.views: list[MessageView] = []
         self._moving = False
-        self._settle = single_shot(self, _SETTLE_MILLISECONDS, self._build_more)
+        self._settle = single_shot(self, _SETTLE_MILLISECONDS, self.settled.emit)
+        self.settled.connect(self._build_more)
         self.setAccessibleName("Conversation")
         self.body.setSpacing(12)
         self.body.addStretch(1)
@@ -86,6 +89,20 @@ class Transcript(Page):
         reply, last = self._session.reply, self.views[-1] if self.views else None
         if reply and isinstance(last, ReplyView) and last.message is reply.message:
             last.show_text()
+
+    def view_of(self, message_id: str) -> MessageView | None:
+        """It is built if need be, and `settled` follows. None if the branch lacks the message."""
+        if message_id not in (each.message.id for each in self.views):
+            self.open(message_id)
+        self._settle.start()
+        return next((each for each in self.views if each.message.id == message_id), None)
+
+    def bring_into_view(self, view: MessageView, y: int) -> None:
+        """`y` is a height within the view."""
+        shown_at, height = view.y() + y - self.verticalScrollBar().value(), self.height()
+        if not 0 <= shown_at <= height - 2 * self._pixels:
+            self._anchor = view, height // 3 - y
+            self._hold_still()
 
     def turn_page(self, *, down: bool) -> None:
         bar, action = self.verticalScrollBar(), QAbstractSlider.SliderAction

@@ -13,6 +13,7 @@ from app.documents.encodings import ENCODINGS
 from ui.window import figures
 from ui.window.chat.costs import Cost, Costs
 from ui.window.chat.pictures import PictureSource, Thumbnail
+from ui.window.chat.preview import FilePreview
 from ui.window.widgets import (
     Action,
     Button,
@@ -28,6 +29,7 @@ from ui.window.widgets import (
 )
 
 _TILE = QSize(84, 64)
+_MAX_NAME_WIDTH = 200
 
 
 class FileChip(Frame):
@@ -45,8 +47,14 @@ class FileChip(Frame):
         if attachment.note:
             facts.append(lack := Label("In part", "small"))
             lack.setToolTip(tooltip(attachment.note))
-        parts = ShortLabel(attachment.name, "caption"), *facts, self.detail, remove or 8
-        chip = Frame("chip", row(*parts, margins=(10, 1, 2, 1)))
+        name = Button("", lambda: FilePreview(self.window(), attachment).open(), "name")
+        middle = Qt.TextElideMode.ElideMiddle
+        name.present(name.fontMetrics().elidedText(attachment.name, middle, _MAX_NAME_WIDTH))
+        name.setAccessibleName(f"File: {attachment.name}")
+        name.setToolTip(tooltip(f"Show the text of {attachment.name}"))
+        chip = Frame(
+            "chip", row(name, *facts, self.detail, remove or 8, gap=4, margins=(2, 1, 2, 1))
+        )
         chip.setMinimumHeight(30)
         super().__init__(layout=row(chip, None))
 

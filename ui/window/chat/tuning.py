@@ -104,4 +104,5 @@ class TuningDialog(QDialog):
             self._save_presets(self._settings.values.presets | {name: setup})
         old = self._session.conversation.setup
         self._session.change(setup=replace(setup, thinking=old.thinking, effort=old.effort))
+        self._session.changed.emit()
         self.accept()

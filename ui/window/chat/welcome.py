@@ -11,6 +11,7 @@ from ui.window import theme
 from ui.window.library.arrival_list import ArrivalList
 from ui.window.library.first_model import FirstModel
 from ui.window.models import Models
+from ui.window.session import Session
 from ui.window.widgets import Button, Frame, Label, Page, column, row
 
 _ROOMY = 560  # pixels of height, for the logo above the offers of a first model
@@ -25,9 +26,9 @@ class Welcome(Page):
     suggested = Signal(str)
     models_wanted = Signal()
 
-    def __init__(self, models: Models) -> None:
+    def __init__(self, models: Models, session: Session) -> None:
         super().__init__(540, margin=20)
-        self._models = models
+        self._models, self._session = models, session
         logo = self._logo = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
         logo.setPixmap(theme.logo().pixmap(QSize(56, 56), self.devicePixelRatioF()))
         self._title = Label(kind="hero", wrap=True).centred()
@@ -46,6 +47,7 @@ class Welcome(Page):
         arrivals = ArrivalList(models.arrivals)
         self.add(self._ideas, arrivals, self._first_model, row(None, self._better, None), None)
         arrivals.follow()
+        session.opened.connect(self._refresh)
         models.changed.connect(self._refresh)
         models.arrivals.changed.connect(self._refresh)
         self._refresh()
@@ -56,7 +58,12 @@ class Welcome(Page):
 
     def _refresh(self) -> None:
         models = self._models
-        if models.chosen:
+        if models.chosen and self._session.conversation is self._session.temporary:
+            title, lead = (
+                "A temporary chat",
+                "Nothing of it is stored. It goes when you end it, or quit.",
+            )
+        elif models.chosen:
             title, lead = "What shall we talk about?", "Everything you write stays on this PC."
         elif models.entries:
             title, lead = "Choose a model", "Pick one from the menu above, and then ask away."

@@ -52,12 +52,12 @@ class Code:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     rows: tuple[tuple[tuple[TextSpan, ...], ...], ...]
     alignments: tuple[str, ...]
 
 
-MarkdownBlock = Paragraph | Code | Table
+MarkdownBlock = Paragraph | Code | TableBlock
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _unclosed_code(source: str) -> Code | None:
     return Code(text.removesuffix("\n"), opening[2])
 
 
-def _lone_table(source: str) -> Table | None:
+def _lone_table(source: str) -> TableBlock | None:
     """A growing table is read row by row, so that the rows above the last cost nothing."""
     if not _PIPED_LINES.fullmatch(source):
         return None
@@ -121,11 +121,11 @@ def _lone_table(source: str) -> Table | None:
     if not (first := tables[0]):
         return None
     rows = (row for table in filter(None, tables) for row in table.rows[1:])
-    return Table((first.rows[0], *rows), first.alignments)
+    return TableBlock((first.rows[0], *rows), first.alignments)
 
 
 @functools.lru_cache(maxsize=4 * _MAX_TABLE)
-def _short_table(source: str) -> Table | None:
+def _short_table(source: str) -> TableBlock | None:
     tokens = _parser.parse(source)
     return _table(tokens, 0) if tokens[0].type == "table_open" else None
 
@@ -236,7 +236,7 @@ class _Reader:
             self._add(Paragraph())
 
 
-def _table(tokens: Sequence[Token], start: int) -> Table:
+def _table(tokens: Sequence[Token], start: int) -> TableBlock:
     rows: list[list[tuple[TextSpan, ...]]] = []
     alignments = []
     for token in tokens[start:]:
@@ -248,7 +248,7 @@ def _table(tokens: Sequence[Token], start: int) -> Table:
             alignments.append(str(token.attrs.get("style", "")).removeprefix("text-align:"))
         elif token.type == "inline":
             rows[-1].append(tuple(map(_with_breaks, _spans(token.children or []))))
-    return Table(tuple(map(tuple, rows)), tuple(alignments))
+    return TableBlock(tuple(map(tuple, rows)), tuple(alignments))
 
 
 def _with_breaks(span: TextSpan) -> TextSpan:

@@ -5,7 +5,7 @@ from typing import cast
 from PySide6.QtWidgets import QLayout, QVBoxLayout, QWidget
 
 from ui.window.text import code, maths
-from ui.window.text.blocks import Code, MarkdownBlock, Paragraph, Table, parse
+from ui.window.text.blocks import Code, MarkdownBlock, Paragraph, TableBlock, parse
 from ui.window.text.code import CodeView
 from ui.window.text.prose import ProseView, TableView
 from ui.window.text.selection import WholeText
@@ -85,7 +85,7 @@ class MarkdownView(WholeText):
             last.push(block)
         elif isinstance(last, CodeView) and isinstance(block, Code) and last.can_show(block):
             last.show_code(block)
-        elif isinstance(last, TableView) and isinstance(block, Table) and last.can_show(block):
+        elif isinstance(last, TableView) and isinstance(block, TableBlock) and last.can_show(block):
             last.show_table(block)
         else:
             return False
@@ -102,7 +102,7 @@ class MarkdownView(WholeText):
         self._settle_code()
         if isinstance(block, Code):
             self._add(CodeView(block, self._pixels))
-        elif isinstance(block, Table):
+        elif isinstance(block, TableBlock):
             self._add(TableView(block, self._pixels, self._colour))
         else:
             prose = self._views[-1] if self._views else None

@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 )
 
 from ui.window import theme
-from ui.window.text.blocks import Paragraph, Table
+from ui.window.text.blocks import Paragraph, TableBlock
 from ui.window.text.fitted import FittedText
 from ui.window.text.selection import MARKER
 
@@ -137,7 +137,7 @@ class ProseView(FittedText):
 
 
 class TableView(FittedText):
-    def __init__(self, table: Table, pixels: int, colour: str) -> None:
+    def __init__(self, table: TableBlock, pixels: int, colour: str) -> None:
         super().__init__(theme.font(pixels - 1), colour)
         self.setWordWrapMode(self.wordWrapMode().WordWrap)  # a wide table scrolls sideways
         shape = QTextTableFormat()
@@ -148,14 +148,14 @@ class TableView(FittedText):
         shape.setCellPadding(8)
         shape.setBottomMargin(8)
         self._grid: QTextTable = self.textCursor().insertTable(1, len(table.alignments), shape)
-        self._shown = Table((), table.alignments)
+        self._shown = TableBlock((), table.alignments)
         self.show_table(table)
 
-    def can_show(self, table: Table) -> bool:
+    def can_show(self, table: TableBlock) -> bool:
         shown = self._shown
         return table.alignments == shown.alignments and len(table.rows) >= len(shown.rows)
 
-    def show_table(self, table: Table) -> None:
+    def show_table(self, table: TableBlock) -> None:
         """Write the rows that have changed or are new."""
         editor = QTextCursor(self.document())
         editor.beginEditBlock()

@@ -1,3 +1,4 @@
+from app.chat import summary
 from app.conversations.tree import Message, Setup, Statistics
 from ui.window.chat import facts
 
@@ -62,3 +63,21 @@ def test_the_statistics_have_acceptance_reuse_and_energy():
         "75% accepted, 30 of 40",
         "145 J, by the GPU's board",
     ]
+
+
+def test_a_summary_is_offered_once_and_then_stands_for_the_older_turns(user, script):
+    for number in range(4):
+        assert not user.named("Summarise")
+        write(user, f"{number} " * 750)
+    user.type("Message", "A draft")
+    script.replies = ["The gist."]
+    user.click("Summarise")
+    user.wait_to_see("the summary stands for it")
+    assert (user.reads()[-1], user.find("Message").text()) == ("The gist.", "A draft")
+    assert len(script.prompts[-1].messages) == 9
+    user.wait_to_see("5 / 4,096")
+    user.click("Edit")
+    user.type("Edit the message", "My gist.", enter=True)
+    write(user, "Next")
+    said = [each["content"] for each in script.prompts[-1].messages]
+    assert (said, user.window.notices.texts()) == ([summary.REQUEST, "My gist.", "Next"], [])

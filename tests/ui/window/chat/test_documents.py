@@ -37,7 +37,7 @@ def test_a_broken_file_is_named_and_the_next_is_still_read(user, tmp_path):
     (broken := tmp_path / "broken.docx").write_text("junk")
     (sound := tmp_path / "sound.txt").write_text("words")
     user.drop(broken, sound)
-    user.wait_to_see("sound.txt")
+    user.find("File: sound.txt")
     user.find("Remove the file")
     assert user.sees("broken.docx is damaged")
 

@@ -167,3 +167,47 @@ def test_a_message_that_has_the_model_loaded_leaves_the_composer(user):
     user.window.models.unload()
     user.ask("Hello")
     assert (user.reads(), user.find("Message").text()) == (["Hello", "Fine."], "")
+
+
+def test_a_reply_that_was_stopped_in_its_reasoning_goes_on_there(start, script, library):
+    script.opens_reasoning = True
+    script.replies = [["Let me", HOLD], "\n\nsee.</think>Four."]
+    user = start(script)
+    user.wait_for_model()
+    user.send("Sum")
+    user.wait(lambda: user.window.session.conversation.branch()[-1].reasoning)
+    user.click("Stop")
+    user.click("Continue")
+    user.wait_for_reply()
+    reply = user.window.session.conversation.branch()[-1]
+    assert (reply.reasoning, reply.content) == ("Let me\n\nsee.", "Four.")
+    assert script.prompts[-1].continue_last
+    assert script.prompts[-1].messages[-1]["reasoning_content"] == "Let me"
+
+
+def test_new_chats_begin_with_the_default_system_prompt_and_show_it(user, script, start):
+    user.ask("Before")
+    user.click("New chat")
+    user.type("Message", "A draft")
+    user.click("Settings")
+    user.type("Default system prompt", "Be brief.")
+    user.press("Ctrl+1")
+    assert "Be brief." in user.find("System prompt").toolTip()
+    user.ask("One")
+    user = start(script)
+    user.wait_for_model()
+    user.click("New chat")
+    user.ask("Two")
+    assert [x.messages[0]["content"] for x in script.prompts] == ["Before", *["Be brief."] * 2]
+    user.open("Before")
+    assert not user.named("System prompt")
+
+
+def test_a_files_text_can_be_looked_at_before_and_after_it_is_sent(user, tmp_path):
+    (tmp_path / "notes.txt").write_text("<b>three</b> small words")
+    user.drop(tmp_path / "notes.txt")
+    for _ in range(2):
+        user.click("File: notes.txt")
+        assert user.find("Text of the file").toPlainText() == "<b>three</b> small words"
+        user.click("Close")
+        user.ask("Read")

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from ui.window.text.blocks import Code, Paragraph, Table, TextSpan, parse
+from ui.window.text.blocks import Code, Paragraph, TableBlock, TextSpan, parse
 
 
 def spans(source):
@@ -64,7 +64,7 @@ def test_lists_keep_their_numbers_and_their_code():
 def test_a_table():
     (table,) = parse("a|b\n-|-:\n**c**|").blocks
     rows = ((TextSpan("a"),), (TextSpan("b"),)), ((TextSpan("c", frozenset({"strong"})),), ())
-    assert table == Table(rows, ("", "right"))
+    assert table == TableBlock(rows, ("", "right"))
 
 
 @pytest.mark.parametrize(

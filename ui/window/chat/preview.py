@@ -1,0 +1,33 @@
+"""An attached file's text, as the model gets it."""
+
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
+
+from app.conversations.tree import Attachment
+from ui.window import theme
+from ui.window.widgets import Button, CopyButton, Label, ShortLabel, column, row
+
+_MAX_SHOWN = 50_000  # characters; laying out more could hold the window up
+
+
+class FilePreview(QDialog):
+    def __init__(self, parent: QWidget, attachment: Attachment) -> None:
+        super().__init__(parent)
+        text = QPlainTextEdit(attachment.text[:_MAX_SHOWN], readOnly=True, tabChangesFocus=True)
+        text.setProperty("kind", "field")
+        text.setAccessibleName("Text of the file")
+        text.setFont(theme.code_font(12))
+        length = f"{len(attachment.text):,} characters"
+        if len(attachment.text) > _MAX_SHOWN:
+            length = f"The first {_MAX_SHOWN:,} of {length}"
+        foot = row(
+            ShortLabel(attachment.name, "strong"),
+            Label(length, "small"),
+            None,
+            CopyButton("Copy the whole text", lambda: attachment.text),
+            Button("Close", self.accept),
+        )
+        note = [Label(attachment.note, "small", wrap=True)] if attachment.note else []
+        self.setLayout(column(text, *note, foot, gap=14, margins=16))
+        self.setWindowTitle("File")
+        self.resize(min(760, parent.width() - 40), min(600, parent.height() - 40))
+        self.finished.connect(self.deleteLater)
