@@ -107,6 +107,8 @@ class ConversationList(QListWidget):
             self._open(item)
         elif item and event.key() == Qt.Key.Key_Delete and item.data(_SUMMARY):
             self._session.delete_conversation(item.data(_SUMMARY))
+        elif item and not editing and event.key() == Qt.Key.Key_Space:
+            self._menu(self.visualItemRect(item).center())
         else:
             super().keyPressEvent(event)
 

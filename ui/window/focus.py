@@ -4,7 +4,7 @@ messages are made when they are needed."""
 from collections.abc import Iterator
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractButton, QLayout, QScrollArea, QWidget
 
 from ui.window.widgets import ancestors
 
@@ -32,7 +32,8 @@ def move_focus(window: QWidget, forward: bool, home: QWidget) -> bool:
 
 def _stops(widget: QWidget, current: QWidget | None) -> Iterator[QWidget]:
     takes_tab = widget.focusPolicy().value & Qt.FocusPolicy.TabFocus.value
-    if widget is current or (takes_tab and not widget.focusProxy()):
+    is_grouped = isinstance(widget, QAbstractButton) and widget.group()  # Qt keeps Tab for one
+    if widget is current or is_grouped or (takes_tab and not widget.focusProxy()):
         yield widget
     others = (each for each in widget.children() if isinstance(each, QWidget))
     for child in dict.fromkeys([*_laid_out(widget.layout()), *others]):

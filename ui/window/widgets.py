@@ -158,7 +158,9 @@ class Button(QPushButton):
         side = theme.SMALL_ICON if kind in ("quiet", "corner") else theme.ICON
         self.setIconSize(QSize(side, side))
         self.present(text, icon)
-        if action:
+        if action and kind == "tab":  # an arrow key checks the next one, and does not click it
+            self.toggled.connect(lambda checked: checked and action())
+        elif action:
             self.clicked.connect(lambda _checked=False: action())
 
     def present(self, text: str, icon: str = "") -> None:

@@ -1,6 +1,6 @@
 """The main window, which owns the services and puts the pages together."""
 
-from collections.abc import Callable
+import functools
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,18 +29,14 @@ from app.service.worker import OpenEngine
 from app.settings import APPEARANCE, SettingsFile
 from monitor.sampler import HardwareSampler
 from ui.window import theme
-from ui.window.api.page import ApiPage
 from ui.window.api.serving import Serving
 from ui.window.background import Task
 from ui.window.chat.given import file_readers, is_attachable, local_files, picture_reader
 from ui.window.chat.page import ChatPage
-from ui.window.diagnostics import DiagnosticsPage
 from ui.window.focus import move_focus
 from ui.window.models import Models
-from ui.window.models_page import ModelsPage
 from ui.window.notices import NoticeButton, Notices
 from ui.window.session import Session
-from ui.window.settings_page import SettingsPage
 from ui.window.sidebar import Sidebar
 from ui.window.widgets import Action, Centred, Frame, column, discard, row, single_shot
 
@@ -61,6 +57,7 @@ class MainWindow(QMainWindow):
     """`overrides` are engine options that hold for this run, over those of the settings."""
 
     closing = Signal()
+    setting_changed = Signal()
 
     def __init__(self, overrides: dict[str, Any], open_engine: OpenEngine | None = None) -> None:
         self.settings = SettingsFile(paths.settings_file())
@@ -103,17 +100,8 @@ class MainWindow(QMainWindow):
 
     def show_page(self, name: str) -> None:
         """A page is built when it is first opened."""
-        makers: dict[str, Callable[[], QWidget]] = {
-            "Models": lambda: ModelsPage(self.models),
-            "Monitor": self._monitor_page,
-            "API": lambda: ApiPage(self.serving, self.models),
-            "Settings": lambda: SettingsPage(
-                self.settings, self._change_setting, self.models, self.session, self.show_page
-            ),
-            "Diagnostics": lambda: DiagnosticsPage(self.models),
-        }
         if name not in self._pages:
-            self._pages[name] = makers[name]()
+            self._pages[name] = self._make_page(name)
             self._stack.addWidget(self._pages[name])
         self._stack.setCurrentWidget(self._pages[name])
         (self.chat.above_composer if name == "Chat" else self._foot).hold(self.notices.tray)
@@ -216,10 +204,34 @@ class MainWindow(QMainWindow):
         else:
             self.sidebar.begin_search()
 
-    def _monitor_page(self) -> QWidget:
-        from ui.window.monitor.page import MonitorPage
+    def _make_page(self, name: str) -> QWidget:
+        """Its module is imported only now, which keeps the start quick."""
+        match name:
+            case "Models":
+                from ui.window.models_page import ModelsPage
 
-        return MonitorPage(self._activity, self.notices, lambda: self.show_page("Diagnostics"))
+                return ModelsPage(self.models)
+            case "Monitor":
+                from ui.window.monitor.page import MonitorPage
+
+                diagnose = functools.partial(self.show_page, "Diagnostics")
+                return MonitorPage(self._activity, self.notices, diagnose)
+            case "API":
+                from ui.window.api.page import ApiPage
+
+                return ApiPage(self.serving, self.models)
+            case "Settings":
+                from ui.window.settings_page import SettingsPage
+
+                page = SettingsPage(
+                    self.settings, self._change_setting, self.models, self.session, self.show_page
+                )
+                self.setting_changed.connect(page.refresh)
+                return page
+            case _:
+                from ui.window.diagnostics import DiagnosticsPage
+
+                return DiagnosticsPage(self.models)
 
     def _load_graphs(self) -> None:
         """Their library takes almost as long to import as all else does to start."""
@@ -316,8 +328,7 @@ class MainWindow(QMainWindow):
         defaults = {option.name: option.default for option in APPEARANCE}
         self._remember(**{name: defaults[name] if value is None else value})
         self._apply_appearance()
-        if isinstance(page := self._pages.get("Settings"), SettingsPage):
-            page.refresh()
+        self.setting_changed.emit()
 
     def _apply_appearance(self) -> None:
         theme.apply(self.settings.values.theme)

@@ -1,6 +1,15 @@
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QInputMethodEvent
-from PySide6.QtWidgets import QApplication, QTextBrowser
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QApplication,
+    QComboBox,
+    QLineEdit,
+    QPlainTextEdit,
+    QTextBrowser,
+)
 
 from tests.support.scripted_engine import HOLD
 
@@ -100,3 +109,70 @@ def test_a_suggestion_is_set_off_from_the_draft(user):
     user.type("Message", "Briefly:")
     user.click("Explain")
     assert user.find("Message").text().startswith("Briefly: Explain in")
+
+
+CONTROLS = QAbstractButton, QComboBox, QLineEdit, QPlainTextEdit, QTextBrowser, QAbstractItemView
+
+
+@pytest.mark.parametrize(
+    "way",
+    [
+        [],
+        ["Edit"],
+        ["Chat settings"],
+        ["File: a.txt"],
+        ["Fold the sidebar"],
+        ["Models"],
+        ["Models", "Catalogue"],
+        ["Models", "Memory plan and settings"],
+        ["Monitor"],
+        ["API"],
+        ["Settings", "Show the engine's options"],
+        ["Settings", "Open diagnostics"],
+    ],
+    ids=lambda way: ", ".join(way) or "Chat",
+)
+def test_every_control_has_a_name_and_the_keyboard_reaches_it(user, script, tmp_path, way):
+    script.replies = ["See [this](https://a.test).\n\n```\ncode\n```\n|a|\n|-|\n|b|"]
+    (tmp_path / "a.txt").write_text("words")
+    user.drop(tmp_path / "a.txt")
+    user.ask("Hello")
+    user.wait(lambda: "See this." in user.reads())
+    user.window.notices.advice("A notice.", ("An offer", lambda: None))
+    for name in way:
+        user.click(name)
+    top = QApplication.activeModalWidget() or user.window
+    top.activateWindow()
+    user.wait(top.isActiveWindow)
+    controls = {x for kind in CONTROLS for x in user.visible(kind) if x.window() is top}
+    parts = QLineEdit, QAbstractItemView  # a button within one has a key of its own
+    controls = {x for x in controls if x.isEnabled() and not isinstance(x.parent(), parts)}
+    assert [each for each in controls if not each.accessibleName()] == []
+    for _ in range(2 * len(controls)):
+        controls.discard(top.focusWidget())
+        user.qtbot.keyClick(top.focusWidget() or top, Qt.Key.Key_Tab)
+    assert [
+        each.accessibleName() for each in controls if each.isVisible() and each.isEnabled()
+    ] == []
+    top.close()
+
+
+def test_a_conversations_menu_and_a_replys_text_need_no_mouse(user):
+    user.ask("Hello")
+    user.row("Hello")
+    user.find("Conversations").setFocus()
+    user.press("Space")
+    user.pick("Pin")
+    user.wait(lambda: user.titles() == ["Pinned", "Hello"])
+    user.named("Copy")[-1].setFocus()
+    for keys in ("Shift+Tab", "Home", "Shift+Right", "Shift+Right", "Ctrl+C"):
+        user.press(keys)
+    assert QApplication.clipboard().text() == "Fi"
+
+
+def test_an_arrow_key_shows_the_next_tab(user):
+    user.click("Models")
+    user.qtbot.wait(1)
+    user.find("On this PC").setFocus()
+    user.press("Right")
+    user.wait_to_see("Qwen3.5")

@@ -75,6 +75,7 @@ class MessageView(QWidget):
 
     def refresh(self, message: Message) -> None:
         self.message = message
+        self.setAccessibleName("Your message" if message.role == "user" else "The model's reply")
         session = self._session
         versions = session.conversation.versions(message)
         last = session.conversation.leaf == message.id
@@ -159,7 +160,7 @@ class PlainText(FittedText):
     """Asks for the width of its longest line, so that a bubble hugs a short message."""
 
     def __init__(self, pixels: int) -> None:
-        super().__init__(theme.font(pixels))
+        super().__init__("Text", theme.font(pixels))
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._width = 0

@@ -1,6 +1,7 @@
 """Each stage's time in one step, over all layers and outside them, in a table that sorts."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
 from engine_ext import StepTimings
@@ -32,7 +33,8 @@ class StageTable(QTableWidget):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(_ROW_HEIGHT)
         self.setShowGrid(False)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setTabKeyNavigation(False)
         self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -41,6 +43,16 @@ class StageTable(QTableWidget):
         totals = zip(timings.stages, timings.seconds.sum(axis=0), strict=True) if timings else ()
         self._rows = [(stage, float(seconds)) for stage, seconds in totals if seconds]
         self._fill()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Space sorts by the present column, as a click on its heading does."""
+        if event.key() != Qt.Key.Key_Space:
+            super().keyPressEvent(event)
+            return
+        header, place, order = self.horizontalHeader(), max(0, self.currentColumn()), Qt.SortOrder
+        present = header.sortIndicatorSection(), header.sortIndicatorOrder()
+        again = present == (place, order.AscendingOrder)
+        header.setSortIndicator(place, order.DescendingOrder if again else order.AscendingOrder)
 
     def _fill(self) -> None:
         header = self.horizontalHeader()

@@ -35,7 +35,7 @@ class CodeView(Frame):
         self._colouring = self._stale = False
         self._next_slice = single_shot(self, 0, self._paint_slice)
         self._pause = single_shot(self, _COLOUR_MILLISECONDS, self._colour)
-        self._text = FittedText(theme.code_font(pixels - 2))
+        self._text = FittedText("Code", theme.code_font(pixels - 2))
         self._text.setLineWrapMode(FittedText.LineWrapMode.NoWrap)
         self._text.setTabStopDistance(4 * self._text.fontMetrics().horizontalAdvance(" "))
         lines = self._text.spaced_lines()

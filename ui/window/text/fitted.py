@@ -28,7 +28,7 @@ from ui.window.widgets import tooltip
 
 
 class FittedText(QTextBrowser):
-    def __init__(self, font: QFont, colour: str = "text") -> None:
+    def __init__(self, name: str, font: QFont, colour: str = "text") -> None:
         super().__init__()
         self.pixels = font.pixelSize()
         self._colour: str = getattr(theme.current(), colour)
@@ -39,7 +39,8 @@ class FittedText(QTextBrowser):
         self.document().setDocumentMargin(0)
         self.document().setUndoRedoEnabled(False)
         self.setOpenLinks(False)
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setAccessibleName(name)
+        self._usual_flags = self.textInteractionFlags()
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFixedHeight(self.pixels)
         self.anchorClicked.connect(_open)
@@ -49,10 +50,18 @@ class FittedText(QTextBrowser):
     def minimumSizeHint(self) -> QSize:
         return QSize(0, 0)
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """Reached by Tab it shows a caret, which the arrow keys move and Shift selects with."""
+        if event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason):
+            by_keyboard = Qt.TextInteractionFlag.TextSelectableByKeyboard
+            self.setTextInteractionFlags(self._usual_flags | by_keyboard)
+        super().focusInEvent(event)
+
     def focusOutEvent(self, event: QFocusEvent) -> None:
         """A conversation is many of these, and should show one selection."""
         if event.reason() in (Qt.FocusReason.MouseFocusReason, Qt.FocusReason.TabFocusReason):
             selection.clear(self)
+            self.setTextInteractionFlags(self._usual_flags)
         super().focusOutEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

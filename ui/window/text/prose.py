@@ -36,7 +36,7 @@ class ProseView(FittedText):
     """Paragraphs come and go at the end only, so a long text is never laid out again."""
 
     def __init__(self, pixels: int, colour: str) -> None:
-        super().__init__(theme.font(pixels), colour)
+        super().__init__("Text", theme.font(pixels), colour)
         self.document().setIndentWidth(INDENT_IN_LETTER_HEIGHTS * pixels)
         self._first_blocks: list[int] = []  # each paragraph's first block in the document
 
@@ -138,7 +138,7 @@ class ProseView(FittedText):
 
 class TableView(FittedText):
     def __init__(self, table: TableBlock, pixels: int, colour: str) -> None:
-        super().__init__(theme.font(pixels - 1), colour)
+        super().__init__("Table", theme.font(pixels - 1), colour)
         self.setWordWrapMode(self.wordWrapMode().WordWrap)  # a wide table scrolls sideways
         shape = QTextTableFormat()
         shape.setWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
