@@ -11,7 +11,6 @@ from app.conversations import backups, database, recovery
 from app.conversations.errors import StoreError, plain_errors
 from app.conversations.store import ConversationStore
 from app.conversations.tombstones import Tombstone
-from engine_ext import delete_snapshots
 
 
 def erase(store: ConversationStore, by: float) -> None:
@@ -21,6 +20,8 @@ def erase(store: ConversationStore, by: float) -> None:
     """
     if all(each.erased for each in store.final_deletions(by)):
         return
+    from engine_ext import delete_snapshots  # slow, and most starts have nothing to erase
+
     with database.locked(store.path), plain_errors():
         # Another process may have done it while this one waited.
         if not (deleted := [each for each in store.final_deletions(by) if not each.erased]):

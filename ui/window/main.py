@@ -35,6 +35,7 @@ def run_window(options: dict[str, object]) -> int:
     if lock is None:
         return _raise_first_window()
 
+    gc.disable()  # a start makes many objects, and little garbage
     from app.service.service import share_the_gil
     from ui.window.background import wait_for_tasks
     from ui.window.window import MainWindow
@@ -47,6 +48,7 @@ def run_window(options: dict[str, object]) -> int:
     if reason := supervisor.restart_reason():
         window.notices.advice(f"{reason} It has started again, with your conversation as it was.")
     gc.freeze()  # a full collection of what start-up made would hold every thread up
+    gc.enable()
     _close_on_signals(window)
     _listen_for_second_start(window)
     status = application.exec()
