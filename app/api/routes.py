@@ -101,7 +101,7 @@ class Routes:
 
         # Whether those pictures are left out is known only once the model is in memory.
         unsettled = prompter is None and has_tool_pictures(asked)
-        turn = Turn(self._service, fitted if unsettled else asked, model, _guest(request, entry))
+        turn = Turn(self._service, fitted if unsettled else asked, model, _client(request, entry))
         with self._running(turn):
             # A bad request must not wait for its turn only to be refused.
             check = self._aside(partial(prompter.prepare, asked)) if prompter and busy else None
@@ -112,7 +112,7 @@ class Routes:
         protocol, model = await self._read(Messages, request)
         if not self._prompter(model):
             entry.state = "loading"
-            job = self._service.count("", guest=_guest(request, entry), model=model)
+            job = self._service.count("", guest=_client(request, entry), model=model)
             with self._running(job):
                 *_, last = await asyncio.to_thread(list, job)
             if isinstance(last, Failed):
@@ -189,7 +189,7 @@ class Routes:
         return error_response(request.scope, refusal)
 
 
-def _guest(request: Request, entry: JournalEntry) -> str:
+def _client(request: Request, entry: JournalEntry) -> str:
     """One program on one computer, as far as can be told."""
     return f"{request.client.host if request.client else ''} {entry.client}"
 

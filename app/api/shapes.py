@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -12,11 +11,11 @@ from pydantic import (
     TypeAdapter,
     ValidationError,
     WrapValidator,
-    model_validator,
 )
 from pydantic_core import PydanticCustomError
 
 from app.api.errors import ApiError, invalid
+from app.json_object import JsonObject
 
 T = TypeVar("T")
 S = TypeVar("S", bound="Shape")
@@ -35,17 +34,10 @@ _FAULTS = {
 }
 
 
-class Shape(BaseModel):
-    """One JSON object. Null counts as absent, and a field that is not declared is ignored."""
+class Shape(JsonObject):
+    """One object of a request. No value is converted to fit its field."""
 
     model_config = ConfigDict(strict=True, frozen=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, given: object) -> object:
-        if isinstance(given, dict) and None in given.values():
-            return {key: each for key, each in given.items() if each is not None}
-        return given
 
 
 Validate = Callable[[Any], object]

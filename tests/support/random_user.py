@@ -39,8 +39,7 @@ class RandomUser:
         if popup := QApplication.activePopupWidget():
             self.done.append(self.use(popup))
         else:
-            self.top().activateWindow()
-            self.user.wait(self.top().isActiveWindow)
+            self.activate()
             self.done.append(action() or "nothing")
         self.user.qtbot.wait(2)
         self.check_text()
@@ -49,6 +48,10 @@ class RandomUser:
 
     def top(self):
         return QApplication.activeModalWidget() or self.window
+
+    def activate(self):
+        self.top().activateWindow()
+        self.user.wait(self.top().isActiveWindow)
 
     def any_of(self, kind):
         found = [x for x in self.user.visible(kind) if x.isEnabled() and x.window() is self.top()]
@@ -148,6 +151,7 @@ class RandomUser:
         """It is on something that can be seen, and on a button only if a key has led there."""
         if self.top() is not self.window or QApplication.activePopupWidget():
             return
+        self.activate()  # as a desktop does when a dialog has closed
         focus = self.window.focusWidget()
         assert focus is not None, "nothing has the focus"
         where = f"the focus is on {focus.accessibleName() or focus}"

@@ -9,16 +9,21 @@ from PySide6.QtWidgets import QAbstractButton, QLayout, QScrollArea, QWidget
 from ui.window.widgets import ancestors
 
 
+def has_focus_in_sight(window: QWidget) -> bool:
+    current = window.focusWidget()
+    return current is not None and current.isVisible() and current.isEnabled()
+
+
 def move_focus(window: QWidget, forward: bool, home: QWidget) -> bool:
     """To the next or previous control in reading order. False if there is none.
 
     Qt also asks for this when the control that has the focus is hidden or disabled. It then goes
     `home`, and never to a button, which the next typed space would press.
     """
-    current = window.focusWidget()
-    if current is None or not (current.isVisible() and current.isEnabled()):
+    if not has_focus_in_sight(window):
         home.setFocus()
         return True
+    current = window.focusWidget()
     if not (stops := list(_stops(window, current))):
         return False
     place = stops.index(current) + (1 if forward else -1) if current in stops else 0

@@ -4,7 +4,7 @@ import functools
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QByteArray, QMimeData, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QEvent, QMimeData, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -33,7 +33,7 @@ from ui.window.api.serving import Serving
 from ui.window.background import Task
 from ui.window.chat.given import file_readers, is_attachable, local_files, picture_reader
 from ui.window.chat.page import ChatPage
-from ui.window.focus import move_focus
+from ui.window.focus import has_focus_in_sight, move_focus
 from ui.window.models import Models
 from ui.window.notices import NoticeButton, Notices
 from ui.window.session import Session
@@ -119,6 +119,13 @@ class MainWindow(QMainWindow):
             self.notices.press("Undo")
         else:
             super().keyPressEvent(event)
+
+    def changeEvent(self, event: QEvent) -> None:
+        """The control with the focus may have gone while a dialog or another program had it."""
+        is_back = event.type() == QEvent.Type.ActivationChange and self.isActiveWindow()
+        if is_back and not has_focus_in_sight(self):
+            self._focus_home().setFocus()
+        super().changeEvent(event)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._place_strip()

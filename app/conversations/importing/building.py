@@ -4,8 +4,6 @@ import re
 import time
 import uuid
 
-from pydantic import BaseModel, model_validator
-
 from app.conversations.tree import (
     UNTITLED,
     Conversation,
@@ -19,17 +17,6 @@ from app.conversations.tree import (
 LEFT_OUT = "[A picture or a file was here, and was not imported.]"
 _INLINE_REASONING = re.compile(r"\s*<think>(.*?)</think>\s*", re.DOTALL)
 _MILLISECONDS_FROM = 1e11  # as seconds it is the year 5138, and as milliseconds 1973
-
-
-class Foreign(BaseModel):
-    """An object in another program's file. Null counts as absent, and the unknown is ignored."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, given: object) -> object:
-        if isinstance(given, dict):
-            return {key: each for key, each in given.items() if each is not None}
-        return given
 
 
 class TreeBuilder:

@@ -6,33 +6,34 @@ from typing import Any
 
 from pydantic import Field
 
-from app.conversations.importing.building import LEFT_OUT, Foreign, TreeBuilder
+from app.conversations.importing.building import LEFT_OUT, TreeBuilder
 from app.conversations.tree import Conversation
+from app.json_object import JsonObject
 
 _CITATION = re.compile("\ue200(?:file)?cite\ue202[^\ue201]{0,500}\ue201")  # of a tool's result
 
 
-class _Author(Foreign):
+class _Author(JsonObject):
     role: str
 
 
-class _Thought(Foreign):
+class _Thought(JsonObject):
     content: str = ""
 
 
-class _Content(Foreign):
+class _Content(JsonObject):
     content_type: str = "text"
     parts: list[Any] = Field(default_factory=list)
     thoughts: list[_Thought] = Field(default_factory=list)
 
 
-class _Metadata(Foreign):
+class _Metadata(JsonObject):
     model_slug: str = ""
     is_visually_hidden_from_conversation: bool = False
     attachments: list[Any] = Field(default_factory=list)
 
 
-class _Message(Foreign):
+class _Message(JsonObject):
     author: _Author
     content: _Content = _Content()
     create_time: float | None = None
@@ -48,12 +49,12 @@ class _Message(Foreign):
         return [LEFT_OUT, *texts] if self.metadata.attachments and LEFT_OUT not in texts else texts
 
 
-class _Node(Foreign):
+class _Node(JsonObject):
     parent: str | None = None
     message: _Message | None = None
 
 
-class _Chat(Foreign):
+class _Chat(JsonObject):
     id: str = ""
     conversation_id: str = ""
     title: str = ""

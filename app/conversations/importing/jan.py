@@ -4,17 +4,18 @@ import json
 
 from pydantic import Field
 
-from app.conversations.importing.building import LEFT_OUT, Foreign, TreeBuilder
+from app.conversations.importing.building import LEFT_OUT, TreeBuilder
 from app.conversations.tree import Conversation
+from app.json_object import JsonObject
 
 FILES = ("thread.json", "messages.jsonl")
 
 
-class _Assistant(Foreign):
+class _Assistant(JsonObject):
     instructions: str = ""
 
 
-class _Thread(Foreign):
+class _Thread(JsonObject):
     id: str
     title: str = ""
     created: float | None = None
@@ -22,16 +23,16 @@ class _Thread(Foreign):
     assistants: list[_Assistant] = Field(default_factory=list)
 
 
-class _Text(Foreign):
+class _Text(JsonObject):
     value: str = ""
 
 
-class _Part(Foreign):
+class _Part(JsonObject):
     type: str
     text: _Text = _Text()
 
 
-class _Message(Foreign):
+class _Message(JsonObject):
     role: str
     content: list[_Part] = Field(default_factory=list)
     created_at: float | None = None

@@ -5,11 +5,12 @@ from typing import Any
 from pydantic import ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from app.conversations.importing.building import LEFT_OUT, Foreign, TreeBuilder
+from app.conversations.importing.building import LEFT_OUT, TreeBuilder
 from app.conversations.tree import Conversation
+from app.json_object import JsonObject
 
 
-class _InCamelCase(Foreign):
+class _InCamelCase(JsonObject):
     model_config = ConfigDict(alias_generator=to_camel)
 
 

@@ -80,6 +80,20 @@ class TestFirstScreen:
         start(script).wait_for_model()
         assert hub.ranges(STARTER)[-1] == "bytes=20480-"
 
+    def test_cancelling_asks_before_it_deletes_what_has_come(self, start, script, hub):
+        hub.faults[STARTER] = [Fault(), Fault(stall_after=10_240)]
+        user = start(script)
+        user.click("Get the starter model")
+        user.wait_to_see("10.0 KiB of ")
+        user.find("Cancel").setFocus()
+        user.press("Space")
+        assert user.find("Cancel it").property("kind") == "danger"
+        assert user.window.models.arrivals.downloads
+        user.click("Cancel it")
+        user.find("Get the starter model")
+        user.press("x")
+        assert user.find("Message").text() == "x"
+
     def test_a_stalled_download_can_be_cancelled_at_once(self, start, script, hub):
         hub.faults["listing"] = [Fault(stall_after=1)]
         user = start(script)

@@ -59,7 +59,7 @@ class Fit(Frame):
         else:
             self._speed.setAlignment(Qt.AlignmentFlag.AlignRight)
             self.setLayout(column(None, row(None, self._badge), self._speed, None, gap=3))
-            self.setFixedWidth(_FIT_WIDTH)
+            self.setMinimumWidth(_FIT_WIDTH)
         self.show_plan(None)
 
     def show_plan(self, plan: Placement | str | None) -> None:
