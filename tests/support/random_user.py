@@ -81,7 +81,7 @@ class RandomUser:
     def press(self):
         keys, target = self.chance.choice(KEYS), self.top().focusWidget() or self.top()
         self.user.qtbot.keySequence(target, keys)
-        if keys in ("Tab", "Shift+Tab", "Down"):
+        if keys in ("Tab", "Shift+Tab", "Down", "Ctrl+Up"):
             self._tabbed_to = self.window.focusWidget()
         return keys
 

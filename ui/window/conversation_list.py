@@ -7,11 +7,13 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QPoint, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QKeyEvent
 from PySide6.QtWidgets import (
+    QAbstractItemDelegate,
     QAbstractItemView,
     QFileDialog,
     QListWidget,
     QListWidgetItem,
     QMenu,
+    QWidget,
 )
 
 from app.conversations.search import pattern_for
@@ -28,12 +30,14 @@ _EXPORTS = {"Markdown (*.md)": ".md", "JSON, with every branch (*.json)": ".json
 
 class ConversationList(QListWidget):
     match_opened = Signal(list, str)
+    stale = Signal()  # it has passed over a new list, during a renaming
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self._summaries: dict[str, Summary] = {}
         self._words: list[str] = []
+        self._is_stale = False
         self._snippets = results.SnippetDelegate(self)
         self.setItemDelegate(self._snippets)
         self.setAccessibleName("Conversations")
@@ -54,6 +58,10 @@ class ConversationList(QListWidget):
 
     def show_summaries(self, summaries: list[Summary], words: list[str]) -> None:
         """`words` are those of the search that has found them, if one has."""
+        if self.state() == QAbstractItemView.State.EditingState:  # the new title would be lost
+            self._is_stale = True
+            return
+        self._is_stale = False
         self._words, self._snippets.pattern = words, pattern_for(words)
         self.setUniformItemSizes(not words)
         editing = self.state() == QAbstractItemView.State.EditingState
@@ -82,6 +90,8 @@ class ConversationList(QListWidget):
         self.verticalScrollBar().setValue(position)
 
     def mark(self, conversation_id: str | None) -> None:
+        if self.state() == QAbstractItemView.State.EditingState:
+            return
         self.clearSelection()
         for number in range(self.count() if conversation_id else 0):
             if self.item(number).data(_SUMMARY) == conversation_id:
@@ -112,6 +122,11 @@ class ConversationList(QListWidget):
         else:
             super().keyPressEvent(event)
 
+    def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
+        super().closeEditor(editor, hint)
+        if self._is_stale:
+            self.stale.emit()
+
     def leaveEvent(self, event: QEvent) -> None:
         self._more.hide()
         super().leaveEvent(event)
@@ -131,6 +146,12 @@ class ConversationList(QListWidget):
         summary = self._summaries.get(item.data(_SUMMARY))
         if summary and self._session.open(summary.id, summary.match) and summary.match:
             self.match_opened.emit(self._words, summary.match)
+
+    def _begin_renaming(self, conversation_id: str) -> None:
+        """The list may have changed while the menu was open."""
+        for item in map(self.item, range(self.count())):
+            if item.data(_SUMMARY) == conversation_id:
+                self.editItem(item)
 
     def _rename(self, item: QListWidgetItem) -> None:
         summary = self._summaries[item.data(_SUMMARY)]
@@ -152,8 +173,8 @@ class ConversationList(QListWidget):
         item = self.itemAt(place)
         if not item or not (summary := self._summaries.get(item.data(_SUMMARY))):
             return
-        session, menu, number = self._session, QMenu(self), self.row(item)
-        add_action(menu, "Rename", "pencil-simple", lambda: self.editItem(self.item(number)))
+        session, menu = self._session, QMenu(self)
+        add_action(menu, "Rename", "pencil-simple", lambda: self._begin_renaming(summary.id))
         add_action(
             menu,
             "Unpin" if summary.pinned else "Pin",

@@ -44,6 +44,7 @@ class Sidebar(Frame):
         pause = single_shot(self, _TYPING_MILLISECONDS, self.refresh)
         self.search.textChanged.connect(lambda _text: pause.start())
         self._list = ConversationList(session)
+        self._list.stale.connect(self.refresh)
         self._list.match_opened.connect(self.match_opened)
         self._list.verticalScrollBar().valueChanged.connect(self._list_more)
         self.search.returnPressed.connect(self._go_to_results)

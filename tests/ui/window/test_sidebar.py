@@ -141,3 +141,20 @@ def test_a_temporary_chat_leaves_nothing_on_the_disk(user, script, tmp_path, mon
     user.click("End the temporary chat")
     user.click("Temporary chat")
     assert user.reads() == []
+
+
+def test_a_renaming_outlasts_a_change_of_the_list(user):
+    user.ask("One")
+    user.click("New chat")
+    user.ask("Two")
+    user.menu_of("One")
+    user.window.session.update_conversation(user.window.session.conversation.id, pinned=True)
+    user.wait(lambda: user.titles() == ["Pinned", "Two", "Today", "One"])
+    user.pick("Rename")
+    editor = user.find("Conversations").findChild(QLineEdit)
+    user.qtbot.keyClicks(editor, "Orch")
+    user.window.session.update_conversation(user.window.session.conversation.id, pinned=False)
+    user.wait(lambda: user.window.sidebar._query is None)
+    user.qtbot.keyClicks(editor, "ard")
+    user.qtbot.keyClick(editor, Qt.Key.Key_Return)
+    user.wait(lambda: user.titles() == ["Today", "Two", "Orchard"])
