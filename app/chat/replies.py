@@ -212,7 +212,8 @@ class Replies:
         elif too_long and running.question:
             self.overflowed.emit(conversation, running.question, running.reply.message.error)
         self.changed.emit()
-        self.ended.emit(conversation)
+        if running.reply.message.id in conversation.messages:  # unless it has been taken back
+            self.ended.emit(conversation)
 
     def _save(self, reply: StoredReply, events: list[ChatEvent]) -> bool:
         try:

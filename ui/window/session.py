@@ -37,6 +37,7 @@ class Session(QObject):
     listed = Signal()
     deleted = Signal()  # and for a moment that can be undone
     streamed = Signal()  # the reply in the open conversation has grown
+    answered = Signal(Message)  # or has ended
 
     def __init__(
         self,
@@ -62,7 +63,7 @@ class Session(QObject):
         chat.returned.connect(self.returned.emit)
         chat.listed.connect(self.listed.emit)
         chat.replies.changed.connect(self._keep_polling)
-        chat.replies.ended.connect(self._offer_summary)
+        chat.replies.ended.connect(self._follow_ending)
         chat.changed.connect(self._withdraw_summary)
         chat.replies.streamed.connect(self._stream)
 
@@ -162,11 +163,13 @@ class Session(QObject):
         self._notices.remark(f"Deleted {deletion.what}.", undo)
         self.deleted.emit()
 
-    def _offer_summary(self, conversation: Conversation) -> None:
+    def _follow_ending(self, conversation: Conversation) -> None:
         branch = conversation.branch()
+        if conversation is not self.conversation:
+            return
+        self.answered.emit(branch[-1])
         place = conversation.id, summary.last_cut(branch)
-        is_new = conversation is self.conversation and place not in self._offered
-        if is_new and summary.is_worth_offering(branch):
+        if place not in self._offered and summary.is_worth_offering(branch):
             self._offered.add(place)
             offer = "Summarise", self._notices.reported(self._chat.summarise)
             self._notices.advice(_CROWDED, offer, about=[conversation.id])

@@ -1,6 +1,8 @@
+from types import SimpleNamespace
+
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QInputMethodEvent
+from PySide6.QtGui import QDesktopServices, QInputMethodEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -176,3 +178,17 @@ def test_an_arrow_key_shows_the_next_tab(user):
     user.find("On this PC").setFocus()
     user.press("Right")
     user.wait_to_see("Qwen3.5")
+
+
+def test_a_screen_reader_is_told_the_reply_and_tab_reaches_its_link(user, script, monkeypatch):
+    told, opened = [], []
+    reader = SimpleNamespace(isActive=lambda: True, updateAccessibility=told.append)
+    monkeypatch.setattr("ui.window.chat.transcript.QAccessible", reader)
+    monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
+    script.replies = ["See https://a.test"]
+    user.ask("Where?")
+    assert [each.message() for each in told] == ["See https://a.test"]
+    user.named("Delete from here")[0].setFocus()
+    for keys in ("Tab", "Tab", "Return"):
+        user.press(keys)
+    assert [each.toString() for each in opened] == ["https://a.test"]

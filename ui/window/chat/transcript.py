@@ -1,6 +1,7 @@
 """The messages of the shown branch. Only those near the view are built, so length costs nothing."""
 
 from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QAbstractSlider
 
 from app.chat.summary import last_cut
@@ -48,6 +49,7 @@ class Transcript(Page):
         session.opened.connect(self.open)
         session.changed.connect(self.refresh)
         session.streamed.connect(self.show_stream)
+        session.answered.connect(self._announce)
 
     def open(self, message_id: str = "") -> None:
         """Build the conversation afresh, and show this message or else the end."""
@@ -113,6 +115,12 @@ class Transcript(Page):
         if event.type() == QEvent.Type.Move and self._anchor and watched is self._anchor[0]:
             self._hold_still()
         return super().eventFilter(watched, event)
+
+    def _announce(self, reply: Message) -> None:
+        """To a screen reader, which is not told of text that changes outside the focus."""
+        if QAccessible.isActive():
+            words = reply.error or reply.content
+            QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, words))
 
     def _go_to_end(self) -> None:
         if self._all_built():
