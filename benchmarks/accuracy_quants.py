@@ -17,8 +17,10 @@ from numpy.typing import NDArray
 
 from benchmarks.accuracy_llama_cpp import LlamaCpp
 from engine_ext.config import EngineOptions, SamplingParams
-from engine_ext.engine import Engine
-from engine_ext.events import Text
+from engine_ext.events import Sampled
+from engine_ext.load import load_engine
+from engine_ext.logits import all_logits
+from engine_ext.request import Request
 from engine_ext.text.tokenizer import Tokenizer
 from engine_ext.weights.model_file import open_model
 
@@ -40,13 +42,13 @@ def mean_kl(reference: Logits, other: Logits) -> float:
 
 def run(path: Path, tokens: Sequence[int], device: str, ask: bool = True) -> tuple[Logits, str]:
     """Arclight's logits for the tokens, and its greedy answer to the question."""
-    with Engine(path, EngineOptions(device=device, context=len(tokens) + 256)) as engine:
-        logits = engine.logits(tokens)
+    with load_engine(path, EngineOptions(device=device, context=len(tokens) + 256)) as engine:
+        logits = all_logits(engine, list(tokens))
         prompt = engine.template.encode([{"role": "user", "content": QUESTION}]).tokens
-        events = (
-            engine.generate(prompt, SamplingParams(temperature=0, max_tokens=48)) if ask else ()
-        )
-        return logits, "".join(event.text for event in events if isinstance(event, Text))
+        sampling, end_ids = SamplingParams(temperature=0, max_tokens=48), engine.template.end_ids
+        events = engine.generate(Request(prompt, sampling, end_ids=end_ids)) if ask else ()
+        answer = [each.token for each in events if isinstance(each, Sampled)]
+        return logits, engine.tokenizer.decode(answer)
 
 
 def main() -> None:

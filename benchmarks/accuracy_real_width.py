@@ -20,8 +20,9 @@ from numpy.typing import NDArray
 
 from benchmarks import synth_flash_next as synth
 from benchmarks.accuracy_llama_cpp import LlamaCpp
+from benchmarks.synth_weights import IQ4_NL, random_weights
 from engine_ext.config import EngineOptions
-from engine_ext.engine import Engine
+from engine_ext.load import load_engine
 from engine_ext.weights.model_file import open_model
 
 LIMIT = 0.03
@@ -52,7 +53,7 @@ def fill_table(path: Path, tokens: Sequence[int], *, shift: int = 0) -> None:
     """Give each row that the tokens read its own values or, with `shift`, another row's."""
     rows = sorted(set(table_rows(tokens)))
     rng = np.random.default_rng(1)
-    data = synth.random_weights(rng, synth.IQ4_NL, len(rows) * synth.TABLE_WIDTH, 1)
+    data = random_weights(rng, IQ4_NL, len(rows) * synth.TABLE_WIDTH, 1)
     values = np.roll(np.frombuffer(data, np.uint8).reshape(len(rows), -1), shift, axis=0)
     start = open_model(path).tensors["per_layer_token_embd.weight"].offset
     with path.open("r+b", buffering=0) as file:
@@ -77,12 +78,12 @@ def set_indexer_budget(path: Path, tokens: int) -> None:
 
 def our_logits(path: Path, tokens: Sequence[int], device: str) -> Logits:
     rows = []
-    with Engine(path, EngineOptions(device=device, context=TOKENS)) as engine:
-        sequence = engine.sequence
-        for step in sequence.feed(sequence.checked(tokens), chunk=sequence.plan.limits.chunk):
-            start = len(sequence) - step.tokens
+    with load_engine(path, EngineOptions(device=device, context=TOKENS)) as engine:
+        feeder = engine.feeder()
+        for step in feeder.feed(np.array(tokens)):
+            start = len(feeder) - step.tokens
             wanted = [at for at in range(step.tokens) if (start + at + 1) % STRIDE == 0]
-            rows += [np.array(sequence.logits(step, at, 1)[0]) for at in wanted]
+            rows += [feeder.top_logits(step, range(at, at + 1), None).values[0] for at in wanted]
     return np.stack(rows)
 
 

@@ -22,11 +22,14 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from engine_ext._native import Cancel
 from engine_ext.bench import run_bench
-from engine_ext.config import EngineOptions, SamplingParams
+from engine_ext.config import EngineOptions
 from engine_ext.devices.threads import default_threads
-from engine_ext.engine import Cancel, Engine
+from engine_ext.engine import Engine
 from engine_ext.events import Finished
+from engine_ext.load import load_engine
+from engine_ext.request import Request
 
 STARTS = 5
 CANCELS = 8
@@ -84,7 +87,7 @@ def _wait_after_cancel(engine: Engine, tokens: int) -> float:
     timer.start()
     reason = None
     while reason != "cancelled":  # a reply may end by itself first
-        *_, last = engine.generate(_prompt(engine, tokens), SamplingParams(), flag)
+        *_, last = engine.generate(Request(_prompt(engine, tokens)), flag)
         assert isinstance(last, Finished)
         reason = last.reason
     return time.perf_counter() - cancelled_at[0]
@@ -136,7 +139,7 @@ def main() -> None:
     if args.only in (None, "start"):
         start(args.model, args.threads)
     options = EngineOptions(device="cpu", threads=args.threads, context=4096, spec=0)
-    with Engine(args.model, options) as engine:
+    with load_engine(args.model, options) as engine:
         if args.only in (None, "cancel"):
             cancel(engine)
         if args.only in (None, "idle"):

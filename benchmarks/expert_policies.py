@@ -10,15 +10,17 @@ ranking is what the engine stores: here, from other texts of both kinds.
 import argparse
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine_ext._native import MAX_WINDOW
+from engine_ext._native import MAX_ROLLBACK
 from engine_ext.config import EngineOptions
 from engine_ext.engine import Engine
+from engine_ext.load import load_engine
 from engine_ext.offload import adaptation, body
 from engine_ext.offload.policy import Rates, Usage, choose_swaps
 
@@ -36,18 +38,21 @@ Policy = Callable[[Trace, int, Rates], Outcome]
 
 
 def record_routing(engine: Engine, text: str, most_tokens: int) -> Trace:
-    (cache,) = engine.sequence.runner.experts.caches
+    (cache,) = engine.executor.experts.caches
     windows: list[Trace] = []
 
     def note(picks: Trace, tokens: int) -> None:
         by_token = picks.reshape(cache.shape[0], tokens, -1).transpose(1, 0, 2)
         windows.append(by_token.reshape(tokens, -1))
 
-    engine.sequence.clear()
-    with patch.object(cache.usage, "observe", note), patch.object(body, "STEPS_PER_LOOK", 1):
+    with (
+        closing(engine.feeder()) as feeder,
+        patch.object(cache.usage, "observe", note),
+        patch.object(body, "STEPS_PER_LOOK", 1),
+    ):
         tokens = np.array(engine.tokenizer.encode(text)[:most_tokens])
-        list(engine.sequence.feed(tokens, chunk=MAX_WINDOW))
-        engine.sequence.runner.experts.tally()
+        list(feeder.feed(tokens, chunk=MAX_ROLLBACK))
+        engine.executor.experts.tally()
     return np.concatenate(windows)
 
 
@@ -168,8 +173,8 @@ def main() -> None:
     parser.add_argument("--tokens", type=int, default=768, help="the most from each text")
     arguments = parser.parse_args()
     options = EngineOptions(device="cpu", context=max(16, arguments.tokens), spec=0)
-    with Engine(arguments.model, options) as engine:
-        experts = engine.sequence.runner.experts.caches[0].store.directory.sizes.size
+    with load_engine(arguments.model, options) as engine:
+        experts = engine.executor.experts.caches[0].store.directory.sizes.size
         traces = {
             kind: [record_routing(engine, (ROOT / n).read_text(), arguments.tokens) for n in names]
             for kind, names in TEXTS.items()

@@ -14,6 +14,7 @@ from engine_ext import _native
 from engine_ext.config import EngineOptions
 from engine_ext.devices import open_device
 from engine_ext.devices.arena import Arena
+from engine_ext.devices.profiler import seconds_of
 from engine_ext.graph import ops
 from engine_ext.graph.graph import Node, Segment
 from engine_ext.graph.layout import lay_out
@@ -42,8 +43,8 @@ def seconds_for(device: _native.Device, format: Format, rows: int, tokens: int, 
     arena = Arena(device, lay_out([segment], []))
     arena.write(x.data, random.standard_normal((tokens, COLUMNS), np.float32))
     arena.write(panels, np.tile(panel, rows // PANEL_ROWS))
-    bound = arena.bind(segment)
-    return min(sum(bound.run_timed(tokens, _native.Cancel()) or ()) for _ in range(runs))
+    bound = arena.bind(segment, "decode" if tokens <= _native.MAX_DECODE_TOKENS else "prefill")
+    return min(seconds_of(bound, tokens) for _ in range(runs))
 
 
 def main() -> None:

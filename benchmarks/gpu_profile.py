@@ -19,7 +19,8 @@ from torch.profiler import ProfilerActivity, profile  # type: ignore[import-not-
 
 from engine_ext.bench import CANDIDATES
 from engine_ext.config import EngineOptions
-from engine_ext.engine import Engine
+from engine_ext.executor.feeder import Feeder
+from engine_ext.load import load_engine
 
 DECODE_STEPS = 8
 SMALLEST_SHARE = 0.003
@@ -60,17 +61,17 @@ def report(title: str, step: Callable[[], None], steps: int) -> None:
             )
 
 
-def profile_run(engine: Engine, tokens: int, depth: int, *, is_prompt: bool) -> None:
-    sequence, random = engine.sequence, np.random.default_rng(0)
-    sequence.rewind(0)
-    list(sequence.feed(random.integers(0, engine.vocabulary, depth)))
+def profile_run(feeder: Feeder, tokens: int, depth: int, *, is_prompt: bool) -> None:
+    vocabulary, random = feeder.executor.graph.vocabulary, np.random.default_rng(0)
+    feeder.rewind(0)
+    list(feeder.feed(random.integers(0, vocabulary, depth)))
 
     def step() -> None:
-        *_, last = sequence.feed(random.integers(0, engine.vocabulary, tokens))
+        *_, last = feeder.feed(random.integers(0, vocabulary, tokens))
         wanted = 1 if is_prompt else tokens
-        sequence.logits(last, last.tokens - wanted, wanted, CANDIDATES)
+        feeder.top_logits(last, range(last.tokens)[-wanted:], CANDIDATES)
         if is_prompt and not depth:
-            sequence.rewind(0)
+            feeder.rewind(0)
 
     title = f"{'Prompt' if is_prompt else 'Window'} of {tokens} at depth {depth}"
     report(title, step, 1 if is_prompt else DECODE_STEPS)
@@ -84,8 +85,10 @@ def main() -> None:
     parser.add_argument("--prompt", type=int, default=0, help="profile a prompt instead")
     args = parser.parse_args()
     context = args.depth + 2 * args.prompt + (DECODE_STEPS + 1) * args.window
-    with Engine(args.model, EngineOptions(device="cuda", context=max(context, 16))) as engine:
-        profile_run(engine, args.prompt or args.window, args.depth, is_prompt=args.prompt > 0)
+    with load_engine(args.model, EngineOptions(device="cuda", context=max(context, 16))) as engine:
+        profile_run(
+            engine.feeder(), args.prompt or args.window, args.depth, is_prompt=args.prompt > 0
+        )
 
 
 if __name__ == "__main__":

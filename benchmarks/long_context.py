@@ -19,7 +19,8 @@ import psutil
 from engine_ext.bench import CANDIDATES, stage_milliseconds
 from engine_ext.config import EngineOptions
 from engine_ext.engine import Engine
-from engine_ext.graph.graph import Ids
+from engine_ext.load import load_engine
+from engine_ext.request import Ids
 from ui.cli.arguments import engine_options, parse
 
 DECODED = 256
@@ -31,19 +32,20 @@ FEWEST = 4096
 class Reader:
     def __init__(self, engine: Engine) -> None:
         self.longest_step = 0.0
-        self._engine = engine
+        self.feeder, self._engine = engine.feeder(), engine
         self._random = np.random.default_rng(0)
 
     def speed(self, tokens: int, at_once: int) -> float:
         """Feed more tokens, taking the logits after each `at_once` of them."""
-        sequence, began = self._engine.sequence, time.perf_counter()
+        feeder, began = self.feeder, time.perf_counter()
         last = began
         for run in np.split(self._tokens(tokens), tokens // at_once):
-            for step in sequence.feed(run):  # noqa: B007
+            for step in feeder.feed(run):  # noqa: B007
                 self.longest_step = max(self.longest_step, time.perf_counter() - last)
                 last = time.perf_counter()
-            if not np.isfinite(sequence.logits(step, step.tokens - 1, 1, CANDIDATES).max()):
-                sys.exit(f"The logits after {len(sequence):,} tokens are not finite.")
+            logits = feeder.top_logits(step, range(step.tokens)[-1:], CANDIDATES)
+            if not np.isfinite(logits.values.max()):
+                sys.exit(f"The logits after {len(feeder):,} tokens are not finite.")
         return tokens / (time.perf_counter() - began)
 
     def read(self, tokens: int) -> float:
@@ -54,11 +56,11 @@ class Reader:
 
     def profile(self, tokens: int) -> None:
         """Feed more tokens, and print the milliseconds of each stage."""
-        sequence = self._engine.sequence
-        steps = list(sequence.feed(self._tokens(tokens), timed=True))
+        feeder = self.feeder
+        steps = list(feeder.feed(self._tokens(tokens), timed=True))
         stages = stage_milliseconds(self._engine, steps, 1).items()
         listed = ", ".join(f"{stage} {milliseconds:.2f}" for stage, milliseconds in stages)
-        print(f"{tokens:,} up to {len(sequence):,}: {listed}", flush=True)
+        print(f"{tokens:,} up to {len(feeder):,}: {listed}", flush=True)
 
     def _tokens(self, count: int) -> Ids:
         return self._random.integers(0, self._engine.vocabulary, count)
@@ -66,17 +68,18 @@ class Reader:
 
 def fill(engine: Engine, tokens: int) -> None:
     """Prefill is timed over the last two chunks before each depth."""
-    reader, sequence = Reader(engine), engine.sequence
+    reader = Reader(engine)
+    feeder = reader.feeder
     reader.read(min(tokens, 8192))  # compiles kernels
     for _ in range(SETTLING):
         reader.decode()
-    sequence.clear()
+    feeder.rewind(0)
     reader.read(512)
     short, speeds = reader.decode(), []
     reader.profile(1)
     for depth in min(USUAL_DEPTH, tokens // 2), tokens:
         timed = min(8192, depth // 4)
-        reader.read(depth - timed - timed // 2 - len(sequence))
+        reader.read(depth - timed - timed // 2 - len(feeder))
         reader.profile(timed // 2)
         speeds.append(reader.read(timed))
     deep = reader.decode()
@@ -89,10 +92,10 @@ def fill(engine: Engine, tokens: int) -> None:
 def soak(engine: Engine, tokens: int) -> None:
     reader = Reader(engine)
     for length in [tokens, *[tokens * 13 // 148] * 20]:
-        engine.sequence.clear()
+        reader.feeder.rewind(0)
         reader.longest_step = 0
         prefill, decode = reader.read(length), reader.speed(32, 1)
-        free = [each.arena.device.free_bytes() >> 20 for each in engine.sequence.runner.stations]
+        free = [each.arena.device.free_bytes() >> 20 for each in engine.executor.runners]
         print(
             f"{length:7,} tokens at {prefill:6,.0f} tok/s, decode {decode:5.1f}; longest step "
             f"{reader.longest_step:.2f} s; RAM {psutil.Process().memory_info().rss >> 20:,} MiB, "
@@ -115,7 +118,7 @@ def main() -> None:
     if tokens < FEWEST:
         parser.error(f"--tokens must be at least {FEWEST}")
     options = EngineOptions(**engine_options(parse(flags)))
-    with Engine(given.model, replace(options, context=tokens + 1024, spec=0)) as engine:
+    with load_engine(given.model, replace(options, context=tokens + 1024, spec=0)) as engine:
         print(engine.placement.summary)
         measure(engine, tokens)
 

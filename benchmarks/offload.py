@@ -15,7 +15,7 @@ from typing import Any
 
 from engine_ext.bench import run_bench
 from engine_ext.config import EngineOptions
-from engine_ext.engine import Engine
+from engine_ext.load import load_engine
 
 CACHES = {"24gb": 16900, "12gb": 6340}  # MiB that such a card has left for Flash-Next's experts
 CASES: dict[str, dict[str, Any]] = {
@@ -38,7 +38,7 @@ def measure(case: str, arguments: argparse.Namespace) -> dict[str, object]:
         device=device, threads=arguments.threads, context=context, spec=0, **CASES[case]
     )
     began = time.perf_counter()
-    with Engine(arguments.model, options) as engine:
+    with load_engine(arguments.model, options) as engine:
         load_seconds = time.perf_counter() - began
         result = run_bench(
             engine,
@@ -46,7 +46,7 @@ def measure(case: str, arguments: argparse.Namespace) -> dict[str, object]:
             gen_tokens=arguments.gen_tokens,
             repeats=arguments.repeats,
         )
-        experts = engine.sequence.runner.experts
+        experts = engine.executor.experts
         return {
             "case": case,
             "decode_tps": result.decode_tps,

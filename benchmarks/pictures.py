@@ -26,12 +26,12 @@ import numpy as np
 import psutil
 from PIL import Image, ImageDraw
 
-from benchmarks.synth_flash_next import BF16, F32, Kind, random_weights
+from benchmarks.synth_weights import BF16, F32, Kind, random_weights
 from engine_ext._native import Cancel
-from engine_ext.config import EngineOptions
+from engine_ext.config import DETAILS, EngineOptions
 from engine_ext.models.encoders.encoder import EncoderWeights, ImageLayout, VisionEncoder
 from engine_ext.models.encoders.qwen3vl import Qwen3Vl
-from engine_ext.vision import DETAILS, encoding
+from engine_ext.vision import encoding
 from engine_ext.vision.image import ImageData, open_image
 from engine_ext.vision.projector import find_encoder
 from engine_ext.weights.metadata import Value

@@ -11,27 +11,20 @@ import os
 import sys
 import tempfile
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 
 from engine_ext.config import EngineOptions, SamplingParams
 from engine_ext.engine import Engine
 from engine_ext.events import Finished
-
-
-def start(path: Path, options: EngineOptions, folder: Path) -> Engine:
-    """The tokens are random, so the model needs no tokenizer."""
-    engine: Any = Engine(path, options, snapshots=folder)
-    engine.tokenizer = SimpleNamespace(end_ids=(), token_bytes=lambda _: b"")
-    return engine  # type: ignore[no-any-return]
+from engine_ext.load import load_engine
+from engine_ext.request import Request
 
 
 def first_token_seconds(engine: Engine, prompt: list[int], owner: str) -> float:
-    *_, finished = engine.generate(prompt, SamplingParams(max_tokens=1), owner=owner)
+    *_, finished = engine.generate(Request(prompt, SamplingParams(max_tokens=1), owner=owner))
     assert isinstance(finished, Finished)
-    engine.rest()
+    engine.on_idle()
     return finished.first_token_seconds or 0
 
 
@@ -51,18 +44,18 @@ def main() -> None:
     parser.add_argument("--tokens", type=int, default=4000)
     parser.add_argument("--device", default="auto")
     given = parser.parse_args()
-    options = EngineOptions(device=given.device, context=given.tokens + 256)
+    options = EngineOptions(device=given.device, context=given.tokens + 256, parallel=1)
     long, other, more = (
         np.random.default_rng(count).integers(0, 30000, count).tolist()
-        for count in (given.tokens, 100, 20)
+        for count in (given.tokens, given.tokens + 100, 20)
     )
     with tempfile.TemporaryDirectory() as scratch:
-        with start(given.model, options, Path(scratch)) as engine:
+        with load_engine(given.model, options, snapshots=Path(scratch)) as engine:
             reading = first_token_seconds(engine, long, "long")
             first_token_seconds(engine, other, "other")
             returns = {"From RAM": first_token_seconds(engine, long + more, "long")}
         drop_from_cache(Path(scratch))
-        with start(given.model, options, Path(scratch)) as engine:
+        with load_engine(given.model, options, snapshots=Path(scratch)) as engine:
             returns["After a restart"] = first_token_seconds(engine, long + more + more, "long")
     print(f"Reading {given.tokens:,} tokens: {reading:.2f} s")
     for name, seconds in returns.items():

@@ -4,7 +4,7 @@
     python -m benchmarks.speculation costs MODEL.gguf [--mtp HEAD.gguf] [--device cuda]
 
 `replies` writes each reply with speculation and without, in turn, and checks that they are equal.
-`costs` times windows of random tokens, since random weights say nothing about acceptance.
+`costs` times spans of random tokens, since random weights say nothing about acceptance.
 """
 
 import argparse
@@ -18,11 +18,13 @@ from pathlib import Path
 
 import numpy as np
 
-from engine_ext._native import MAX_WINDOW
+from engine_ext._native import MAX_ROLLBACK
 from engine_ext.config import EngineOptions, SamplingParams
 from engine_ext.engine import Engine
-from engine_ext.events import Finished, Text
-from engine_ext.runtime.choosing import Chooser
+from engine_ext.events import Finished, Sampled
+from engine_ext.load import load_engine
+from engine_ext.request import Request
+from engine_ext.sampler import Sampler
 
 FILE = '''\
 import csv
@@ -61,10 +63,13 @@ REQUESTS = {
 
 
 def replies(path: Path, options: EngineOptions, rounds: int) -> None:
-    with Engine(path, replace(options, spec=0)) as plain, Engine(path, options) as guessing:
+    with (
+        load_engine(path, replace(options, spec=0)) as plain,
+        load_engine(path, options) as drafting,
+    ):
         for name, (request, sampling) in REQUESTS.items():
             pairs = [
-                (_reply(plain, request, sampling), _reply(guessing, request, sampling))
+                (_reply(plain, request, sampling), _reply(drafting, request, sampling))
                 for _ in range(rounds)
             ]
             if any(without != text for (without, _), (text, _) in pairs):
@@ -75,39 +80,41 @@ def replies(path: Path, options: EngineOptions, rounds: int) -> None:
             print(
                 f"{name}: {without:.1f} tok/s without, {with_it:.1f} with, median ratio "
                 f"{np.median(speeds[:, 1] / speeds[:, 0]):.2f}; {end.reply_tokens} tokens, "
-                f"{end.accepted} of {end.drafted} guesses accepted"
+                f"{end.accepted} of {end.drafted} drafts accepted"
             )
 
 
-def _reply(engine: Engine, request: str, sampling: SamplingParams) -> tuple[str, Finished]:
+def _reply(engine: Engine, request: str, sampling: SamplingParams) -> tuple[list[int], Finished]:
     prompt = engine.template.encode([{"role": "user", "content": request}]).tokens
-    *events, finished = engine.generate(prompt, sampling)
+    *events, finished = engine.generate(Request(prompt, sampling, end_ids=engine.template.end_ids))
     assert isinstance(finished, Finished)
-    return "".join(each.text for each in events if isinstance(each, Text)), finished
+    return [each.token for each in events if isinstance(each, Sampled)], finished
 
 
 def costs(path: Path, options: EngineOptions, rounds: int) -> None:
     """Each round takes every width once. The first, which compiles and records, is left out."""
     seconds: dict[str, list[float]] = defaultdict(list)
-    random, chooser = np.random.default_rng(0), Chooser(SamplingParams(), None, ())
-    with Engine(path, options) as engine:
-        sequence = engine.sequence
-        list(sequence.feed(random.integers(0, engine.vocabulary, 256)))
+    random, sampler = np.random.default_rng(0), Sampler(SamplingParams(), None, ())
+    with load_engine(path, options) as engine:
+        feeder, head = engine.feeder(), engine.executor.draft
+        list(feeder.feed(random.integers(0, engine.vocabulary, 256)))
         for _ in range(rounds + 1):
-            for width in range(1, MAX_WINDOW + 1):
-                tokens, start = random.integers(0, engine.vocabulary, width), len(sequence)
+            for width in range(1, MAX_ROLLBACK + 1):
+                tokens, start = random.integers(0, engine.vocabulary, width), len(feeder)
                 began = time.perf_counter()
-                (step,) = sequence.feed(tokens)
-                chooser.draw(sequence, step, tokens[1:].tolist())
-                sequence.rewind(start + min(width, 2))
-                seconds[f"A window of {width}"].append(time.perf_counter() - began)
-                if sequence.head:
+                (step,) = feeder.feed(tokens)
+                logits = feeder.top_logits(step, range(width), sampler.candidates(width - 1))
+                sampler.sample(*logits, tokens[1:].tolist())
+                feeder.rewind(start + min(width, 2))
+                seconds[f"A span of {width}"].append(time.perf_counter() - began)
+                if head:
+                    feeder.seq.token_ids[len(feeder)] = 0
                     began = time.perf_counter()
-                    list(islice(sequence.head.guesses(sequence.followed_by(0)), 3))
-                    seconds["One guess of the head"].append((time.perf_counter() - began) / 3)
+                    list(islice(head.drafts([feeder.seq]), 3))
+                    seconds["One draft of the head"].append((time.perf_counter() - began) / 3)
     medians = {name: statistics.median(each[1:]) for name, each in sorted(seconds.items())}
     for name, median in medians.items():
-        print(f"{name:22} {1000 * median:8.2f} ms {median / medians['A window of 1']:6.2f}")
+        print(f"{name:22} {1000 * median:8.2f} ms {median / medians['A span of 1']:6.2f}")
 
 
 def main() -> None:

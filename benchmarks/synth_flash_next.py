@@ -13,20 +13,34 @@ Needs only numpy and gguf: the engine does not have to be built.
 """
 
 import argparse
-import math
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
-import gguf
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 
+from benchmarks.synth_weights import (
+    BF16,
+    F16,
+    F32,
+    IQ1_M,
+    IQ2_S,
+    IQ2_XXS,
+    IQ4_NL,
+    IQ4_XS,
+    Q2_0,
+    Q4_0,
+    Q4_K,
+    Q5_K,
+    Q6_K,
+    Kind,
+    RandomTensors,
+    random_weights,
+)
 from engine_ext.weights.metadata import Value
-from engine_ext.weights.writer import Hole, Piece, TensorData, write_gguf
+from engine_ext.weights.writer import Hole, Piece, TensorData
 
 WIDTH = 2560
 STREAMS_WIDTH = 4 * WIDTH
@@ -47,78 +61,10 @@ HEAD_OFFSETS = [sum(HEAD_SIZES[:head]) for head in range(len(HEAD_SIZES))]
 HASH_MULTIPLIERS = [23703573157769, 20109073645365, 8052911324071]
 FILLED_ROWS = 1024
 
-POOL_BYTES = 16 << 20
-ROUTER_SKEW = 0.13
 
-Shape = tuple[int, ...]  # fastest axis first
-
-
-@dataclass(frozen=True)
-class Kind:
-    """A tensor type, with what it takes to give random blocks a chosen scale."""
-
-    id: int
-    block_values: int
-    block_bytes: int
-    scale_at: int = 0  # the byte offset of the block's f16 scale
-    minimum: float = 0  # the f16 after it, in scales, that centres the weights on zero
-
-    def nbytes(self, values: int) -> int:
-        return values // self.block_values * self.block_bytes
-
-
-F32, F16, BF16 = Kind(0, 1, 4), Kind(1, 1, 2), Kind(30, 1, 2)
-Q2_0, Q4_0 = Kind(42, 64, 18), Kind(2, 32, 18)
-Q4_K, Q5_K = Kind(12, 256, 144, minimum=7.5), Kind(13, 256, 176, minimum=15.5)
-Q6_K = Kind(14, 256, 210, scale_at=208)
-IQ1_M, IQ2_XXS, IQ2_S = Kind(29, 256, 56), Kind(16, 256, 66), Kind(22, 256, 82)
-IQ4_NL, IQ4_XS = Kind(20, 32, 18), Kind(23, 256, 136)
-
-
-def random_weights(rng: np.random.Generator, kind: Kind, count: int, deviation: float) -> bytes:
-    """`count` weights of one type, with about the given standard deviation."""
-    if kind.block_values == 1:
-        return _floats(kind, rng.standard_normal(count, np.float32) * np.float32(deviation))
-    blocks = rng.integers(0, 256, (count // kind.block_values, kind.block_bytes), np.uint8)
-    if kind is Q2_0:  # its levels are -1, 0, 1 and 2, so scales of both signs centre it
-        _set_f16(blocks, 0, rng.choice([-1, 1], len(blocks)) * deviation / math.sqrt(1.5))
-        return blocks.tobytes()
-    sample = blocks[:64].copy()
-    _set_scale(sample, kind, 1)
-    unit = gguf.dequantize(sample, gguf.GGMLQuantizationType(kind.id)).std()
-    _set_scale(blocks, kind, deviation / unit)
-    return blocks.tobytes()
-
-
-def _set_scale(blocks: NDArray[np.uint8], kind: Kind, scale: float) -> None:
-    if kind is IQ1_M:  # its scale is spread over the top nibbles of the last four words
-        bits = int(np.float16(scale).view(np.uint16))
-        nibbles = np.array([bits >> shift & 15 for shift in (0, 4, 8, 12)], np.uint8)
-        blocks[:, 49::2] = blocks[:, 49::2] & 15 | nibbles << 4
-        return
-    _set_f16(blocks, kind.scale_at, scale)
-    if kind.minimum:
-        _set_f16(blocks, kind.scale_at + 2, scale * kind.minimum)
-
-
-def _set_f16(blocks: NDArray[np.uint8], offset: int, values: ArrayLike) -> None:
-    blocks[:, offset : offset + 2] = np.asarray(values, "<f2").reshape(-1, 1).view(np.uint8)
-
-
-def _floats(kind: Kind, values: ArrayLike) -> bytes:
-    floats = np.asarray(values, "<f4")
-    if kind is BF16:
-        return np.asarray(floats.view("<u4") >> 16, "<u2").tobytes()
-    return floats.astype("<f4" if kind is F32 else "<f2").tobytes()
-
-
-class Weights:
-    """The model's tensors, in the order of the file. Large ones are made as they are written."""
-
+class Weights(RandomTensors):
     def __init__(self, layers: int, experts: int, *, draft_head: bool = False) -> None:
-        self.tensors: list[TensorData] = []
-        self._rng = np.random.default_rng(0)
-        self._prefix = ""
+        super().__init__()
         (self._draft_head if draft_head else self._model)(layers, experts)
 
     def _draft_head(self, layers: int, experts: int) -> None:
@@ -193,10 +139,7 @@ class Weights:
         self._random("ple_conv1d", F16, (4, STREAMS_WIDTH), deviation=0.1)
 
     def _experts(self, experts: int, routed: Kind, shared: Kind, down: Kind = Q2_0) -> None:
-        gains = np.exp(ROUTER_SKEW * self._rng.standard_normal((experts, 1)))
-        router = gains * self._rng.standard_normal((experts, WIDTH)) / WIDTH**0.5
-        self._given("ffn_gate_inp", BF16, (WIDTH, experts), router)
-        self._random("ffn_gate_inp_shexp", BF16, (WIDTH,))
+        self._router(BF16, WIDTH, experts)
         for part in "gate", "up":
             self._random(f"ffn_{part}_exps", routed, (WIDTH, EXPERT_WIDTH, experts))
             self._random(f"ffn_{part}_shexp", shared, (WIDTH, EXPERT_WIDTH))
@@ -208,25 +151,6 @@ class Weights:
             yield Hole(IQ4_NL.nbytes((size - FILLED_ROWS) * TABLE_WIDTH))
             yield random_weights(self._rng, IQ4_NL, FILLED_ROWS * TABLE_WIDTH, 1)
         yield Hole(IQ4_NL.nbytes((TABLE_ROWS - sum(HEAD_SIZES)) * TABLE_WIDTH))
-
-    def _random(self, name: str, kind: Kind, shape: Shape, deviation: float = 0) -> None:
-        """The bytes repeat a random pool, so that gigabytes are quick to write."""
-
-        def pieces() -> Iterator[Piece]:
-            nbytes = kind.nbytes(math.prod(shape))
-            count = min(nbytes, POOL_BYTES) // kind.block_bytes * kind.block_values
-            pool = random_weights(self._rng, kind, count, deviation or shape[0] ** -0.5)
-            for done in range(0, nbytes, len(pool)):
-                yield pool[: nbytes - done]
-
-        self._add(name, kind, shape, pieces())
-
-    def _given(self, name: str, kind: Kind, shape: Shape, values: ArrayLike) -> None:
-        self._add(name, kind, shape, iter([_floats(kind, np.broadcast_to(values, shape[::-1]))]))
-
-    def _add(self, name: str, kind: Kind, shape: Shape, pieces: Iterator[Piece]) -> None:
-        name = self._prefix + (name if name in ("ssm_a", "ssm_dt.bias") else f"{name}.weight")
-        self.tensors.append(TensorData(name, kind.id, shape, kind.nbytes(math.prod(shape)), pieces))
 
 
 def metadata(layers: int, experts: int) -> dict[str, Value]:
@@ -280,7 +204,7 @@ def metadata(layers: int, experts: int) -> dict[str, Value]:
 
 
 def write_model(path: Path, layers: int, experts: int) -> list[TensorData]:
-    return _write(path, metadata(layers, experts), Weights(layers, experts))
+    return Weights(layers, experts).write(path, metadata(layers, experts))
 
 
 def write_draft_head(path: Path, layers: int, experts: int) -> list[TensorData]:
@@ -289,13 +213,7 @@ def write_draft_head(path: Path, layers: int, experts: int) -> list[TensorData]:
     }
     ratios = np.array([0, 0, 0, 4] * (layers // 4) + [4], np.int32)
     keys |= {"qwen4exp.nextn_predict_layers": 1, "qwen4exp.attention.compress_ratios": ratios}
-    return _write(path, keys, Weights(layers, experts, draft_head=True))
-
-
-def _write(path: Path, keys: dict[str, Value], weights: Weights) -> list[TensorData]:
-    path.unlink(missing_ok=True)  # the disk may not hold two
-    write_gguf(path, keys, weights.tensors, durable=False)
-    return weights.tensors
+    return Weights(layers, experts, draft_head=True).write(path, keys)
 
 
 def main() -> None:

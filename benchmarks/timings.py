@@ -11,32 +11,33 @@ from pathlib import Path
 import numpy as np
 
 from engine_ext.config import EngineOptions
-from engine_ext.engine import Engine
-from engine_ext.runtime.generation import TIMING_INTERVALS, TIMING_SHARE
+from engine_ext.executor.feeder import Feeder
+from engine_ext.load import load_engine
+from engine_ext.scheduler.scheduler import TIMING_INTERVALS, TIMING_SHARE
 
 
 def run(
-    engine: Engine, tokens: int, timed: bool, chance: np.random.Generator
+    feeder: Feeder, tokens: int, timed: bool, chance: np.random.Generator
 ) -> tuple[float, float]:
     """The seconds of one step by the host's clock, and the sum of its stages."""
-    sequence, ids = engine.sequence, chance.integers(0, engine.vocabulary, tokens)
+    ids = chance.integers(0, feeder.executor.graph.vocabulary, tokens)
     began = time.perf_counter()
-    steps = list(sequence.feed(ids, timed=timed))
-    sequence.logits(steps[-1], steps[-1].tokens - 1)
+    steps = list(feeder.feed(ids, timed=timed))
+    feeder.logits(steps[-1], steps[-1].tokens - 1)
     elapsed = time.perf_counter() - began
     return elapsed, sum(float(step.seconds.sum()) for step in steps if step.seconds is not None)
 
 
-def measure(engine: Engine, tokens: int, pairs: int) -> None:
+def measure(feeder: Feeder, tokens: int, pairs: int) -> None:
     chance, is_prompt = np.random.default_rng(0), tokens > 1
     plain: list[tuple[float, float]] = []
     timed: list[tuple[float, float]] = []
-    engine.sequence.clear()
+    feeder.rewind(0)
     for _ in range(1 + pairs):  # the first pair compiles kernels and records graphs
         for is_timed, results in ((False, plain), (True, timed)):
             if is_prompt:
-                engine.sequence.clear()
-            results.append(run(engine, tokens, is_timed, chance))
+                feeder.rewind(0)
+            results.append(run(feeder, tokens, is_timed, chance))
     step = statistics.median(elapsed for elapsed, _ in plain[1:])
     extra = statistics.median(b[0] - a[0] for a, b in zip(plain[1:], timed[1:], strict=True))
     covered = statistics.median(stages / elapsed for elapsed, stages in timed[1:])
@@ -61,10 +62,11 @@ def main() -> None:
         context=max(1024, given.prompt_tokens),
         expert_cache_mib=given.expert_cache_mib,
     )
-    with Engine(given.model, options) as engine:
+    with load_engine(given.model, options) as engine:
         print(f"{engine.file.name} on {engine.device.name}")
-        measure(engine, given.prompt_tokens, pairs=9)
-        measure(engine, 1, pairs=100)
+        feeder = engine.feeder()
+        measure(feeder, given.prompt_tokens, pairs=9)
+        measure(feeder, 1, pairs=100)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,63 @@
-"""The engine's and the sampler's options, declared once for every front end."""
+"""The options, declared once for every front end, and the configuration that they resolve to."""
 
 import math
 from dataclasses import dataclass, field, fields
-from typing import Any
+from enum import IntEnum
+from typing import Any, Literal
 
 from engine_ext.errors import EngineError
-from engine_ext.vision import DETAILS
 
+# The most tokens that one image may take, at each level of detail.
+DETAILS = {"low": 300, "standard": 1024, "full": 16384}
+BLOCK_SIZE = 256  # tokens
+LOOKAHEAD = 16  # tokens beyond a sequence's own: this step's drafts, and a step begun ahead
 _MAX_MIB = 1 << 24
+
+KVRole = Literal["keys", "values", "index"]
+
+
+class KVType(IntEnum):
+    F32 = 0
+    F16 = 1
+    INT8 = 2
+    ROTATED_INT8 = 3
+
+    def nbytes(self, head_size: int) -> int:
+        """Of one entry."""
+        if self >= KVType.INT8:
+            return head_size + 4 * -(-head_size // 128)
+        return head_size * (4 if self is KVType.F32 else 2)
+
+    def for_role(self, role: KVRole) -> "KVType":
+        """With 8 bits, keys are rotated. The indexer's are few, and decide much: they keep 16."""
+        if self is not KVType.INT8 or role == "values":
+            return self
+        return KVType.ROTATED_INT8 if role == "keys" else KVType.F16
+
+
+@dataclass(frozen=True)
+class EngineConfig:
+    """What a model is loaded for, with every automatic choice made. `plan_memory` makes it."""
+
+    context: int
+    chunk: int  # the most tokens in a prefill run
+    kv: KVType
+    parallel: int = 1  # the most sequences that run at once
+    spare_blocks: int = 0  # in the pool, beyond those of one context
+    block_size: int = BLOCK_SIZE
+
+    def blocks_for(self, tokens: int) -> int:
+        return -(-tokens // self.block_size)
+
+    def window_blocks(self, window: int) -> int:
+        """The most that a decoding sequence holds of a sliding window's pool."""
+        return self.blocks_for(window + 2 * LOOKAHEAD) + 1
+
+    def num_blocks(self, window: int = 0) -> int:
+        """In the pool of the layers with this sliding window, or with none."""
+        full = self.blocks_for(self.context) + self.spare_blocks
+        sliding = self.parallel * self.window_blocks(window) + self.blocks_for(self.chunk)
+        return min(full, sliding) if window else full
 
 
 @dataclass(frozen=True)
@@ -82,6 +132,14 @@ class EngineOptions(_Declared):
     )
     context: int | None = _option(
         int, None, "Context", "How many tokens a conversation can hold.", lowest=16, highest=1 << 20
+    )
+    parallel: int | None = _option(
+        int,
+        None,
+        "Parallel requests",
+        "The most replies that are written at once. They share the context's memory.",
+        lowest=1,
+        highest=64,
     )
     kv: str = _option(
         str,
@@ -214,6 +272,9 @@ class EngineOptions(_Declared):
         lowest=64,
         highest=DETAILS["full"],
     )
+    # No front end offers these two. Small blocks and a small pool let tests reach their limits.
+    block_size: int = BLOCK_SIZE
+    max_spare_blocks: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,243 +1,214 @@
-"""A loaded model. It is synchronous and belongs to one thread; its long calls release the GIL."""
+"""A loaded model, which serves several requests at once."""
 
+import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from collections.abc import Sequence as Many
 from contextlib import ExitStack, closing, suppress
-from dataclasses import replace
-from functools import cached_property
+from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Self
 
-import numpy as np
-
-from engine_ext._native import MAX_WINDOW, Cancel
-from engine_ext.config import EngineOptions, SamplingParams
-from engine_ext.devices import choose_devices
-from engine_ext.devices.arena import device_faults
-from engine_ext.devices.loading import drop_cached_pages
+from engine_ext._native import Cancel
+from engine_ext.config import EngineOptions
+from engine_ext.devices import DeviceInfo
 from engine_ext.doctor.crashes import CrashWatch
-from engine_ext.doctor.examination import canceller
-from engine_ext.doctor.first_use import compile_kernels, prepare_device
-from engine_ext.errors import EngineError, ImageError
-from engine_ext.events import Event
-from engine_ext.graph.graph import Limits
-from engine_ext.models import check_runnable, record
-from engine_ext.offload.ranking import Ranking
-from engine_ext.placement import ModelSizes, Placement
-from engine_ext.placement.planner import cache_type, with_parts
-from engine_ext.ram import total_ram
-from engine_ext.request import Constraint, PromptImage
-from engine_ext.runtime.assembly import assemble
-from engine_ext.runtime.runner import Floats, Step
-from engine_ext.runtime.sequence import TokenSequence, not_a_number
-from engine_ext.runtime.snapshots.keeper import Snapshots, fingerprint
-from engine_ext.runtime.speculation.finding import find_draft_head
-from engine_ext.runtime.speculation.speculator import Speculator
-from engine_ext.runtime.starting import needed_devices, start
-from engine_ext.vision.processor import ImageProcessor, Messages, take_images
-from engine_ext.weights.model_file import open_model
+from engine_ext.errors import CancelledError, EngineError
+from engine_ext.events import (
+    Cancelled,
+    Encoded,
+    EngineStats,
+    Event,
+    Failed,
+    ImageProgress,
+)
+from engine_ext.executor.executor import Executor, Position
+from engine_ext.executor.feeder import Feeder
+from engine_ext.executor.kv_memory import DeviceKVMemory
+from engine_ext.kv.host_cache import HostCache, ram_budget
+from engine_ext.kv.prefix_cache import PrefixCache
+from engine_ext.kv.snapshots import Snapshots
+from engine_ext.placement import Placement
+from engine_ext.placement.planner import with_parts
+from engine_ext.request import PromptImage, Request, RequestId
+from engine_ext.scheduler.drafter import Drafter
+from engine_ext.scheduler.scheduler import PREFILL_SECONDS, Events, Scheduler
+from engine_ext.sequence import Sequence, check_prompt
+from engine_ext.text.frontend import Frontend
+from engine_ext.vision.image_queue import Encoding, ImageQueue
+from engine_ext.vision.processor import ImageProcessor, PlacedImage
+from engine_ext.weights.model_file import ModelFile
 
-if TYPE_CHECKING:
-    from engine_ext.text.template import ChatTemplate, Prompt
-    from engine_ext.text.tokenizer import Tokenizer
-
-__all__ = ["Cancel", "Engine"]
+TENDING_SECONDS = 1.0
 
 
-class Engine:
-    """While it loads, `progress` gets the share that is done; `cancel` raises `CancelledError`.
+@dataclass(frozen=True)
+class Loading:
+    """What `load_engine` has made, and has found out on the way."""
 
-    With a folder for `records`, a GPU is tested before its first use, and `checking` follows that.
-    With one for `snapshots`, what it has read for an owner outlasts it.
+    file: ModelFile
+    paths: tuple[Path, ...]  # with those of the draft head
+    options: EngineOptions
+    device: DeviceInfo  # all of them as one, for a user to read
+    placement: Placement
+    bytes_per_token: tuple[int, ...]  # of each part's weights, that decoding reads
+    image_processor: ImageProcessor
+    snapshots: Snapshots | None
+    crash_watch: CrashWatch
+
+
+class Engine(Frontend):
+    """`add` requests, and `step` while it `is_busy`. One last event ends those of each.
+
+    It belongs to one thread, and its long calls release the GIL. Any thread may `abort`, and ask
+    for the `position`.
     """
 
-    def __init__(
-        self,
-        path: Path,
-        options: EngineOptions,
-        progress: Callable[[float], None] | None = None,
-        cancel: Cancel | None = None,
-        *,
-        records: Path | None = None,
-        checking: Callable[[str, float], None] | None = None,
-        snapshots: Path | None = None,
-    ) -> None:
-        self.file = open_model(path)
-        check_runnable(self.file)
-        self.image_processor = ImageProcessor(self.file, options, snapshots)
-        head = find_draft_head(self.file, options)
-        self.paths = tuple(dict.fromkeys(self.file.paths + (head.paths if head else ())))
-        kv = cache_type(options, choose_devices(options.device, canceller(cancel)))
-        options = replace(options, kv=kv.name.lower())
-        sizes = ModelSizes.of(self.file, kv, head)
-        prepared = [
-            prepare_device(options, self.file, records, checking, cancel, device)
-            for device in needed_devices(sizes, options, canceller(cancel))
-        ]
-        self._watch = CrashWatch(records, prepared[0][0], options)
-        with device_faults(), self._watch.working(), ExitStack() as undo:
-            started = start(sizes, options, prepared)
-            self.device, self._placement = started.described, started.placement
-            head = head if self._placement.drafts else None
-            limits = Limits(self._placement.context, self._placement.chunk, kv)
-            plan = record(self.file, limits, head, whole_norm=options.mtp_norm == "whole")
-            runner = assemble(plan, started, options, Ranking(records, self.file), progress, cancel)
-            undo.callback(runner.close)
-            self.sequence = TokenSequence(runner)
-            if checking and self.device.family == "sycl":
-                compile_kernels(self.sequence, checking, cancel or Cancel())
-            undo.pop_all()
-        if self.file.nbytes > total_ram() // 2 and self._placement.fit != "disk":
-            drop_cached_pages(self.paths)
-        settings = (options.kv, options.mtp_norm, head is None, self.device.backend)
-        model = fingerprint(self.paths, *settings)
-        self._snapshots = Snapshots(self.sequence, options, model, snapshots)
-        guesses = self.sequence.head.guesses if self.sequence.head else None
-        self._speculator = Speculator(guesses, options)
-        self.context = plan.limits.context
-        self.layers = plan.layers
-        self.vocabulary = plan.vocabulary
-        self.bytes_per_token = [sizes.read_per_token(part.layers) for part in self._placement.parts]
+    def __init__(self, loading: Loading, executor: Executor) -> None:
+        super().__init__(loading.file, loading.placement.context, loading.image_processor)
+        self.paths, self.device = loading.paths, loading.device
+        self.bytes_per_token = loading.bytes_per_token
+        self.config = executor.graph.config
+        self.layers, self.vocabulary = executor.graph.layers, executor.graph.vocabulary
+        self.executor = executor
+        self.scheduler = self._new_scheduler(loading)
+        self._loading = loading
+        self._images = ImageQueue(own_thread=all(part.on_gpu for part in loading.placement.parts))
+        self._ids = count()
+        self._cancels: dict[RequestId, Cancel] = {}
+        self._crash_mark = ExitStack()
+        self._next_tending = 0.0
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._cancels)
+
+    @property
+    def stats(self) -> EngineStats:
+        stats = self.scheduler.stats
+        encoding = sum(each.request is not None for each in self._images.encodings)
+        return replace(stats, waiting=stats.waiting + encoding)
 
     @property
     def placement(self) -> Placement:
-        """The memory plan, with whatever the expert caches have since given to other programs."""
-        pairs = zip(self.sequence.runner.stations, self._placement.parts, strict=True)
-        parts = tuple(station.as_it_is(part) for station, part in pairs)
-        return with_parts(self._placement, parts)
+        """The memory plan, with whatever the expert caches have since given up."""
+        plan = self._loading.placement
+        pairs = zip(self.executor.runners, plan.parts, strict=True)
+        return with_parts(plan, tuple(runner.as_it_is(part) for runner, part in pairs))
 
     @property
     def memory(self) -> dict[str, int]:
         """The bytes that are allocated in the devices' own memory, by use."""
         totals = Counter[str]()
-        for station in self.sequence.runner.stations:
-            totals.update(station.bytes_by_use())
+        for runner in self.executor.runners:
+            totals.update(runner.bytes_by_use())
         return dict(totals)
 
-    def read_bandwidths(self, most_bytes: int, sweeps: int = 2) -> list[float]:
-        """For each part, the bytes a second at which its device reads its own weights."""
-        return [each.read_bandwidth(most_bytes, sweeps) for each in self.sequence.runner.stations]
+    def add(
+        self, request: Request, cancel: Cancel | None = None, images: Many[PlacedImage] = ()
+    ) -> RequestId:
+        """`images` are encoded first, and become the request's. Setting `cancel` aborts it.
 
-    @cached_property
-    def tokenizer(self) -> "Tokenizer":
-        from engine_ext.text.tokenizer import Tokenizer  # benchmarks run without the text libraries
-
-        return Tokenizer(self.file.metadata)
-
-    @cached_property
-    def template(self) -> "ChatTemplate":
-        from engine_ext.text.sandbox import Sandbox
-        from engine_ext.text.template import ChatTemplate
-
-        sandbox = Sandbox()  # its process starts while the tokenizer is built
-        return ChatTemplate(self.file.metadata, self.tokenizer, sandbox)
-
-    @cached_property
-    def recommended_sampling(self) -> SamplingParams:
-        """The file's own defaults where it has sound ones, and ours for the rest."""
-        sampling, metadata = SamplingParams(), self.file.metadata
-        names = {"temp": "temperature", "penalty_repeat": "repeat_penalty"}
-        for key in ("temp", "top_k", "top_p", "min_p", "penalty_repeat"):
-            with suppress(EngineError):
-                read = metadata.integer if key == "top_k" else metadata.number
-                change: dict[str, Any] = {
-                    names.get(key, key): round(read(f"general.sampling.{key}"), 6)
-                }
-                sampling = replace(sampling, **change)
-        return sampling
-
-    def prompt(self, messages: Messages, **variables: Any) -> "Prompt":
-        """As `ChatTemplate.encode`, with room for the pictures among the messages' parts.
-
-        It encodes none of them, and any thread may call it.
+        Raises `EngineError` for a prompt that the model cannot read.
         """
-        messages, pictures = take_images(messages)
-        if pictures and self.image_processor.why_blind:
-            raise ImageError(self.image_processor.why_blind)
-        prompt = self.template.encode(messages, **variables)
-        return self.image_processor.place(prompt, pictures, self.tokenizer) if pictures else prompt
+        check_prompt(request.token_ids, self.context, self.vocabulary)
+        if images:
+            return self.encode(images, cancel, request)
+        id = self._register(cancel)
+        self.scheduler.add(Sequence(request, self.config, id, self._cancels[id]))
+        return id
+
+    def encode(
+        self, images: Many[PlacedImage], cancel: Cancel | None = None, then: Request | None = None
+    ) -> RequestId:
+        """By itself this ends with `Encoded`, and spares a later request the wait."""
+        cancel = cancel or Cancel()
+        job = self.image_processor.start(images, cancel, then.owner if then else None)
+        id, tokens = self._register(cancel), sum(each.tokens for each in images)
+        self._images.encodings.append(Encoding(id, job, tokens, cancel, then))
+        return id
+
+    def abort(self, id: RequestId) -> None:
+        """Its last event still comes."""
+        if cancel := self._cancels.get(id):
+            cancel.set()
+
+    def step(self) -> Events:
+        """Run one batch, and a part of an image's encoding."""
+        events = list(self._advance_images()) if self._images.encodings else []
+        try:
+            self._run_batch()
+            events += self.scheduler.take_events()
+        except Exception as error:
+            self.scheduler.fail_all(error)
+            events += self.scheduler.take_events()
+            self.scheduler = self._new_scheduler(self._loading)
+            with suppress(EngineError):  # a lost device, whose owner will load the model again
+                self.executor.reset()
+        going_on = self.scheduler.replies.keys() | (each.id for each in self._images.encodings)
+        for id in self._cancels.keys() - going_on:
+            del self._cancels[id]
+        if not self._cancels:
+            self._crash_mark.close()
+        return events
 
     def generate(
-        self,
-        prompt: Sequence[int],
-        sampling: SamplingParams,
-        cancel: Cancel | None = None,
-        *,
-        pictures: Sequence[PromptImage] = (),
-        constraint: Constraint | None = None,
-        end_ids: frozenset[int] | None = None,
-        owner: str | None = None,
+        self, request: Request, cancel: Cancel | None = None, images: Many[PlacedImage] = ()
     ) -> Iterator[Event]:
-        """The events of a reply, ending with `Finished`, also when it is cancelled.
+        """The events of one request, for a caller that has no other."""
+        id = self.add(request, cancel, images)
+        try:
+            while self.is_busy:
+                yield from (event for _, event in self.step())
+        finally:
+            self.abort(id)
+            while self.is_busy:
+                self.step()
 
-        Whatever `prompt` shares with earlier prompts and replies is not read again.
-        """
-        from engine_ext.runtime.generation import Generation, Request
-
-        tokens = self.sequence.checked(prompt, pictures)
-        end_ids = end_ids or self.tokenizer.end_ids
-        request = Request(
-            tokens, pictures, sampling, constraint, end_ids, owner, cancel or Cancel()
-        )
-        generation = Generation(
-            self.sequence, self._snapshots, self._speculator, self.tokenizer, request
-        )
-        return self._watch.over(generation.events())
-
-    def rest(self, interrupted: Callable[[], bool] = lambda: False) -> None:
-        """Use an idle moment to save snapshots, for as long as it is not `interrupted`."""
-        self.sequence.runner.tend()
-        self.sequence.runner.experts.remember()
-        self._snapshots.rest(interrupted)
-
-    def tend(self) -> None:
-        """Call it about once a second while idle: it gives VRAM to programs that need it."""
-        self.sequence.runner.tend()
+    def on_idle(self, interrupted: Callable[[], bool] = lambda: False) -> None:
+        """Call it about once a second while not busy. It saves snapshots, for as long as it is
+        not `interrupted`, and gives VRAM to the expert cache or to programs that need it."""
+        cache = self.scheduler.cache
+        cache.save(interrupted)
+        if not interrupted():
+            cache.checkpoints.slots.shrink()
+            self.executor.tend()
+            self.executor.experts.remember()
 
     def forget(self, owner: str) -> None:
-        """Delete what was kept of an owner's prompts and replies."""
-        self._snapshots.forget(owner)
+        """Delete what was kept of an owner's prompts and replies, and keep nothing of the rest."""
+        for seq in (each.seq for each in self.scheduler.replies.values()):
+            seq.owner = None if seq.owner == owner else seq.owner
+        for each in self._images.encodings:
+            if each.request and each.request.owner == owner:
+                each.request = replace(each.request, owner=None)
+        self.scheduler.cache.forget(owner)
 
-    def logits(
-        self,
-        tokens: Sequence[int],
-        chunk: int | None = None,
-        *,
-        pictures: Sequence[PromptImage] = (),
-    ) -> Floats:
-        """[tokens, vocabulary], from a fresh sequence fed up to `chunk` tokens at a time."""
-        sequence = self.sequence
-        logits = np.empty((len(tokens), self.vocabulary), np.float32)
-        for step in self._read_afresh(tokens, chunk, pictures):
-            rows = logits[len(sequence) - step.tokens : len(sequence)]
-            for first in range(0, step.tokens, MAX_WINDOW):
-                part = rows[first : first + MAX_WINDOW]
-                part[:] = sequence.logits(step, first, len(part))
-            if not np.isfinite(rows).all():
-                sequence.clear()
-                raise not_a_number()
-        return logits
+    def feeder(self, images: Many[PromptImage] = ()) -> Feeder:
+        """A sequence to run by hand, while no request does. Close it afterwards."""
+        return Feeder(self.executor, self.scheduler.cache, tuple(images))
 
-    def draft_logits(
-        self,
-        tokens: Sequence[int],
-        chunk: int | None = None,
-        *,
-        pictures: Sequence[PromptImage] = (),
-    ) -> Floats:
-        """[tokens - 1, vocabulary]: row t is the draft head's guess at token t + 2."""
-        if not (head := self.sequence.head):
-            raise EngineError(f"{self.file.path.name} has no draft head: name one with --mtp.")
-        steps = self._read_afresh(tokens, chunk, pictures)
-        return np.concatenate([head.logits(self.sequence.tokens) for _ in steps])
+    def position(self) -> Position | None:
+        executor = getattr(self, "executor", None)  # which a closed engine lacks
+        return executor.position() if executor else None
 
-    def close(self) -> None:
-        """Free the model's memory now. The engine cannot be used afterwards."""
-        if hasattr(self, "sequence"):
-            sequence, snapshots = self.sequence, self._snapshots
-            del self.sequence, self._snapshots, self._speculator
-            with closing(sequence.runner), closing(sequence):
-                snapshots.close()
+    def check(self) -> None:
+        """Raises `DeviceError` if a device has gone, or lost its memory as it may in sleep."""
+        self.executor.check()
+
+    def read_bandwidths(self, max_bytes: int, sweeps: int = 2) -> list[float]:
+        """For each part, the bytes a second at which its device reads its own weights."""
+        return [each.read_bandwidth(max_bytes, sweeps) for each in self.executor.runners]
+
+    def close(self, *, save: bool = True) -> None:
+        """Free the model's memory now. What it holds is not to `save` after a fault."""
+        if hasattr(self, "executor"):
+            executor, cache = self.executor, self.scheduler.cache
+            del self.executor, self.scheduler
+            self._cancels.clear()
+            with self._crash_mark, closing(executor), closing(self._images), suppress(EngineError):
+                cache.save(lambda: not save)
 
     def __enter__(self) -> Self:
         return self
@@ -245,9 +216,46 @@ class Engine:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _read_afresh(
-        self, tokens: Sequence[int], chunk: int | None, pictures: Sequence[PromptImage]
-    ) -> Iterator[Step]:
-        ids, largest = self.sequence.checked(tokens, pictures), self.sequence.plan.limits.chunk
-        self.sequence.clear(pictures)
-        return self.sequence.feed(ids, chunk=min(chunk or largest, largest))
+    def _register(self, cancel: Cancel | None) -> RequestId:
+        if not self._cancels:
+            self._crash_mark.enter_context(self._loading.crash_watch.working())
+        id = next(self._ids)
+        self._cancels[id] = cancel or Cancel()
+        return id
+
+    def _run_batch(self) -> None:
+        scheduler, executor = self.scheduler, self.executor
+        for id in [id for id in scheduler.replies if self._cancels[id].is_set()]:
+            scheduler.abort(id)
+        if time.monotonic() >= self._next_tending and not scheduler.is_mid_chunk:
+            executor.tend(wait=False)
+            self._next_tending = time.monotonic() + TENDING_SECONDS
+        if batch := scheduler.next_batch():
+            output = executor.execute(batch)
+            if batch.timed and not batch.prefill:  # which may still be under way
+                output.experts = executor.experts.map()
+            scheduler.apply(batch, output)
+
+    def _advance_images(self) -> Iterator[tuple[RequestId, Event]]:
+        is_alone = not self.scheduler.replies
+        seconds = 0 if is_alone else PREFILL_SECONDS
+        for each, progress in self._images.advance(seconds, may_wait=is_alone):
+            if progress is not None:
+                yield each.id, ImageProgress(progress, each.tokens)
+            elif isinstance(each.error, CancelledError):
+                yield each.id, Cancelled()
+            elif each.error:
+                yield each.id, Failed.of(each.error)
+            elif each.request:
+                request = replace(each.request, images=tuple(each.job.result))
+                self.scheduler.add(Sequence(request, self.config, each.id, each.cancel))
+            else:
+                yield each.id, Encoded(each.tokens)
+
+    def _new_scheduler(self, loading: Loading) -> Scheduler:
+        executor, options = self.executor, loading.options
+        memory = DeviceKVMemory(executor)
+        host = HostCache(ram_budget(options, self.config, memory), loading.snapshots)
+        head = executor.draft.drafts if executor.draft else None
+        drafter = Drafter(head, options, can_run_ahead=executor.runners[0].runs_ahead)
+        return Scheduler(self.config, self.layers, PrefixCache(self.config, memory, host), drafter)

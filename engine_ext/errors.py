@@ -13,12 +13,24 @@ class DeviceError(EngineError):
     """A device is absent, out of memory or has stopped answering."""
 
 
+class OutOfMemoryError(DeviceError):
+    """A device has no room for an allocation."""
+
+
 class ImageError(EngineError):
     """A picture is broken or too large, or the model cannot see."""
 
 
 class SchemaError(EngineError):
     """A JSON schema is wrong, or cannot be enforced. Some show that only during a reply."""
+
+
+class NotANumberError(EngineError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The model computed NaN or infinity instead of an answer: its file may be damaged, "
+            "so download it again, or try another device."
+        )
 
 
 class ContextFullError(EngineError):

@@ -1,11 +1,16 @@
 """What the engine reports while it works."""
 
+import logging
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
+
+from engine_ext.errors import EngineError
+
+_log = logging.getLogger(__name__)
 
 Phase = Literal["prefill", "decode"]
 FinishReason = Literal["stop", "length", "context", "cancelled"]
@@ -20,11 +25,19 @@ class PromptProgress:
 
 
 @dataclass(frozen=True)
-class Text:
-    """One sampled token. `text` is empty while a character or a stop string is still open."""
+class ImageProgress:
+    """How far the encoding of a request's new images has come, from 0 to 1."""
 
-    text: str
-    seconds: float  # since the token before; for the first, since the request began
+    fraction: float
+    tokens: int  # that its images take in a prompt
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """One token of a reply that has no parser."""
+
+    token: int
+    seconds: float  # since the token before; for the first, since its prompt was ready
 
 
 @dataclass(frozen=True)
@@ -64,7 +77,7 @@ class StepTimings:
     stages: tuple[str, ...]
     seconds: NDArray[np.float32]  # [layers + 1, stages]; the last row is outside any layer
     elapsed: float = 0  # the same step by the host's clock
-    drafted: int = 0  # in the reply so far, as in `Finished`
+    drafted: int = 0  # in the step's replies so far, as in `Finished`
     accepted: int = 0
 
 
@@ -96,7 +109,7 @@ class Finished:
     first_token_seconds: float | None
     prefill_tps: float | None
     decode_tps: float | None
-    drafted: int = 0  # guessed tokens that were checked
+    drafted: int = 0  # draft tokens that were checked
     accepted: int = 0  # and those of them that were right
     # The engine cannot read power: these are for whoever passes the event on, and can.
     joules: float | None = None  # for the prompt and the reply
@@ -104,5 +117,62 @@ class Finished:
     power_scope: Literal["board", "chip"] | None = None
 
 
+@dataclass(frozen=True)
+class Encoded:
+    """The last event of an encoding of images that no prompt waits for."""
+
+    tokens: int  # that they take in a prompt
+
+
+@dataclass(frozen=True)
+class Cancelled:
+    """The last event of cancelled work, unless it is a reply that began: that has `Finished`."""
+
+
+@dataclass(frozen=True)
+class Failed:
+    """The last event of work that went wrong. `message` is one sentence for the user."""
+
+    message: str
+    error: Exception
+
+    @staticmethod
+    def of(error: Exception) -> "Failed":
+        """Whatever is not the input's or the machine's fault is logged, and called a bug."""
+        if isinstance(error, EngineError):
+            message = str(error)
+        elif isinstance(error, MemoryError):
+            message = "There is not enough memory: close other programs, or choose a smaller model."
+        else:
+            _log.error("The engine met a bug", exc_info=error)
+            message = f"The engine met a bug ({type(error).__name__}: {error}): please report it."
+        # A traceback would keep a half-loaded model's memory alive for as long as the event.
+        error.__context__ = error.__cause__ = None
+        return Failed(message, error.with_traceback(None))
+
+
+@dataclass(frozen=True)
+class EngineStats:
+    """How busy the engine is. The two counts of tokens are totals since the load."""
+
+    running: int = 0
+    waiting: int = 0
+    blocks_used: int = 0
+    blocks_total: int = 0
+    prompt_tokens: int = 0
+    cached_tokens: int = 0  # of those, the ones that came from the prefix cache
+
+
 ReplyEvent = ReplyText | CallStarted | CallArguments | StoppedAt
-Event = PromptProgress | Text | StepTimings | ExpertMap | Finished
+Event = (
+    ImageProgress
+    | PromptProgress
+    | Sampled
+    | ReplyEvent
+    | StepTimings
+    | ExpertMap
+    | Finished
+    | Encoded
+    | Cancelled
+    | Failed
+)

@@ -1,15 +1,24 @@
-"""What a request brings besides its tokens: pictures among them, and a rule for the reply."""
+"""What a caller asks of the engine."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine_ext.graph.graph import Ids
+from engine_ext.config import SamplingParams
+from engine_ext.events import ReplyEvent
+
+Ids = NDArray[np.int64]
+RequestId = int
+
+
+class Priority(IntEnum):
+    NORMAL = 0
+    HIGH = 1  # someone sits at the window or the terminal, and waits
 
 
 class Constraint(Protocol):
@@ -20,6 +29,20 @@ class Constraint(Protocol):
 
     def accept(self, token: int) -> None:
         """This one has come."""
+
+
+class Parser(Protocol):
+    """Turns a reply's tokens into text, reasoning and tool calls, and finds its stop strings."""
+
+    @property
+    def done(self) -> bool:
+        """Whether the reply has reached its end, although the model would go on."""
+
+    def push(self, token: int, seconds: float) -> list[ReplyEvent]:
+        """What is certain now that this token has come."""
+
+    def flush(self, cut_short: bool) -> list[ReplyEvent]:
+        """What was held back, when no more tokens will come."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,27 +71,14 @@ class PromptImage:
         return slice(first - start, last - start), slice(first - self.start, last - self.start)
 
 
-def keys_of(tokens: Ids, pictures: Sequence[PromptImage], start: int = 0) -> Ids:
-    """What prefixes are compared by: the tokens from `start` on, with pictures told apart."""
-    keys = tokens.copy()
-    for picture in pictures:
-        keys[picture.within(start, start + len(tokens))[0]] = picture.key
-    return keys
-
-
-def shared_length(first: Ids, second: Ids) -> int:
-    """How many keys the two have in common, from their starts."""
-    length = min(len(first), len(second))
-    differences = np.flatnonzero(first[:length] != second[:length])
-    return int(differences[0]) if len(differences) else length
-
-
-def positions(context: int, pictures: Sequence[PromptImage]) -> NDArray[np.int32]:
-    """Time, row and column for each token. A picture moves them on by its longer side."""
-    triples = np.arange(context, dtype=np.int32).repeat(3).reshape(context, 3)
-    for picture in pictures:
-        if picture.grid:
-            cells = np.indices((1, *picture.grid), np.int32).reshape(3, -1).T
-            triples[picture.start : picture.end] = triples[picture.start] + cells
-            triples[picture.end :] -= len(cells) - max(picture.grid)
-    return triples
+@dataclass(frozen=True, eq=False)
+class Request:
+    token_ids: Ids | list[int]
+    sampling: SamplingParams = field(default_factory=SamplingParams)
+    images: tuple[PromptImage, ...] = ()
+    end_ids: frozenset[int] = frozenset()  # each ends the reply, and is no part of it
+    constraint: Constraint | None = None
+    parser: Parser | None = None  # without one, the reply comes as `Sampled` events
+    priority: Priority = Priority.NORMAL
+    client: str = ""  # those of one priority take turns
+    owner: str | None = None  # without one, nothing of it reaches the disk

@@ -24,7 +24,7 @@ from installers import sycl
 from installers.shell import say
 
 TARGET = "acm-g10"
-_NEED_DP4A = ("WindowProduct", "TiledProduct")
+_NEED_DP4A = ("DecodeProduct", "TiledProduct")
 _SPIRV_MAGIC = struct.pack("<I", 0x07230203)
 _OP_ENTRY_POINT, _OP_CAPABILITY, _FLOAT64 = 15, 17, 10
 

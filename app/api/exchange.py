@@ -13,14 +13,14 @@ from app.api.http import error_response, json_response
 from app.api.journal import LEFT, JournalEntry
 from app.api.protocols.base import Protocol
 from app.chat.turn import Turn
-from app.service.events import ChatEvent, Failed, LastEvent, LoadProgress, PictureProgress
-from engine_ext import Finished, PromptProgress, ReplyText, SchemaError
+from app.service.events import ChatEvent, LastEvent, LoadProgress
+from engine_ext import Failed, Finished, ImageProgress, PromptProgress, ReplyText, SchemaError
 
 KEEP_ALIVE_SECONDS = 2.0
 _STATES = {
     LoadProgress: "loading",
     PromptProgress: "reading",
-    PictureProgress: "reading",
+    ImageProgress: "reading",
     ReplyText: "writing",
 }
 _STREAM_HEADERS = [

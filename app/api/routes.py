@@ -32,10 +32,10 @@ from app.api.reply import Reply
 from app.api.settings import ApiSettings
 from app.chat.turn import Turn
 from app.models.manager import ModelManager
-from app.service.events import Failed, LoadedModel
+from app.service.events import LoadedModel
 from app.service.job import Job
 from app.service.service import ModelChoice
-from engine_ext import Prompter, ReplyRequest
+from engine_ext import Failed, Prompter, ReplyRequest
 
 T = TypeVar("T")
 _Handler = Callable[[Request, Send, JournalEntry], Awaitable[tuple[int, str]]]
@@ -112,7 +112,7 @@ class Routes:
         protocol, model = await self._read(Messages, request)
         if not self._prompter(model):
             entry.state = "loading"
-            job = self._service.count("", guest=_client(request, entry), model=model)
+            job = self._service.count("", client=_client(request, entry), model=model)
             with self._running(job):
                 *_, last = await asyncio.to_thread(list, job)
             if isinstance(last, Failed):

@@ -12,19 +12,19 @@ from app.conversations.tree import Conversation, Message
 from app.errors import AppError
 from app.hooks import Hook
 from app.models.manager import ModelManager
-from app.service.events import (
-    Cancelled,
-    ChatEvent,
-    Failed,
-    LastEvent,
-    LoadedModel,
-    LoadProgress,
-    PictureProgress,
-)
+from app.service.events import ChatEvent, LastEvent, LoadedModel, LoadProgress
 from app.service.job import Job
-from engine_ext import ContextFullError, Cut, PromptProgress, ReplyRequest
+from engine_ext import (
+    Cancelled,
+    ContextFullError,
+    Cut,
+    Failed,
+    ImageProgress,
+    PromptProgress,
+    ReplyRequest,
+)
 
-_Progress = LoadProgress | PictureProgress | PromptProgress
+_Progress = LoadProgress | ImageProgress | PromptProgress
 _RETRY_SECONDS = 3
 _THEN = ", then "
 
@@ -121,7 +121,7 @@ class Replies:
             self._models.choice(model),
         )
         jobs = list(encodings)
-        progress = PictureProgress(0, 0) if jobs else None
+        progress = ImageProgress(0, 0) if jobs else None
         self._running[conversation.id] = _Running(reply, turn, question, jobs, progress, remarks)
         self.changed.emit()
 
@@ -131,7 +131,7 @@ class Replies:
         progress = self._models.loading or (running.progress if running else None)
         if isinstance(progress, LoadProgress):
             return f"{progress.step or 'Loading the model'}… {progress.fraction:.0%}"
-        if isinstance(progress, PictureProgress):
+        if isinstance(progress, ImageProgress):
             return f"Looking at the picture… {progress.fraction:.0%}"
         if progress is None and self._models.service.waiting:
             return "Waiting for the model to finish other work…"
@@ -143,7 +143,7 @@ class Replies:
         for conversation_id in self.writing():
             if running := self._running.get(conversation_id):  # a listener may have ended it
                 encoded = [x for job in running.encodings for x in job.poll()]
-                progress = [each for each in encoded if isinstance(each, PictureProgress)]
+                progress = [each for each in encoded if isinstance(each, ImageProgress)]
                 self._take(running, [*progress, *running.turn.poll()])
         if time.monotonic() >= self._retry_at:
             self.save_unsaved()

@@ -11,8 +11,8 @@ from app.conversations import edits
 from app.conversations.pictures import load_picture
 from app.conversations.store import ConversationStore, TemporaryStore
 from app.conversations.tree import Conversation, Message, Statistics
-from app.service.events import Cancelled, ChatEvent, Failed
-from engine_ext import Cut, Finished, ReplyRequest, ReplyText
+from app.service.events import ChatEvent
+from engine_ext import Cancelled, Cut, Failed, Finished, ReplyRequest, ReplyText
 
 _SAVE_SECONDS = 0.5
 _UNSEEN = "[The picture {} is here, but you cannot see it.]"

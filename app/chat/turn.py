@@ -7,10 +7,10 @@ from threading import Event
 from typing import Any
 
 from app.errors import AppError
-from app.service.events import Cancelled, ChatEvent, Failed, LastEvent, LoadedModel
+from app.service.events import ChatEvent, LastEvent, LoadedModel
 from app.service.job import Job
 from app.service.service import ChatService, ModelChoice
-from engine_ext import EngineError, ReplyRequest
+from engine_ext import Cancelled, EngineError, Failed, ReplyRequest
 
 # Makes a request that suits the model, which is None if another client has had it replaced.
 RequestMaker = Callable[[LoadedModel | None], ReplyRequest]
@@ -51,10 +51,10 @@ class Turn:
         service, model, client = self._service, self._model, self._client
         if callable(request):
             if self._answering() is None:
-                yield service.count("", guest=client, model=model)  # only to have it loaded
+                yield service.count("", client=client, model=model)  # only to have it loaded
             request = yield _helpers.submit(request, self._answering())
         assert isinstance(request, ReplyRequest)
-        finished: LastEvent = yield service.reply(request, guest=client, model=model)
+        finished: LastEvent = yield service.reply(request, client=client, model=model)
         return finished
 
     def __iter__(self) -> Iterator[ChatEvent]:

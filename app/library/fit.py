@@ -12,12 +12,10 @@ from app.library.entry import ModelEntry
 from app.library.staging import SPARE_BYTES
 from engine_ext import (
     EngineOptions,
-    KVType,
     Machine,
     ModelFile,
     ModelSizes,
     Placement,
-    cache_type,
     find_draft_head,
     open_model,
     plan_memory,
@@ -31,7 +29,7 @@ _MERIT_OF_TWICE_THE_SPEED = 10
 
 
 def plan_suggestion(each: Suggestion, options: EngineOptions, machine: Machine) -> Placement:
-    sizes = _suggestion_sizes(each, cache_type(options, machine.gpus), options.spec != 0)
+    sizes = _suggestion_sizes(each, options.spec != 0)
     return plan_memory(sizes, options, machine)
 
 
@@ -45,7 +43,7 @@ def plan_file(path: Path, options: EngineOptions, machine: Machine) -> Placement
     """Raises `ModelFileError`, or `OSError` if the file is gone."""
     changed = path.stat().st_mtime_ns, path.parent.stat().st_mtime_ns  # a head may come beside it
     sizing = EngineOptions(spec=options.spec, mtp=options.mtp)
-    sizes = _file_sizes(path, changed, cache_type(options, machine.gpus), sizing)
+    sizes = _file_sizes(path, changed, sizing)
     return plan_memory(sizes, options, machine)
 
 
@@ -80,14 +78,12 @@ def recommend(
 
 
 @functools.cache
-def _suggestion_sizes(each: Suggestion, kv: KVType, drafts: bool) -> ModelSizes:
+def _suggestion_sizes(each: Suggestion, drafts: bool) -> ModelSizes:
     model, draft = each.outlines()
-    return ModelSizes.of(model, kv, draft if drafts else None)
+    return ModelSizes.of(model, draft if drafts else None)
 
 
 @functools.lru_cache(maxsize=256)
-def _file_sizes(
-    path: Path, _changed: tuple[int, int], kv: KVType, options: EngineOptions
-) -> ModelSizes:
+def _file_sizes(path: Path, _changed: tuple[int, int], options: EngineOptions) -> ModelSizes:
     file = open_model(path)
-    return ModelSizes.of(file, kv, find_draft_head(file, options))
+    return ModelSizes.of(file, find_draft_head(file, options))

@@ -7,8 +7,8 @@ from typing import Literal
 from app.library import names
 from app.library.entry import Ability, Companion, ModelEntry
 from engine_ext import (
+    EngineConfig,
     KVType,
-    Limits,
     ModelFile,
     ModelFileError,
     check_runnable,
@@ -26,7 +26,7 @@ _WHAT_IT_IS: dict[FileRole, str] = {
     "adapter": "is a LoRA adapter, and no whole model: choose a model that has it merged in",
     "vocabulary": "holds a vocabulary and no weights: choose the model itself",
 }
-_SMALL_PLAN = Limits(context=256, chunk=8, cache_type=KVType.F16)
+_SMALL_PLAN = EngineConfig(context=256, chunk=8, kv=KVType.F16)
 _NO_TEMPLATE = "It has no chat template, so it can be measured but not talked to."
 
 

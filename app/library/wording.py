@@ -34,4 +34,4 @@ def machine_in_words(machine: Machine) -> list[str]:
         else each.name
         for each in machine.gpus
     ]
-    return [*(gpus or [machine.processor.name]), f"{machine.ram_bytes / 2**30:.0f} GiB RAM"]
+    return [*(gpus or [machine.cpu.name]), f"{machine.ram_bytes / 2**30:.0f} GiB RAM"]

@@ -8,10 +8,10 @@ from app.errors import AppError
 from app.hooks import Hook
 from app.models.loadable import Loadable
 from app.models.options import OptionLayers
-from app.service.events import ChatEvent, Failed, LastEvent, Loaded, LoadedModel, LoadProgress
+from app.service.events import ChatEvent, LastEvent, Loaded, LoadedModel, LoadProgress
 from app.service.job import Job
 from app.service.service import ChatService, ModelChoice
-from engine_ext import EngineOptions
+from engine_ext import EngineOptions, Failed
 
 M = TypeVar("M", bound=Loadable)
 

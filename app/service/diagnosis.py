@@ -9,11 +9,11 @@ from engine_ext import (
     BenchResult,
     Cancel,
     CancelledError,
-    Engine,
     EngineError,
     EngineOptions,
     as_text,
     examine,
+    load_engine,
     run_bench,
 )
 from monitor.sources import raw_readings
@@ -38,7 +38,7 @@ def diagnose(
         return report
     progress(_DOCTORS_SHARE, "Measuring the model")
     try:
-        with Engine(model, options, cancel=cancel, records=device_records()) as engine:
+        with load_engine(model, options, cancel=cancel, records=device_records()) as engine:
             if cancel.is_set():
                 raise CancelledError
             prompt, reply = min(_PROMPT_TOKENS, engine.context), min(_REPLY_TOKENS, engine.context)

@@ -6,10 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine_ext import (
+    Cancelled,
     Cut,
+    Encoded,
     EngineOptions,
     ExpertMap,
+    Failed,
     Finished,
+    ImageProgress,
     PromptProgress,
     ReplyEvent,
     SamplingParams,
@@ -62,14 +66,6 @@ class LoadProgress:
 
 
 @dataclass(frozen=True)
-class PictureProgress:
-    """How far the encoding of a request's new pictures has come, from 0 to 1."""
-
-    fraction: float
-    tokens: int  # that its pictures take in a prompt
-
-
-@dataclass(frozen=True)
 class Loaded:
     """The last event of a load."""
 
@@ -96,37 +92,17 @@ class Counted:
 
 
 @dataclass(frozen=True)
-class Encoded:
-    """The last event of a picture's encoding."""
-
-    tokens: int  # that it takes in a prompt
-
-
-@dataclass(frozen=True)
 class Diagnosed:
     """The last event of a diagnosis."""
 
     report: str
 
 
-@dataclass(frozen=True)
-class Cancelled:
-    """The last event of a cancelled job, unless it is a reply that began: that has `Finished`."""
-
-
-@dataclass(frozen=True)
-class Failed:
-    """The last event of a job that went wrong. `message` is one sentence for the user."""
-
-    message: str
-    error: Exception
-
-
 LastEvent = Loaded | Unloaded | Counted | Encoded | Diagnosed | Finished | Cancelled | Failed
 ChatEvent = (
     LoadProgress
     | Cut
-    | PictureProgress
+    | ImageProgress
     | PromptProgress
     | ReplyEvent
     | StepTimings

@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from app.service.events import ChatEvent, LoadProgress, PictureProgress
-from engine_ext import Cut, DeviceError
+from app.service.events import ChatEvent, LoadProgress
+from engine_ext import Cut, DeviceError, ImageProgress
 
 if TYPE_CHECKING:
     from engine_ext import Position
@@ -41,10 +41,14 @@ class Watch:
     events: int = 0
     given_up: bool = False
 
+    def reset(self) -> None:
+        """For the next piece of work."""
+        self.fault, self.silent, self.given_up = None, True, False
+
     def notice(self, event: ChatEvent) -> None:
         self.events += 1
         # After a cut or a picture, snapshots are read.
-        self.silent = isinstance(event, LoadProgress | Cut | PictureProgress)
+        self.silent = isinstance(event, LoadProgress | Cut | ImageProgress)
 
 
 class Guards:
@@ -78,11 +82,11 @@ class Guards:
 
     @contextmanager
     def watching(self, watch: Watch) -> Iterator[None]:
-        self._watch = watch
+        outer, self._watch = self._watch, watch
         try:
             yield
         finally:
-            self._watch = None
+            self._watch = outer
 
     def take_sleep(self) -> bool:
         """Whether the PC has slept since this was last asked."""

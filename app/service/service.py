@@ -6,36 +6,38 @@ import logging
 import sys
 import threading
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from app import supervisor
-from app.service.events import Cancelled, ChatEvent, Failed, LastEvent, LoadedModel
+from app.service.events import ChatEvent, LastEvent, LoadedModel
 from app.service.guards import Guards, Watch
 from app.service.job import Job
-from app.service.waiting import MOST_WAITING, WaitingLine
-from app.service.worker import OpenEngine, Report, Worker
+from app.service.running import RunningJobs
+from app.service.waiting import MAX_WAITING, ModelChoice, ServiceTask, WaitingLine
+from app.service.worker import OpenEngine, Worker
 from engine_ext import (
+    Cancelled,
     CancelledError,
     DeviceError,
-    EngineError,
     EngineOptions,
+    EngineStats,
+    Failed,
     Finished,
     ModelFileError,
     ReplyRequest,
 )
 
 if TYPE_CHECKING:
-    from engine_ext import Cancel, ImageData, Prompter
+    from engine_ext import ImageData, Prompter
 
 __all__ = ["ChatService", "ModelChoice", "share_the_gil"]
 
-_Work = Callable[[Report, "Cancel"], LastEvent]
 _CLOSE_SECONDS = 5  # nothing can interrupt a hung driver call, so closing gives up on one
-_TENDING_SECONDS = 1.0
-_REST_SECONDS = 2  # without work, after which snapshots are written
+_IDLE_SECONDS = (2, 1)  # before the engine's first idle work, and between the rest
 _COSTS_THE_MODEL = (DeviceError, ModelFileError, MemoryError)  # after which it is loaded afresh
 _GIL_SECONDS = 0.0005
 _log = logging.getLogger(__name__)
@@ -46,41 +48,32 @@ def share_the_gil() -> None:
     sys.setswitchinterval(_GIL_SECONDS)
 
 
-@dataclass(frozen=True)
-class ModelChoice:
-    """A model that a request wants, and how to load it if it is not in memory."""
-
-    path: Path
-    options: EngineOptions
-    name: str | None = None
-    only_if_none: bool = False  # whichever model is in memory will do
-
-    def needs_load(self, loaded: LoadedModel | None) -> bool:
-        return loaded is None or not (self.only_if_none or loaded.path == self.path)
-
-
 class ChatService:
-    """Runs requests one at a time, in fair turns, on its own thread. Any thread may call it.
+    """Steps the engine on its own thread, for several jobs at once. Any thread may call it.
 
-    `observer` sees the events of every client's jobs. It is called on the service's thread, so it
-    must be quick. If it returns an event, the job gets that in place of the one that it saw.
+    A job that changes the model waits until the running ones have ended, and none passes it.
+
+    `observer` sees the events of all jobs, each with its job's number. It is called on the
+    service's thread, so it must be quick. If it returns an event, the job gets that one instead.
     """
 
     def __init__(
         self,
-        observer: Callable[[ChatEvent], ChatEvent | None] | None = None,
+        observer: Callable[[ChatEvent, int], ChatEvent | None] | None = None,
         open_engine: OpenEngine | None = None,
-        most_waiting: int = MOST_WAITING,
+        max_waiting: int = MAX_WAITING,
     ) -> None:
         self._observer = observer
         self._worker = Worker(open_engine, is_observed=observer is not None)
-        self._waiting = WaitingLine[Job](most_waiting)
+        self._waiting = WaitingLine(max_waiting)
+        self._running = RunningJobs(self._worker, self._report, self._wake)
         self._lock = threading.Condition()
-        self._unfinished: dict[Job, _Work] = {}
+        self._unfinished: dict[Job, ServiceTask] = {}
         self._idle_since = time.monotonic()
         self._forgotten: list[str] = []
-        self._closed = False
+        self._closed = self._has_news = False
         self._hang: Failed | None = None  # while the thread is in a call that does not return
+        self._watch = Watch(lambda: None)
         self._guards = Guards(self._worker.position, self._free_memory, self._give_up)
         self._thread = threading.Thread(target=self._serve, name="engine", daemon=True)
         self._thread.start()
@@ -94,6 +87,11 @@ class ChatService:
     def prompter(self) -> Prompter | None:
         """For counting or checking a request with that model, without waiting for a turn."""
         return self._worker.prompter
+
+    @property
+    def stats(self) -> EngineStats | None:
+        """None while no model is in memory. Its `waiting` leaves out the jobs of `waiting`."""
+        return self._worker.stats
 
     @property
     def waiting(self) -> int:
@@ -115,65 +113,47 @@ class ChatService:
 
     def load(self, path: Path, options: EngineOptions, name: str | None = None) -> Job:
         """Free the present model and load this one. Ends with `Loaded`."""
-        return self._submit(
-            lambda report, cancel: self._worker.load(path, options, name, report, cancel)
-        )
+        return self._submit(alone=partial(self._worker.load, path, options, name))
 
     def unload(self) -> Job:
         """Free the present model. Ends with `Unloaded`."""
-        return self._submit(lambda _report, _cancel: self._worker.unload())
+        return self._submit(alone=lambda *_: self._worker.unload())
 
     def reply(
-        self, request: ReplyRequest, *, guest: str = "", model: ModelChoice | None = None
+        self, request: ReplyRequest, *, client: str = "", model: ModelChoice | None = None
     ) -> Job:
         """Answer with `model`, or else with whichever is loaded by then. Ends with `Finished`.
 
-        A `guest` is any name for a client of the API, and may be refused with `QueueFullError`.
+        A `client` is any name for a user of the API, and may be refused with `QueueFullError`.
         """
+        prepare = partial(self._worker.prepare_reply, request, client)
+        return self._submit(prepare=prepare, client=client, model=model)
 
-        def work(report: Report, cancel: Cancel) -> LastEvent:
-            self._switch(model, report, cancel)
-            self._recover(report, cancel)
-            return self._worker.reply(request, report, cancel)
+    def encode(self, image: ImageData, max_tokens: int | None = None) -> Job:
+        """Encode an image now, so that a reply need not wait for it. Ends with `Encoded`."""
+        return self._submit(prepare=partial(self._worker.prepare_image, image, max_tokens))
 
-        return self._submit(work, guest, ends_turn=True)
-
-    def encode(self, picture: ImageData, max_tokens: int | None = None) -> Job:
-        """Encode a picture now, so that a reply need not wait for it. Ends with `Encoded`."""
-
-        def work(report: Report, cancel: Cancel) -> LastEvent:
-            self._recover(report, cancel)
-            return self._worker.encode(picture, max_tokens, report, cancel)
-
-        return self._submit(work)
-
-    def count(self, text: str, *, guest: str = "", model: ModelChoice | None = None) -> Job:
+    def count(self, text: str, *, client: str = "", model: ModelChoice | None = None) -> Job:
         """Count the tokens of plain text. Ends with `Counted`."""
-
-        def work(report: Report, cancel: Cancel) -> LastEvent:
-            self._switch(model, report, cancel)
-            return self._worker.count(text)
-
-        return self._submit(work, guest)
+        prepare = partial(self._worker.count, text)
+        return self._submit(prepare=prepare, client=client, model=model, needs_weights=False)
 
     def diagnose(self, model: Path | None, options: EngineOptions) -> Job:
         """Free the present model, test each device and measure `model`. Ends with `Diagnosed`."""
-        return self._submit(
-            lambda report, cancel: self._worker.diagnose(model, options, report, cancel)
-        )
+        return self._submit(alone=partial(self._worker.diagnose, model, options))
 
     def forget(self, conversation: str) -> None:
-        """Delete a conversation's snapshots once the running job ends. Closing does not stop it."""
+        """Delete a conversation's snapshots after the present step. Closing does not stop it."""
         with self._lock:
             self._forgotten.append(conversation)
-            self._lock.notify()
+            self._wake()
 
     def close(self) -> None:
         """Cancel every job, free the model and end the thread."""
         with self._lock:
             self._closed = True
             unfinished = list(self._unfinished)
-            self._lock.notify()
+            self._wake()
         for job in unfinished:
             job.cancel()
         self._guards.close()
@@ -185,143 +165,192 @@ class ChatService:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _switch(self, wanted: ModelChoice | None, report: Report, cancel: Cancel) -> None:
-        if wanted and wanted.needs_load(self.model):
-            loaded = self._worker.load(wanted.path, wanted.options, wanted.name, report, cancel)
-            if self._observer:  # and not the job, whose events it would end
-                self._observer(loaded)
+    # For any thread
 
-    def _recover(self, report: Report, cancel: Cancel) -> None:
-        if self._guards.take_sleep():
-            self._worker.check_device()
-        if (loaded := self._worker.revive(report, cancel)) and self._observer:
-            self._observer(loaded)
+    def _submit(self, **work: Any) -> Job:
+        task = ServiceTask(Job(self._withdraw), **work)
+        with self._lock:
+            if self._closed or self._hang:
+                task.job.report(Cancelled() if self._closed or not self._hang else self._hang)
+            else:
+                self._waiting.add(task)
+                self._unfinished[task.job] = task
+                self._wake()
+        return task.job
+
+    def _withdraw(self, job: Job) -> None:
+        with self._lock:
+            if not (job in self._unfinished and self._waiting.remove(self._unfinished[job])):
+                return
+            del self._unfinished[job]
+            self._wake()  # others may have stood behind it
+        job.report(Cancelled())
+
+    def _wake(self) -> None:
+        with self._lock:
+            self._has_news = True
+            self._lock.notify()
 
     def _free_memory(self) -> None:
         if self._worker.holds_memory:
-            self._submit(lambda _report, _cancel: self._worker.release())
+            self._submit(alone=lambda *_: self._worker.release())
 
     def _give_up(self, fault: DeviceError) -> None:
         cause = str(fault).partition(":")[0]
         hang = DeviceError(f"{cause}: the device no longer answers, so Arclight must start again.")
         with self._lock:
-            self._hang, jobs = Failed(str(hang), hang), list(self._unfinished)
-            self._unfinished.clear()
-            for job in jobs:
-                self._waiting.remove(job)
+            self._hang = Failed(str(hang), hang)
+            for job, task in self._unfinished.items():
+                self._waiting.remove(task)
                 job.report(self._hang)
+            self._unfinished.clear()
         supervisor.ask_for_restart(f"{cause}.")
 
-    def _submit(self, work: _Work, guest: str = "", *, ends_turn: bool = False) -> Job:
-        job = Job(self._withdraw)
-        with self._lock:
-            if self._closed:
-                job.report(Cancelled())
-            elif self._hang:
-                job.report(self._hang)
-            else:
-                self._waiting.add(job, guest, ends_turn=ends_turn)
-                self._unfinished[job] = work
-                self._lock.notify()
-        return job
-
-    def _withdraw(self, job: Job) -> None:
-        with self._lock:
-            if not self._waiting.remove(job):
-                return
-            del self._unfinished[job]
-        job.report(Cancelled())
+    # For the service's thread
 
     def _serve(self) -> None:
-        while self._run_next():
-            self._rest()
+        is_over = False
+        while not is_over:
+            self._idle()
+            with self._lock:
+                is_over = self._closed
+            with self._watching(self._running.cancel_all):
+                self._take_news()
+                while self._running.tasks:
+                    with self._lock:
+                        self._lock.wait_for(lambda: self._has_news or self._running.can_advance)
+                    self._advance()
+                    if self._has_news and not (self._watch.fault and self._running.tasks):
+                        self._take_news()
+        self._running.close()
         self._worker.unload()
 
-    def _is_wanted(self) -> bool:
-        with self._lock:
-            return bool(self._closed or self._waiting or self._forgotten)
-
-    def _rest(self) -> None:
-        """Until there is work: first save snapshots, and then see to the memory now and then."""
-        has_rested = False
-        while self._worker.holds_memory:
+    def _idle(self) -> None:
+        """Until there is news, let the engine save snapshots and see to its memory."""
+        first, later = _IDLE_SECONDS
+        seconds: float | None = first
+        while True:
             with self._lock:
-                if self._lock.wait_for(
-                    self._is_wanted, _TENDING_SECONDS if has_rested else _REST_SECONDS
-                ):
+                timeout = seconds if self._worker.holds_memory else None
+                if self._lock.wait_for(lambda: self._has_news or self._closed, timeout):
                     return
-            try:
-                with self._guards.watching(Watch(lambda: None, silent=True)):
-                    if not has_rested:
-                        self._worker.rest(self._is_wanted)
-                    elif (resized := self._worker.tend()) and self._observer:
-                        self._observer(resized)
-            except Exception:  # a lost device, say, which the next job will meet and report
-                _log.info("The engine's idle work has failed", exc_info=True)
-                return
-            finally:
-                self._hang = None
-            has_rested = True
+            seconds = None  # if it fails: a lost device, say, which the next job will report
+            with _logged("The engine's idle work"), self._watching(lambda: None):
+                if resized := self._worker.on_idle(lambda: self._has_news):
+                    self._observe(resized, 0)
+                seconds = later
 
-    def _run_next(self) -> bool:
+    @contextmanager
+    def _watching(self, interrupt: Callable[[], None]) -> Iterator[None]:
+        outer, self._watch = self._watch, Watch(interrupt, silent=True)  # until events say more
+        try:
+            with self._guards.watching(self._watch):
+                yield
+        finally:
+            self._watch, self._hang = outer, None
+
+    def _take_news(self) -> None:
         with self._lock:
-            self._lock.wait_for(self._is_wanted)
-            forgotten, self._forgotten, closed = self._forgotten, [], self._closed
-            job = self._waiting.take() if self._waiting and not closed else None
+            forgotten, self._forgotten, self._has_news = self._forgotten, [], False
         for conversation in forgotten:
-            self._worker.forget(conversation)
-        if job:
-            self._run(job, self._unfinished[job])
-        return not closed
+            with _logged("Forgetting a conversation"):
+                self._worker.forget(conversation)
+        while not self._has_news:
+            with self._lock:
+                room = self._running.has_room
+                if not (task := self._waiting.take(self._must_drain, clients_have_room=room)):
+                    return
+            self._begin(task)
 
-    def _run(self, job: Job, work: _Work) -> None:
-        watch = Watch(job.cancel, silent=True)  # until it is known not to be a load
+    def _must_drain(self, task: ServiceTask) -> bool:
+        switches = task.model and task.model.needs_load(self.model)
+        revives = task.needs_weights and self._worker.is_released
+        return bool(self._running.tasks and (task.alone or switches or revives))
 
-        def report(event: ChatEvent) -> None:
-            watch.notice(event)
-            if self._observer:
-                event = self._observer(event) or event
-            if not watch.given_up:  # or the job has had its last event
-                job.report(event)
+    def _begin(self, task: ServiceTask) -> None:
+        with self._watching(task.job.cancel):
+            try:
+                last = self._run_alone(task)
+            except CancelledError:
+                last = Cancelled()
+            except Exception as error:
+                last = Failed.of(error)
+            if last:
+                self._end({task: last})
 
-        with self._guards.watching(watch):
-            last = _attempt(job, work, report)
-            if watch.fault and _was_cut_short(last):
-                last = Failed(str(watch.fault), watch.fault)
-            if isinstance(last, Failed) and isinstance(last.error, _COSTS_THE_MODEL):
-                self._worker.release()
-        with self._lock:
-            watch.given_up = self._unfinished.pop(job, None) is None
-            self._idle_since, self._hang = time.monotonic(), None
-        report(last)
-
-
-def _attempt(job: Job, work: _Work, report: Report) -> LastEvent:
-    try:
+    def _run_alone(self, task: ServiceTask) -> LastEvent | None:
+        """All of the task, or else what it needs before it joins the running ones."""
         from engine_ext import Cancel
 
-        cancel = Cancel()
-        return work(report, cancel) if job.begin(cancel.set) else Cancelled()
-    except CancelledError:
-        return Cancelled()
-    except Exception as error:
-        return _failure(error)
+        worker, report, cancel = self._worker, partial(self._report, task), Cancel()
+        if not task.job.begin(cancel.set):
+            return Cancelled()
+        if task.alone:
+            return task.alone(report, cancel)
+        if (wanted := task.model) and wanted.needs_load(self.model):
+            loaded = worker.load(wanted.path, wanted.options, wanted.name, report, cancel)
+            self._observe(loaded, task.id)  # and not the job, whose events it would end
+        if task.needs_weights:
+            if not self._running.tasks and self._guards.take_sleep():
+                worker.check_device()
+            if revived := worker.revive(report, cancel):
+                self._observe(revived, task.id)
+        self._running.add(task, cancel)
+        return None
+
+    def _advance(self) -> None:
+        try:
+            ended = self._running.advance()
+        except Exception as error:  # the engine answers for its own, so its state is unknown
+            failure = Failed.of(error)
+            self._worker.release()
+            ended = dict.fromkeys(self._running.drop_all(), failure)
+        if ended:
+            self._end(ended)
+
+    def _end(self, ended: dict[ServiceTask, LastEvent]) -> None:
+        if fault := self._watch.fault:
+            failure = Failed(str(fault), fault)
+            ended = {task: failure if _was_cut_short(e) else e for task, e in ended.items()}
+        failures = (each for each in ended.values() if isinstance(each, Failed))
+        if costly := next((e for e in failures if isinstance(e.error, _COSTS_THE_MODEL)), None):
+            ended |= dict.fromkeys(self._running.drop_all(), costly)
+            self._worker.release()
+        if not self._running.tasks:
+            self._watch.reset()
+        for task, last in ended.items():
+            with self._lock:
+                is_awaited = self._unfinished.pop(task.job, None)
+                self._idle_since, self._hang, self._has_news = time.monotonic(), None, True
+            seen = self._observe(last, task.id)
+            if is_awaited:
+                task.job.report(seen)
+
+    def _report(self, task: ServiceTask, event: ChatEvent) -> None:
+        self._watch.notice(event)
+        event = self._observe(event, task.id)
+        with self._lock:
+            if task.job in self._unfinished:  # or it has had its last event
+                task.job.report(event)
+
+    def _observe(self, event: ChatEvent, job_id: int) -> ChatEvent:
+        try:
+            return (self._observer and self._observer(event, job_id)) or event
+        except Exception:
+            _log.exception("The observer has failed")
+            return event
+
+
+@contextmanager
+def _logged(what: str) -> Iterator[None]:
+    """Work for which no job waits must not end the thread."""
+    try:
+        yield
+    except Exception:
+        _log.warning("%s has failed", what, exc_info=True)
 
 
 def _was_cut_short(last: LastEvent) -> bool:
     return isinstance(last, Cancelled) or (
         isinstance(last, Finished) and last.reason == "cancelled"
     )
-
-
-def _failure(error: Exception) -> Failed:
-    if isinstance(error, EngineError):
-        message = str(error)
-    elif isinstance(error, MemoryError):
-        message = "There is not enough memory: close other programs, or choose a smaller model."
-    else:
-        _log.info("A request to the engine failed", exc_info=error)
-        message = f"The engine met a fault ({type(error).__name__}: {error}): please report it."
-    # A traceback would keep a half-loaded model's memory alive for as long as the event.
-    error.__context__ = error.__cause__ = None
-    return Failed(message, error.with_traceback(None))

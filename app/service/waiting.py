@@ -1,75 +1,90 @@
-"""Whose request runs next.
+"""The jobs that have not begun, and which of them may."""
 
-The owner, who sits at the window or the terminal, and the guests, who come through the API, take
-turns, and so do the guests among themselves. Each one's own requests keep their order.
-"""
+from __future__ import annotations
 
-from collections import deque
-from typing import Generic, TypeVar
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from app.errors import AppError
+from app.service.events import LastEvent, LoadedModel
+from app.service.job import Job
+from app.service.worker import Ready, Report
+from engine_ext import EngineOptions, FairQueue, Priority
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from engine_ext import Cancel
 
-MOST_WAITING = 64
+MAX_WAITING = 64
+
+ExclusiveWork = Callable[[Report, "Cancel"], LastEvent]
+_ids = count(1)
 
 
 class QueueFullError(AppError):
-    """Too many guests' requests are waiting. The owner is never refused."""
+    """Too many clients' requests are waiting. The owner is never refused."""
 
 
-class WaitingLine(Generic[T]):
+@dataclass(frozen=True)
+class ModelChoice:
+    """A model that a request wants, and how to load it if it is not in memory."""
+
+    path: Path
+    options: EngineOptions
+    name: str | None = None
+    only_if_none: bool = False  # whichever model is in memory will do
+
+    def needs_load(self, loaded: LoadedModel | None) -> bool:
+        return loaded is None or not (self.only_if_none or loaded.path == self.path)
+
+
+@dataclass(eq=False)
+class ServiceTask:
+    """A job's work: either some that needs the engine `alone`, or a request to `prepare` for it."""
+
+    job: Job
+    alone: ExclusiveWork | None = None
+    prepare: Callable[[], Ready] | None = None
+    client: str = ""  # empty for the owner, who sits at the window or the terminal
+    model: ModelChoice | None = None
+    needs_weights: bool = True
+    id: int = field(default_factory=lambda: next(_ids))
+
+
+class WaitingLine:
     """Not safe for threads: the service holds its lock."""
 
-    def __init__(self, limit: int = MOST_WAITING) -> None:
+    def __init__(self, limit: int) -> None:
         self._limit = limit
-        self._owner: deque[tuple[T, bool]] = deque()
-        self._guests: dict[str, deque[T]] = {}  # the next to be served first
-        self._last_guest = ""
-        self._owners_turn = True
+        self._queue = FairQueue[ServiceTask]()
 
     def __len__(self) -> int:
-        return len(self._owner) + sum(map(len, self._guests.values()))
+        return len(self._queue)
 
-    def add(self, item: T, guest: str = "", *, ends_turn: bool = True) -> None:
-        """The owner's turn lasts until an item that ends it, so no guest parts a load and reply."""
-        if not guest:
-            self._owner.append((item, ends_turn))
-        elif len(self) - len(self._owner) < self._limit:
-            self._guests.setdefault(guest, deque()).append(item)
-        else:
+    def add(self, task: ServiceTask) -> None:
+        if task.client and sum(bool(each.client) for each in self._queue) >= self._limit:
             raise QueueFullError(
                 f"{self._limit} requests are waiting already: try again in a moment."
             )
+        self._queue.add(task, Priority.NORMAL if task.client else Priority.HIGH, task.client)
 
-    def take(self) -> T:
-        """The next item. There must be one."""
-        if self._owner and (self._owners_turn or not self._guests):
-            item, ends_turn = self._owner.popleft()
-            self._owners_turn = not ends_turn
-            return item
-        self._owners_turn = True
-        # Moved to the back only now, behind those who came while its request ran.
-        if served := self._guests.pop(self._last_guest, None):
-            self._guests[self._last_guest] = served
-        self._last_guest, items = next(iter(self._guests.items()))
-        item = items[0]
-        self._remove_guests(item)
-        return item
-
-    def remove(self, item: T) -> bool:
+    def remove(self, task: ServiceTask) -> bool:
         """False if it is not waiting."""
-        for entry in self._owner:
-            if entry[0] is item:
-                self._owner.remove(entry)
-                return True
-        return self._remove_guests(item)
+        return self._queue.remove(task)
 
-    def _remove_guests(self, item: T) -> bool:
-        for guest, items in self._guests.items():
-            if item in items:
-                items.remove(item)
-                if not items:
-                    del self._guests[guest]
-                return True
-        return False
+    def take(
+        self, must_drain: Callable[[ServiceTask], bool], *, clients_have_room: bool
+    ) -> ServiceTask | None:
+        """The next that may begin. None passes one for which the running jobs must end first."""
+        for task in self._queue.heads():
+            if must_drain(task):
+                return None
+            if clients_have_room or not task.client:
+                if task.alone:  # which is no turn, so that no client parts a load from its reply
+                    self._queue.remove(task)
+                else:
+                    self._queue.take(task)
+                return task
+        return None

@@ -1,9 +1,9 @@
-"""The work of each request. Everything here runs on the service's thread, which owns the engine."""
+"""The work of each request. It runs on the service's thread, which owns the engine."""
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,11 +13,10 @@ from app.service.events import (
     ChatEvent,
     Counted,
     Diagnosed,
-    Encoded,
+    LastEvent,
     Loaded,
     LoadedModel,
     LoadProgress,
-    PictureProgress,
     Resized,
     Unloaded,
 )
@@ -26,30 +25,36 @@ from engine_ext import (
     DeviceError,
     EngineError,
     EngineOptions,
-    Finished,
+    EngineStats,
+    Priority,
     ReplyRequest,
-    Text,
+    Request,
 )
 
 if TYPE_CHECKING:
-    from engine_ext import Cancel, Engine, ImageData, Position, Prompt, Prompter, PromptImage
+    from engine_ext import Cancel, Engine, Event, ImageData, Position, Prompter
 
 Report = Callable[[ChatEvent], None]
 OpenEngine = Callable[[Path, EngineOptions, Report, "Cancel"], "Engine"]
+# A prepared job has its answer, or else adds a request to the engine and gives its id.
+Ready = LastEvent | Callable[[Report, "Cancel"], int]
 
+_log = logging.getLogger(__name__)
 _SWEPT_BYTES = 512 << 20  # more than a PC's caches hold, and a small part of a load's time
 
 
 class Worker:
-    """Holds at most one engine. Each method does one request and returns its last event."""
+    """Holds at most one engine. `prompter`, `position` and the preparations are for any thread."""
 
     def __init__(self, open_engine: OpenEngine | None, *, is_observed: bool) -> None:
         self._open_engine = open_engine or _open_engine
         self._is_observed = is_observed  # only then are the bandwidths worth their time
         self._engine: Engine | None = None
         self._released = False
+        self._forgotten: set[str] = set()  # since the last time that no job was left
         self.model: LoadedModel | None = None
-        self.prompter: Prompter | None = None  # unlike the rest, for any thread
+        self.prompter: Prompter | None = None
+        self.stats: EngineStats | None = None
 
     def load(
         self, path: Path, options: EngineOptions, name: str | None, report: Report, cancel: Cancel
@@ -61,14 +66,19 @@ class Worker:
     def holds_memory(self) -> bool:
         return self._engine is not None and not self._released
 
+    @property
+    def is_released(self) -> bool:
+        return self._released
+
+    @property
+    def parallel(self) -> int:
+        return self._engine.config.parallel if self._engine else 1
+
     def release(self) -> Unloaded:
         """Free the model after a fault. It stays the chosen one, and `revive` loads it again."""
         if self._engine and not self._released:
-            self._released = True
-            with suppress(EngineError):
-                self._engine.sequence.clear()  # or a snapshot would be made of what it holds
-            with suppress(EngineError, MemoryError):
-                self._engine.close()
+            self._released, self.stats = True, None
+            _close(self._engine, save=False)
         return Unloaded()
 
     def revive(self, report: Report, cancel: Cancel) -> Loaded | None:
@@ -81,81 +91,68 @@ class Worker:
         """For after a sleep: release the model unless its device has kept it."""
         try:
             if self._engine and not self._released:
-                self._engine.sequence.runner.check()
+                self._engine.check()
         except DeviceError:
             self.release()
 
     def position(self) -> Position | None:
-        """Any thread may ask."""
-        sequence = getattr(self._engine, "sequence", None)  # which a closed engine lacks
-        return sequence.runner.position() if sequence is not None else None
+        engine = self._engine
+        return engine.position() if engine else None
 
     def unload(self) -> Unloaded:
         engine, self._engine, self.model, self.prompter = self._engine, None, None, None
-        self._released = False
+        self._released, self.stats = False, None
         if engine:
-            engine.close()
+            _close(engine, save=True)
         return Unloaded()
 
     def count(self, text: str) -> Counted:
         return Counted(len(self._loaded().tokenizer.encode(text)))
 
-    def encode(
-        self, picture: ImageData, max_tokens: int | None, report: Report, cancel: Cancel
-    ) -> Encoded:
+    def prepare_image(self, image: ImageData, max_tokens: int | None) -> Ready:
         engine = self._loaded()
-        prompt = engine.image_processor.alone(picture, max_tokens, engine.tokenizer)
+        prompt = engine.image_prompt(image, max_tokens)
         if len(prompt.tokens) > engine.context:
             raise ContextFullError(len(prompt.tokens), engine.context)
-        _encode_pictures(engine, prompt, report, cancel)
-        return Encoded(len(prompt.tokens))
+        return lambda _report, cancel: engine.encode(prompt.images, cancel)
 
-    def reply(self, request: ReplyRequest, report: Report, cancel: Cancel) -> Finished:
+    def prepare_reply(self, asked: ReplyRequest, client: str) -> Ready:
         from engine_ext import OutputParser
 
         engine = self._loaded()
         assert self.prompter is not None
-        sampling = replace(engine.recommended_sampling, **request.sampling)
-        prepared = self.prompter.prepare(request)
-        if prepared.cut:
-            report(prepared.cut)
-        reader = OutputParser(request, prepared, sampling.stop)
-        events = engine.generate(
+        sampling = replace(engine.recommended_sampling, **asked.sampling)
+        prepared = self.prompter.prepare(asked)
+        request = Request(
             prepared.prompt.tokens,
-            replace(sampling, stop=()),
-            cancel,
-            pictures=_encode_pictures(
-                engine, prepared.prompt, report, cancel, request.conversation
-            ),
-            constraint=prepared.constraint,
+            sampling,
             end_ids=prepared.end_ids,
-            owner=request.conversation,
+            constraint=prepared.constraint,
+            parser=OutputParser(asked, prepared, engine.tokenizer, sampling.stop),
+            priority=Priority.NORMAL if client else Priority.HIGH,
+            client=client,
         )
-        finished = None
-        try:
-            for event in events:
-                if isinstance(event, Finished):
-                    finished = event
-                    break
-                for each in reader.push(event) if isinstance(event, Text) else [event]:
-                    report(each)
-                if reader.done:
-                    cancel.set()
-        finally:
-            for each in reader.flush(cut_short=finished is None or finished.reason != "stop"):
-                report(each)
-        if finished is None:
-            raise RuntimeError("the engine ended a reply without saying why")
-        return reader.ending(finished)
 
-    def rest(self, interrupted: Callable[[], bool]) -> None:
-        if self._engine and not self._released:
-            self._engine.rest(interrupted)
+        def add(report: Report, cancel: Cancel) -> int:
+            if prepared.cut:
+                report(prepared.cut)
+            owner = None if client or asked.conversation in self._forgotten else asked.conversation
+            return engine.add(replace(request, owner=owner), cancel, prepared.prompt.images)
 
-    def tend(self) -> Resized | None:
+        return add
+
+    def step(self) -> list[tuple[int, Event]]:
+        engine = self._loaded()
+        events = engine.step()
+        self.stats = engine.stats
+        return events
+
+    def on_idle(self, interrupted: Callable[[], bool]) -> Resized | None:
+        self._forgotten.clear()
         if not (self._engine and self.model) or self._released:
             return None
-        self._engine.tend()
+        self._engine.on_idle(interrupted)
+        self.stats = self._engine.stats
         if (placement := self._engine.placement) == self.model.placement:
             return None
         self.model = replace(self.model, placement=placement, memory=dict(self._engine.memory))
@@ -164,6 +161,7 @@ class Worker:
     def forget(self, conversation: str) -> None:
         from engine_ext import delete_snapshots
 
+        self._forgotten.add(conversation)
         if self._engine and not self._released:
             self._engine.forget(conversation)
         else:
@@ -195,6 +193,7 @@ class Worker:
             engine.close()
             raise
         self._engine, self.model, self.prompter, self._released = engine, model, prompter, False
+        self.stats = engine.stats
         return Loaded(model)
 
     def _loaded(self) -> Engine:
@@ -204,9 +203,9 @@ class Worker:
 
 
 def _open_engine(path: Path, options: EngineOptions, report: Report, cancel: Cancel) -> Engine:
-    from engine_ext import Engine
+    from engine_ext import load_engine
 
-    return Engine(
+    return load_engine(
         path,
         options,
         lambda done: report(LoadProgress(done)),
@@ -217,13 +216,11 @@ def _open_engine(path: Path, options: EngineOptions, report: Report, cancel: Can
     )
 
 
-def _encode_pictures(
-    engine: Engine, prompt: Prompt, report: Report, cancel: Cancel, owner: str | None = None
-) -> list[PromptImage]:
-    tokens = sum(each.tokens for each in prompt.images)
-    return engine.image_processor.encode(
-        prompt.images, lambda done: report(PictureProgress(done, tokens)), cancel, owner
-    )
+def _close(engine: Engine, *, save: bool) -> None:
+    try:
+        engine.close(save=save)
+    except Exception:  # a lost device, say, which must not keep the next model from loading
+        _log.warning("Freeing the model has failed", exc_info=True)
 
 
 def _bandwidths(engine: Engine) -> tuple[float, ...]:
@@ -245,7 +242,7 @@ def _describe(engine: Engine, path: Path, options: EngineOptions, name: str | No
         layers=engine.layers,
         memory=dict(engine.memory),
         placement=engine.placement,
-        bytes_per_token=tuple(engine.bytes_per_token),
+        bytes_per_token=engine.bytes_per_token,
         sampling=engine.recommended_sampling,
         has_thinking_switch="enable_thinking" in template,
         has_effort="reasoning_effort" in template,

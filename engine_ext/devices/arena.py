@@ -1,34 +1,20 @@
 """A layout's memory on a device, and the ops bound to it."""
 
 import ctypes
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from engine_ext import _native
-from engine_ext.errors import DeviceError
+from engine_ext.events import Phase
 from engine_ext.graph.graph import Node, Segment
-from engine_ext.graph.layout import HOST_CACHE, Layout, Place
+from engine_ext.graph.layout import HOST_CACHE, Layout, Place, Slab
 from engine_ext.graph.ops import Pointer, Record
-from engine_ext.graph.storage import Address, Panels, Storage
+from engine_ext.graph.storage import Address, Panels, State, Storage
 
 _SAMPLE_BYTES = 64
-
-
-@contextmanager
-def device_faults() -> Iterator[None]:
-    """Turn what the native side raises for a device into the engine's own error."""
-    try:
-        yield
-    except RuntimeError as error:
-        raise DeviceError(str(error)) from error
-    except MemoryError:
-        raise DeviceError(
-            "The computer is out of memory: close other programs, or choose a smaller model."
-        ) from None
 
 
 def host_array(address: int, count: int, dtype: DTypeLike) -> NDArray[Any]:
@@ -37,31 +23,50 @@ def host_array(address: int, count: int, dtype: DTypeLike) -> NDArray[Any]:
     return np.frombuffer(memoryview(memory), dtype)
 
 
+def new_segment(
+    device: _native.Device, phase: Phase, capacity: int, zones: int = 1
+) -> _native.Segment:
+    return _native.Segment(device, get_args(Phase).index(phase), capacity, zones)
+
+
 class Arena:
     """The memory is freed when this and the segments that it has bound are gone."""
 
-    def __init__(self, device: _native.Device, layout: Layout) -> None:
+    def __init__(
+        self, device: _native.Device, layout: Layout, lasting: "Arena | None" = None
+    ) -> None:
+        """The arena of a pass also reaches all that is in the `lasting` one."""
         self.device = device
         self.layout = layout
-        self._buffers = {
+        self._places: dict[Storage, Place] = (lasting._places if lasting else {}) | layout.places
+        self._slot: dict[State, int] = lasting._slot if lasting else layout.slot
+        self._buffers: dict[Slab, _native.Buffer] = (lasting._buffers if lasting else {}) | {
             slab: _native.Buffer(device, slab.nbytes, slab.use == "cache", slab.use == HOST_CACHE)
             for slab in layout.slabs
         }
 
     def holds(self, where: Pointer) -> bool:
-        return (where.storage if isinstance(where, Address) else where) in self.layout.places
+        return (where.storage if isinstance(where, Address) else where) in self._places
+
+    def locate(self, where: Pointer | Place) -> tuple[_native.Buffer, int]:
+        """The buffer, and the offset in it."""
+        if isinstance(where, Address):
+            place = self._places[where.storage]
+            return self._buffers[place.slab], place.offset + where.offset
+        place = where if isinstance(where, Place) else self._places[where]
+        return self._buffers[place.slab], place.offset
 
     def address(self, where: Pointer | Place) -> int:
-        place = self._place(where)
-        return self._buffers[place.slab].address + place.offset
+        buffer, start = self.locate(where)
+        return buffer.address + start
 
     def write(self, where: Pointer | Place, array: NDArray[Any], offset: int = 0) -> None:
-        place = self._place(where)
-        self._buffers[place.slab].write(place.offset + offset, array)
+        buffer, start = self.locate(where)
+        buffer.write(start + offset, array)
 
-    def read(self, where: Pointer | Place, array: NDArray[Any]) -> None:
-        place = self._place(where)
-        self._buffers[place.slab].read(place.offset, array)
+    def read(self, where: Pointer | Place, array: NDArray[Any], offset: int = 0) -> None:
+        buffer, start = self.locate(where)
+        buffer.read(start + offset, array)
 
     def sample_weights(self) -> bytes:
         """The first bytes of each dense matrix, which never change once they are loaded."""
@@ -79,7 +84,8 @@ class Arena:
     def bind(
         self,
         segment: Segment,
-        profiler: int = 1,
+        phase: Phase,
+        zones: int = 1,
         zone_of: Callable[[Node], int] = lambda _: 0,
         moved: Mapping[Storage, int] | None = None,
     ) -> _native.Segment:
@@ -87,7 +93,7 @@ class Arena:
 
         `moved` gives the addresses of storage that is to lie elsewhere than the layout says.
         """
-        bound = _native.Segment(self.device, segment.capacity, profiler)
+        bound = new_segment(self.device, phase, segment.capacity, zones)
         for node in segment.nodes:
             bound.add(type(node.op).__name__, self._fields(node.op, moved or {}), zone_of(node))
         return bound
@@ -98,14 +104,8 @@ class Arena:
     def _lower(self, value: object, moved: Mapping[Storage, int]) -> object:
         if isinstance(value, Record):
             return self._fields(value, moved)
+        if isinstance(value, State):
+            return self._slot[value]
         if isinstance(value, Address):
             return (moved.get(value.storage) or self.address(value.storage)) + value.offset
         return moved.get(value) or self.address(value) if isinstance(value, Storage) else value
-
-    def _place(self, where: Pointer | Place) -> Place:
-        if isinstance(where, Place):
-            return where
-        if isinstance(where, Address):
-            place = self.layout.places[where.storage]
-            return Place(place.slab, place.offset + where.offset)
-        return self.layout.places[where]

@@ -10,7 +10,8 @@ from engine_ext.devices.asking import Ask, asker
 from engine_ext.devices.cpu import describe_cpu
 from engine_ext.devices.info import DeviceInfo, DeviceList
 from engine_ext.devices.libraries import plugin_path
-from engine_ext.devices.pci import INTEL, NVIDIA, Hardware, find_hardware
+from engine_ext.devices.pci import INTEL, NVIDIA, Hardware
+from engine_ext.devices.pci_scan import find_hardware
 from engine_ext.errors import DeviceError
 
 _VENDORS = {"sycl": INTEL, "cuda": NVIDIA}

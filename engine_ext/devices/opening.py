@@ -19,13 +19,17 @@ def open_device(options: EngineOptions) -> tuple[DeviceInfo, _native.Device]:
 
 
 def open_chosen(info: DeviceInfo, options: EngineOptions, paths: FastPaths) -> _native.Device:
-    try:
-        if info.family != "cpu":
-            return _native.open_plugin(_entry_point(info), info.selector + paths.selector())
-        isa = _native.instruction_sets()[-1] if options.cpu_isa == "auto" else options.cpu_isa
-        return _native.open_cpu(options.threads or default_threads(), isa)
-    except RuntimeError as error:
-        raise DeviceError(str(error)) from error
+    if info.family != "cpu":
+        return _native.open_plugin(_entry_point(info), info.selector + paths.selector())
+    return _native.open_cpu(cpu_threads(options), cpu_isa(options))
+
+
+def cpu_threads(options: EngineOptions) -> int:
+    return options.threads or default_threads()
+
+
+def cpu_isa(options: EngineOptions) -> str:
+    return _native.instruction_sets()[-1] if options.cpu_isa == "auto" else options.cpu_isa
 
 
 def _entry_point(info: DeviceInfo) -> int:

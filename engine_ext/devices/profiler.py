@@ -24,7 +24,9 @@ DRAFTS, TRANSFERS, SAMPLING, TIMERS = HOST_STAGES = "drafts", "transfers", "samp
 
 
 class Profiler:
-    """A zone is one stage of one layer. The last layer stands for all that is outside the layers.
+    """Keeps the zones to which time is booked.
+
+    A zone is one stage of one layer. The last layer stands for all that is outside the layers.
 
     A step's `seconds` are [layers + 1, stages], or None if it is not timed.
     """
@@ -56,15 +58,25 @@ class Profiler:
         yield
         self.add(seconds, None, stage, time.perf_counter() - began)
 
-    def book(self, profiler: list[float], seconds: Floats | None) -> None:
+    def new_table(self) -> Floats:
+        return np.zeros(self.shape, np.float32)
+
+    def book(self, zones: Floats | list[float], seconds: Floats | None) -> None:
         if seconds is not None:
-            seconds += np.array(profiler, np.float32).reshape(self.shape)
+            seconds += np.asarray(zones, np.float32).reshape(self.shape)
 
     def run(self, segment: Segment, tokens: int, cancel: Cancel, seconds: Floats | None) -> None:
         """Raises `CancelledError` if the run was cut short."""
         if seconds is None:
             finished = segment.run(tokens, cancel)
-        elif finished := (profiler := segment.run_timed(tokens, cancel)) is not None:
-            self.book(profiler, seconds)
+        elif finished := (zones := segment.run_timed(tokens, cancel)) is not None:
+            self.book(zones, seconds)
         if not finished:
             raise CancelledError
+
+
+def seconds_of(segment: Segment, tokens: int = 1) -> float:
+    """What a run takes, by the device's clock."""
+    zones = segment.run_timed(tokens, NEVER)
+    assert zones is not None
+    return float(zones.sum())

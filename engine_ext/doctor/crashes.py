@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import psutil
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from engine_ext.devices import DeviceInfo
 
 VERSION = 1
-_Item = TypeVar("_Item")
 
 # By how the engine was running: what to try next, in words and as engine options.
 _RETREATS: dict[str, tuple[str, dict[str, object]]] = {
@@ -54,17 +53,14 @@ class CrashWatch:
             yield
             return
         with suppress(OSError):
-            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            self._path.touch(0o600)
             self._path.write_text(json.dumps(self._mark), encoding="utf-8")
         try:
             yield
         finally:
             with suppress(OSError):
                 self._path.unlink()
-
-    def over(self, items: Iterator[_Item]) -> Iterator[_Item]:
-        with self.working():
-            yield from items
 
 
 def take_crash(records: Path) -> Crash | None:

@@ -51,8 +51,9 @@ class Findings:
         document = {"version": VERSION, "subject": self._subject, "outcomes": outcomes}
         staged = self._path.with_suffix(f".{os.getpid()}.part")
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
             self._set_aside_if_damaged(self._path)
+            staged.touch(0o600)
             staged.write_text(json.dumps(document, indent=1), encoding="utf-8")
             staged.replace(self._path)
         except OSError as error:

@@ -12,8 +12,8 @@ from engine_ext.doctor.examination import VARIANTS, Examination, Progress, cance
 from engine_ext.doctor.findings import OPENING, Findings, Outcome
 from engine_ext.doctor.specimens import checks_for
 from engine_ext.errors import DeviceError
-from engine_ext.placement.planner import cache_type
-from engine_ext.runtime.sequence import TokenSequence
+from engine_ext.executor.feeder import Feeder
+from engine_ext.placement.planner import kv_type
 from engine_ext.weights.model_file import ModelFile
 
 _PROMPT_TOKENS = 64  # enough for the matrix path
@@ -38,7 +38,7 @@ def prepare_device(
 
     findings = Findings(device, records)
     findings.load()
-    checks = checks_for(file, cache_type(options, [device]))
+    checks = checks_for(file, kv_type(options, [device]))
     examination = Examination(device, findings, checks, progress, cancel)
     examination.expect(passes=2)
     if faults := examination.plain_faults():
@@ -54,15 +54,15 @@ def prepare_device(
     return replace(device, warnings=(*device.warnings, *news, *unstored(findings))), paths
 
 
-def compile_kernels(sequence: TokenSequence, progress: Progress, cancel: Cancel) -> None:
+def compile_kernels(feeder: Feeder, progress: Progress, cancel: Cancel) -> None:
     """A SYCL driver compiles a kernel at its first launch. Better now than during a reply."""
-    runs = (min(_PROMPT_TOKENS, sequence.plan.limits.chunk), 1)
+    config = feeder.executor.graph.config
+    runs = (min(_PROMPT_TOKENS, config.chunk, config.context - 1), 1)
     for done, tokens in enumerate(runs):
         progress("Compiling this model's GPU kernels", done / len(runs))
         # A timed run launches op by op, and so can be cancelled between two kernels.
-        (step,) = sequence.feed(np.zeros(tokens, np.int64), cancel, timed=True)
-        sequence.logits(step, 0, best=1)
-        sequence.rewind(0)
+        (step,) = feeder.feed(np.zeros(tokens, np.int64), cancel, timed=True)
+        feeder.top_logits(step, range(1), best=1)
 
 
 def explain_failure(device: DeviceInfo, faults: dict[str, Outcome]) -> str:

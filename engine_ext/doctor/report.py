@@ -11,7 +11,8 @@ from typing import Literal
 
 from engine_ext._native import Cancel
 from engine_ext.devices import SAFE_PATHS, DeviceInfo, FastPaths, list_devices
-from engine_ext.devices.pci import Card, find_hardware
+from engine_ext.devices.pci import Card
+from engine_ext.devices.pci_scan import find_hardware
 from engine_ext.doctor.examination import VARIANTS, Examination, Progress, Variant, canceller
 from engine_ext.doctor.findings import MEMORY, OPENING, TIMING, Findings, Outcome
 from engine_ext.doctor.first_use import explain_failure, lacks, switched_off, unstored

@@ -6,8 +6,9 @@ They are made of the real models' blocks, so they reach the same kernels, fused 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from engine_ext.config import KVType
 from engine_ext.graph.model_weights import ModelWeights
-from engine_ext.graph.ops import Activation, KVType, Rows
+from engine_ext.graph.ops import Activation, Rows
 from engine_ext.graph.recorder import Recorder
 from engine_ext.models import qwen4exp
 from engine_ext.models.layers.attention import attention, gated_attention
@@ -60,9 +61,9 @@ def _attention(net: Recorder, layer: ModelWeights, x: Rows) -> Rows:
 
 
 def _sparse_attention(net: Recorder, layer: ModelWeights, x: Rows) -> Rows:
-    # The embeddings are exact in any precision, so no rounding can change which blocks win.
+    # The embeddings are exact in any precision, so no rounding can change which strides win.
     queries, keys = x.split(3 * HEAD, HEAD)
-    selection = net.select(queries, net.store(keys, HEAD, "index", every=4), 4, 8)
+    selection = net.select(queries, keys, 4, 8)
     return gated_attention(net, layer, x, rotary_angles(net, layer), selection)
 
 

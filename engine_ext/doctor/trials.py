@@ -11,25 +11,23 @@ from numpy.typing import NDArray
 
 from engine_ext import _native
 from engine_ext.children import Message
-from engine_ext.config import EngineOptions
+from engine_ext.config import EngineConfig, EngineOptions
 from engine_ext.devices import DeviceInfo, FastPaths, open_chosen, open_device
-from engine_ext.devices.arena import Arena, device_faults
-from engine_ext.devices.loading import load_weights
+from engine_ext.devices.arena import new_segment
+from engine_ext.devices.profiler import seconds_of
 from engine_ext.doctor.findings import MEMORY, TIMING
 from engine_ext.doctor.specimens import CHECKS, Specimen, timing_model
 from engine_ext.doctor.weights import write_specimen
 from engine_ext.errors import DeviceError
-from engine_ext.graph.fusion import fuse
-from engine_ext.graph.graph import Graph, Limits
-from engine_ext.graph.layout import lay_out
+from engine_ext.executor.assembly import assemble_whole
+from engine_ext.executor.feeder import feeder_for
+from engine_ext.graph.graph import Graph
 from engine_ext.graph.model_weights import ModelWeights
 from engine_ext.graph.recorder import Recorder
-from engine_ext.runtime.runner import Runner
-from engine_ext.runtime.sequence import TokenSequence
 from engine_ext.weights.model_file import ModelFile
 from engine_ext.weights.reading import TensorReader
 
-# A prompt long enough for the matrix path, and then windows. A repeated width replays its graph.
+# A prompt long enough for the matrix path, and then decode runs. A repeated width replays a graph.
 RUNS = (200, 1, 1, 4, 8, 4, 1)
 # Paths round activations differently, which makes about 1%. One wrong value in a row makes 9%.
 TOLERANCE = 0.05
@@ -41,19 +39,18 @@ _WRITERS = 4  # copies are staged, and one thread cannot stage as fast as a link
 def serve(request: Message) -> Iterator[Message]:
     """One message for the opening, then one for each task. A fault of the device is the last."""
     info, folder = DeviceInfo(**request["device"]), Path(request["folder"])
-    processor = open_device(EngineOptions(device="cpu"))[1]
+    cpu = open_device(EngineOptions(device="cpu"))[1]
     try:
         device = open_chosen(info, EngineOptions(), FastPaths(**request["paths"]))
         yield {}
-        with device_faults():
-            for number, task in enumerate(request["tasks"]):
-                path = folder / f"{number}.gguf"
-                if task == MEMORY:
-                    yield measure_memory(device, info)
-                elif task == TIMING:
-                    yield _time(path, device, small=info.kind == "cpu")
-                else:
-                    yield _compare(CHECKS[task], path, device, processor)
+        for number, task in enumerate(request["tasks"]):
+            path = folder / f"{number}.gguf"
+            if task == MEMORY:
+                yield measure_memory(device, info)
+            elif task == TIMING:
+                yield _time(path, device, small=info.kind == "cpu")
+            else:
+                yield _compare(CHECKS[task], path, device, cpu)
     except DeviceError as error:
         yield {"refusal": str(error)}
 
@@ -78,11 +75,11 @@ def measure_memory(device: _native.Device, info: DeviceInfo) -> Message:
     returned = np.empty_like(words)
     download = _best_seconds(lambda: buffer.read(offset, returned))
 
-    checksum, sweep = _native.Buffer(device, 4, False), _native.Segment(device, 1, 1)
+    checksum, sweep = _native.Buffer(device, 4, False), new_segment(device, "decode", 1)
     checksum.write(0, total)
     sweep.add("Sweep", (buffer.address, pieces * len(words), checksum.address), 0)
     odd = 5  # each sweep undoes the checksum of the one before
-    seconds = min(sum(sweep.run_timed(1, _native.Cancel()) or ()) for _ in range(odd))
+    seconds = min(seconds_of(sweep) for _ in range(odd))
     checksum.read(0, total)
     if total[0] != expected or not np.array_equal(returned, words):
         return {"fault": "gave back other bytes than were written"}
@@ -95,20 +92,21 @@ def measure_memory(device: _native.Device, info: DeviceInfo) -> Message:
 
 
 def _compare(
-    specimen: Specimen, path: Path, device: _native.Device, processor: _native.Device
+    specimen: Specimen, path: Path, device: _native.Device, cpu: _native.Device
 ) -> Message:
     file = write_specimen(specimen, path)
-    limits = Limits(sum(RUNS), max(RUNS), specimen.cache_type)
+    config = EngineConfig(sum(RUNS), max(RUNS), specimen.cache_type)
     tokens = np.random.default_rng(0).integers(0, specimen.width, sum(RUNS))
 
-    def outputs(graph: Graph, on: _native.Device) -> NDArray[np.float32]:
-        with closing(_load(graph, on)) as sequence:
+    def outputs(on: _native.Device, *, fused: bool) -> NDArray[np.float32]:
+        with closing(assemble_whole(_graph(specimen, file, config), on, fused=fused)) as executor:
+            feeder = feeder_for(executor)
             runs = np.split(tokens, np.cumsum(RUNS)[:-1])
-            steps = (step for run in runs for step in sequence.feed(run))
-            return np.concatenate([sequence.logits(step, 0, step.tokens) for step in steps])
+            steps = (step for run in runs for step in feeder.feed(run))
+            return np.concatenate([feeder.logits(step) for step in steps])
 
-    expected = outputs(_graph(specimen, file, limits), processor)
-    actual = outputs(fuse(_graph(specimen, file, limits)), device)
+    expected = outputs(cpu, fused=False)
+    actual = outputs(device, fused=True)
     if not np.isfinite(actual).all():
         return {"fault": "gave NaN or infinity"}
     # Measured against what the block adds, since its input would hide a fault.
@@ -122,14 +120,15 @@ def _compare(
 
 def _time(path: Path, device: _native.Device, *, small: bool) -> Message:
     specimen, prompt = timing_model(small=small), SHORT_TIMED_PROMPT if small else TIMED_PROMPT
-    limits = Limits(prompt + 1, prompt, specimen.cache_type)
-    graph = fuse(_graph(specimen, write_specimen(specimen, path), limits))
-    with closing(_load(graph, device)) as sequence:
+    config = EngineConfig(prompt + 1, prompt, specimen.cache_type)
+    graph = _graph(specimen, write_specimen(specimen, path), config)
+    with closing(assemble_whole(graph, device, fused=True)) as executor:
+        feeder = feeder_for(executor)
 
         def run(start: int, tokens: int) -> None:
-            sequence.rewind(start)
-            (step,) = sequence.feed(np.arange(tokens) % specimen.width)
-            sequence.logits(step, tokens - 1)
+            feeder.rewind(start)
+            (step,) = feeder.feed(np.arange(tokens) % specimen.width)
+            feeder.logits(step, tokens - 1)
 
         prefill = _best_seconds(lambda: run(0, prompt))
         decode = _best_seconds(lambda: run(prompt, 1))
@@ -147,15 +146,9 @@ def _best_seconds(work: Callable[[], None]) -> float:
     return min(times)
 
 
-def _graph(specimen: Specimen, file: ModelFile, limits: Limits) -> Graph:
-    net = Recorder(ModelWeights(file), limits)
+def _graph(specimen: Specimen, file: ModelFile, config: EngineConfig) -> Graph:
+    net = Recorder(ModelWeights(file), config)
     x = net.embed()
     for layer in net.layers():
         net.add(x, specimen.block(net, layer, x))
     return net.finish(net.outputs(x))
-
-
-def _load(graph: Graph, device: _native.Device) -> TokenSequence:
-    arena = Arena(device, lay_out(graph.segments, graph.kept))
-    load_weights(arena, threads=2)
-    return TokenSequence(Runner(graph, arena))

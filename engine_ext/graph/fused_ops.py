@@ -70,7 +70,7 @@ class HeadSteps(Fused):
     convolve: ops.Convolve | None
     norm: ops.RmsNorm | None
     rope: ops.Rope | None
-    store: ops.Store | None
+    store: ops.KVWrite | None
 
 
 @dataclass(frozen=True)

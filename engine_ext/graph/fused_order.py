@@ -9,7 +9,7 @@ from engine_ext.graph.fused_ops import basic_ops
 from engine_ext.graph.graph import Node
 from engine_ext.graph.ops import Op, Record, Rows
 from engine_ext.graph.storage import Address, Storage
-from engine_ext.graph.streaming import StreamCells
+from engine_ext.graph.streaming import StreamKV
 
 REACH = 12  # how far ahead a partner is looked for
 
@@ -38,9 +38,11 @@ def _touches(op: Record) -> Iterator[_Touch]:
     for part in basic_ops(op):
         for name, value in vars(part).items():
             in_place = isinstance(part, ops.WriteStreams) and name == "streams"
-            writes = in_place or name in _WRITTEN_FIELDS or isinstance(part, StreamCells)
+            writes = in_place or name in _WRITTEN_FIELDS or isinstance(part, StreamKV)
             if isinstance(value, Rows):
                 yield _Touch(value.data.storage, writes, value)
+            elif isinstance(value, ops.KVCache):  # no op writes the block tables
+                yield _Touch(value.data, writes)
             elif isinstance(value, Record):
                 yield from (_Touch(storage, writes) for storage in value.storages())
             elif isinstance(value, Address):

@@ -1,4 +1,4 @@
-"""Rewrites a plan for a GPU, where a launch costs as much as reading several megabytes.
+"""Rewrites a graph for a GPU, where a launch costs as much as reading several megabytes.
 
 First, ops that feed one another become one. Then independent ops of one kind share a launch.
 """
@@ -38,7 +38,7 @@ def fuse(graph: Graph) -> Graph:
 
 
 def fused(nodes: Sequence[Node]) -> list[Node]:
-    """Fewer entries that leave the same values in memory."""
+    """Fewer nodes that leave the same values in memory."""
     chains = (_product, _delta_net, _head_steps, _norm, _attention, _activation)
     return list(_rewrite(list(_rewrite(nodes, chains)), (_side_by_side,)))
 
@@ -139,7 +139,7 @@ def _head_steps(ahead: Ahead) -> PrepareHeads | None:
         last, size = norm, norm.span
     if rope := ahead.take(ops.Rope, lambda op: follows(op.x, op.head_size)):
         last, size = rope, rope.head_size
-    store = ahead.take(ops.Store, lambda op: follows(op.x, op.cache.head_size))
+    store = ahead.take(ops.KVWrite, lambda op: follows(op.x, op.cache.head_size))
     return PrepareHeads(HeadSteps(convolve, norm, rope, store)) if rope or store else None
 
 

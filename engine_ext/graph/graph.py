@@ -1,25 +1,13 @@
 """A recorded model: what to run, in which order, and where the host's data goes in and out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-import numpy as np
-from numpy.typing import NDArray
-
-from engine_ext.graph.ops import KVType, Op, Rows, Store
-from engine_ext.graph.storage import Port, State, Storage
+from engine_ext.config import EngineConfig
+from engine_ext.graph.ops import KVWrite, Op, Rows
+from engine_ext.graph.storage import Port, Storage
+from engine_ext.request import Ids
 from engine_ext.weights.header import TensorInfo
-
-Ids = NDArray[np.int64]
-
-
-@dataclass(frozen=True)
-class Limits:
-    """What a plan is sized for."""
-
-    context: int
-    chunk: int  # the most tokens in one run
-    cache_type: KVType
 
 
 @dataclass(frozen=True)
@@ -57,19 +45,18 @@ class Lookup:
 class Graph:
     """`body` takes tokens through the layers; `head` gives the logits of a few of them."""
 
-    limits: Limits
+    config: EngineConfig
     layers: int
     body: Segment
     head: Segment
     lookups: tuple[Lookup, ...]  # the first gives the tokens' embeddings
-    stores: tuple[Store, ...]  # one for each cache
-    step: Port  # a `Step` of ops.h
-    positions: Port  # three for each token of the context
-    first_output: Port  # which of the body's rows the head starts at
+    tokens: Port  # a `TOKEN` for each
+    tables: dict[int, Port]  # the spans' block tables, by the sliding window of the KV group
+    outputs: Port  # which of the body's rows the head takes
     hidden: Rows  # what the body hands to the head
     logits: Rows
-    draft: "Graph | None" = None  # the head that guesses the tokens after the next
-    given: Rows | None = None  # in a draft's plan: where the host puts rows of `hidden`
+    draft: "Graph | None" = None  # the head that drafts the tokens after the next
+    given: Rows | None = None  # in a draft's graph: where the host puts rows of `hidden`
 
     @property
     def segments(self) -> list[Segment]:
@@ -77,8 +64,8 @@ class Graph:
 
     @property
     def kept(self) -> list[Storage]:
-        """What the host reads or writes, whether or not an op names it too."""
-        own = [self.step, self.positions, self.hidden.data.storage, self.logits.data.storage]
+        """What the host reads, whether or not an op names it too."""
+        own = [self.hidden.data.storage, self.logits.data.storage]
         return own + (self.draft.kept if self.draft else [])
 
     @property
@@ -86,11 +73,17 @@ class Graph:
         return self.logits.width
 
     @property
+    def windows(self) -> tuple[int, ...]:
+        """Of each KV group. The first has none, and is there even if no layer is in it."""
+        return tuple(sorted({0, *self.tables, *(self.draft.tables if self.draft else ())}))
+
+    @property
     def stages(self) -> tuple[str, ...]:
         """The stage names, in the order in which a token meets them."""
         nodes = self.body.nodes + self.head.nodes
         return tuple(dict.fromkeys(["embed", *(node.stage for node in nodes)]))
 
-    def states(self) -> list[State]:
-        """Not the draft's."""
-        return [each for each in dict.fromkeys(self.body.storages()) if isinstance(each, State)]
+
+def kv_writes(nodes: Iterable[Node]) -> list[KVWrite]:
+    """Among nodes that are not yet fused."""
+    return [node.op for node in nodes if isinstance(node.op, KVWrite)]

@@ -15,7 +15,7 @@ from engine_ext.graph.storage import ExpertTable
 class MoELayer:
     """One layer's experts. An expert is stored whole: its matrices lie one after another."""
 
-    before: list[Node]  # all since the previous block, the routing included
+    before: list[Node]  # all since the previous one, the routing included
     nodes: list[Node]  # from the first routed product to the last
     picks: ops.Rows  # what they give
 
@@ -50,14 +50,14 @@ class MoELayer:
 
 
 def find_moe_layers(nodes: Sequence[Node]) -> tuple[list[MoELayer], list[Node]]:
-    """The blocks among unfused entries, and the entries after the last of them."""
-    blocks, start = [], 0
+    """The MoE layers among unfused nodes, and the nodes after the last of them."""
+    layers, start = [], 0
     routed: list[int] = []
     for index, node in enumerate(nodes):
         if isinstance(node.op, ops.ExpertMatmul):
             routed.append(index)
         elif isinstance(node.op, ops.MixExperts):
             first, end = routed[0], routed[-1] + 1
-            blocks.append(MoELayer([*nodes[start:first]], [*nodes[first:end]], node.op.picks))
+            layers.append(MoELayer([*nodes[start:first]], [*nodes[first:end]], node.op.picks))
             start, routed = end, []
-    return blocks, [*nodes[start:]]
+    return layers, [*nodes[start:]]

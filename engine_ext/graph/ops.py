@@ -1,15 +1,21 @@
 """The ops, field for field as in `native/ops.h`, which says what each of them computes."""
 
+import struct
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from itertools import accumulate
-from typing import Literal
 
-from engine_ext.graph.storage import Address, ExpertTable, Panels, Storage
+from engine_ext._native import TOKEN_BYTES
+from engine_ext.config import KVType
+from engine_ext.graph.storage import Address, ExpertTable, Panels, Pool, State, Storage
 
 Pointer = Storage | Address
-CacheRole = Literal["keys", "values", "index"]
+
+
+# `Token` of ops.h, which says where each token of a run stands.
+TOKEN = struct.Struct("8iQ8x")
+assert TOKEN.size == TOKEN_BYTES
 
 
 class Record:
@@ -28,25 +34,6 @@ class Record:
 
 class Op(Record):
     """What a device runs."""
-
-
-class KVType(IntEnum):
-    F32 = 0
-    F16 = 1
-    INT8 = 2
-    ROTATED_INT8 = 3
-
-    def nbytes(self, head_size: int) -> int:
-        """Of one cell."""
-        if self >= KVType.INT8:
-            return head_size + 4 * -(-head_size // 128)
-        return head_size * (4 if self is KVType.F32 else 2)
-
-    def for_role(self, role: CacheRole) -> "KVType":
-        """With 8 bits, keys are rotated. The indexer's are few, and decide much: they keep 16."""
-        if self is not KVType.INT8 or role == "values":
-            return self
-        return KVType.ROTATED_INT8 if role == "keys" else KVType.F16
 
 
 class Activation(IntEnum):
@@ -91,30 +78,31 @@ class ExpertMatrices(Record):
 
 @dataclass(frozen=True)
 class KVCache(Record):
-    data: Storage
+    data: Pool
     type: KVType
     heads: int
-    cells: int
     head_size: int
+    block_bits: int
+    max_entries: int
+    shift: int
+    tables: Pointer
 
-    def stretches(self, first: int, end: int) -> list[tuple[Address, int]]:
-        """Where the cells from `first` up to `end` lie, as starts and sizes in bytes."""
-        cell = self.type.nbytes(self.head_size)
-        starts = ((head * self.cells + first) * cell for head in range(self.heads))
-        return [(Address(self.data, start), (end - first) * cell) for start in starts]
+    @property
+    def block_bytes(self) -> int:
+        return self.heads * self.type.nbytes(self.head_size) << self.block_bits
 
 
 @dataclass(frozen=True)
 class Selection(Record):
-    blocks: Pointer
-    block_size: int
-    budget: int
+    ids: Pointer
+    stride: int
+    top_k: int
 
 
 @dataclass(frozen=True)
 class Routing(Record):
-    experts: Pointer
-    weights: Pointer
+    topk_ids: Storage
+    topk_weights: Pointer
     order: Pointer
     starts: Pointer
     expert_count: int
@@ -124,7 +112,7 @@ class Routing(Record):
 @dataclass(frozen=True)
 class Copy(Op):
     x: Rows
-    first_row: Pointer | None
+    rows: Pointer | None
     accumulate: bool
     out: Rows
 
@@ -166,11 +154,9 @@ class Activate(Op):
 
 @dataclass(frozen=True)
 class RopeAngles(Op):
-    step: Pointer
-    positions: Pointer
+    tokens: Pointer
     frequencies: Pointer
     axes: Pointer
-    lag: int
     out: Rows
 
 
@@ -184,27 +170,28 @@ class Rope(Op):
 
 
 @dataclass(frozen=True)
-class Store(Op):
-    step: Pointer
+class KVWrite(Op):
+    tokens: Pointer
     x: Rows
-    every: int
+    stride: int
     cache: KVCache
 
 
 @dataclass(frozen=True)
 class Attention(Op):
-    step: Pointer
+    tokens: Pointer
     queries: Rows
     keys: KVCache
     values: KVCache
     selection: Selection | None
+    window: int
     scale: float
     out: Rows
 
 
 @dataclass(frozen=True)
-class SelectBlocks(Op):
-    step: Pointer
+class SelectKeys(Op):
+    tokens: Pointer
     queries: Rows
     keys: KVCache
     out: Selection
@@ -238,12 +225,12 @@ class MixExperts(Op):
 
 @dataclass(frozen=True)
 class Convolve(Op):
-    step: Pointer
+    tokens: Pointer
     x: Rows
     weight: Pointer
     taps: int
     dilation: int
-    history: Pointer
+    history: State
     function: Activation
     accumulate: bool
     out: Rows
@@ -251,7 +238,7 @@ class Convolve(Op):
 
 @dataclass(frozen=True)
 class DeltaNet(Op):
-    step: Pointer
+    tokens: Pointer
     queries: Rows
     keys: Rows
     values: Rows
@@ -261,8 +248,8 @@ class DeltaNet(Op):
     alpha_bias: Pointer
     key_size: int
     value_size: int
-    state: Pointer
-    log: Pointer
+    state: State
+    log: State
     out: Rows
 
 

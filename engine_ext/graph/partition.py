@@ -1,111 +1,152 @@
-"""Cuts a plan's body into a section for each device. It is arithmetic alone."""
+"""Cuts a graph's body into a partition for each device. It is arithmetic alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+from engine_ext._native import MAX_DECODE_TOKENS
+from engine_ext.events import Phase
 from engine_ext.graph.fusion import fuse, fused
-from engine_ext.graph.graph import Graph, Node, Segment
-from engine_ext.graph.layout import Layout, lay_out
+from engine_ext.graph.graph import Graph, Node, Segment, kv_writes
+from engine_ext.graph.layout import Layout, lay_out_lasting, lay_out_pass
 from engine_ext.graph.moe_layers import MoELayer, find_moe_layers
-from engine_ext.graph.ops import Record
-from engine_ext.graph.storage import Scratch, Storage
+from engine_ext.graph.ops import KVWrite, Record
+from engine_ext.graph.storage import Port, Scratch, Storage
 from engine_ext.graph.streaming import streamed
 
 
 @dataclass(frozen=True)
-class Span:
-    """What a section is cut for."""
+class Target:
+    """What a partition is cut for."""
 
-    first_layer: int
+    layers: range
     on_gpu: bool
-    complete: bool  # whether the device starts with all of its experts
-    resident_cells: int | None = None  # of a cache that is streamed
+    complete: bool = True  # whether the device starts with all of its experts
+    resident_tokens: int | None = None  # of a KV pool that is streamed
 
 
 @dataclass(frozen=True)
 class Partition:
-    """One device's entries, fused for it, in one or both of two forms that compute the same.
+    """One device's nodes, fused for it, in one or both of two forms that compute the same.
 
     `whole` is for a device that has all its experts. Otherwise the host must step in around each
-    block: `pieces` has the entries before each block and those of it, and `rest` what follows.
+    MoE layer: `pieces` has the nodes before each and those of it, and `rest` what follows.
     """
 
-    capacity: int
-    blocks: list[MoELayer]
+    layers: range
+    chunk: int
+    moe_layers: list[MoELayer]
     whole: list[Node]
     pieces: list[tuple[list[Node], list[Node]]]
     rest: list[Node]
-    outgoing: list[Storage]  # what the next section needs: the same share of each for each token
-    layout: Layout
+    kv_writes: list[KVWrite]  # one for each pool, as it was recorded
+    outgoing: list[Scratch | Port]  # what the next partition needs of a run
+    kept: list[Storage]
+    heads: Graph | None  # in the last: the graph without its body
 
     @property
     def forms(self) -> list[list[Node]]:
         cut = [node for before, experts in self.pieces for node in before + experts] + self.rest
         return [form for form in (self.whole, cut) if form]
 
+    @property
+    def nodes(self) -> list[Node]:
+        """Of every form, and of the head."""
+        head = self.heads.head.nodes if self.heads else []
+        return [node for form in (*self.forms, head) for node in form]
 
-def partition_graph(graph: Graph, spans: Sequence[Span]) -> tuple[Graph, list[Partition]]:
-    """The plan as it will be run, and its sections. The last is laid out with the heads."""
-    groups = _by_layer(graph.body.nodes, [span.first_layer for span in spans])
-    groups = [
-        streamed(group, span.resident_cells) if span.resident_cells else group
-        for span, group in zip(spans, groups, strict=True)
-    ]
-    capacity = graph.body.capacity
-    named = [dict.fromkeys(Segment(capacity, group).storages()) for group in groups]
-    named[-1] |= dict.fromkeys(graph.head.storages())
+    def capacity(self, phase: Phase) -> int:
+        return self.chunk if phase == "prefill" else MAX_DECODE_TOKENS
+
+    @cached_property
+    def lasting_layout(self) -> Layout:
+        """The routed experts are the expert cache's to place."""
+        tables = {table for layer in self.moe_layers for table in layer.tables}
+        others = self.heads.segments if self.heads else []
+        return lay_out_lasting([Segment(self.chunk, self.forms[0]), *others], tables)
+
+    def pass_layout(self, phase: Phase) -> Layout:
+        """Each pass has its own, since a prefill may pause between layers while others decode."""
+        cut = [node for before, experts in self.pieces for node in (*before, _as_one(experts))]
+        forms = [Segment(self.capacity(phase), n) for n in (self.whole, cut + self.rest) if n]
+        if self.heads and phase == "decode":
+            segments, kept = [forms[0], *self.heads.segments], self.kept + self.heads.kept
+            return lay_out_pass(segments, kept, forms[1:])
+        return lay_out_pass(forms[:1], self.kept, forms[1:])
+
+
+def partition_graph(graph: Graph, targets: Sequence[Target]) -> list[Partition]:
+    groups = _with_shared_kv(by_layer(graph.body.nodes, [each.layers.start for each in targets]))
+    named = [dict.fromkeys(Segment(0, group).storages()) for group in groups]
+    named[-1][graph.hidden.data.storage] = None
     embeddings = {lookup.out for lookup in graph.lookups}  # a residual stream may start as one
 
-    ends = replace(graph, body=Segment(capacity))
-    ends = fuse(ends) if spans[-1].on_gpu else ends
     partitions: list[Partition] = []
-    for index, (span, group) in enumerate(zip(spans, groups, strict=True)):
-        outgoing: list[Storage] = [
+    for index, (target, nodes) in enumerate(zip(targets, groups, strict=True)):
+        outgoing = [
             each
             for each in dict.fromkeys(each for earlier in named[: index + 1] for each in earlier)
-            if (isinstance(each, Scratch) or each in embeddings)
-            and any(each in later for later in named[index + 1 :])
+            if isinstance(each, Scratch) or (isinstance(each, Port) and each in embeddings)
+            if any(each in later for later in named[index + 1 :])
         ]
-        kept = [graph.step, graph.positions, *outgoing, *(partitions[-1].outgoing if index else ())]
-        others = []
-        if index == len(spans) - 1:
-            kept, others = kept + graph.kept, ends.segments[1:]
-        partitions.append(_partition(group, span, capacity, outgoing, kept, others))
-    body = Segment(capacity, [node for partition in partitions for node in partition.forms[0]])
-    return replace(ends, body=body), partitions
+        incoming = partitions[-1].outgoing if partitions else []
+        is_last = index == len(targets) - 1
+        partitions.append(_partition(graph, target, nodes, incoming, outgoing, is_last=is_last))
+    return partitions
 
 
-def _by_layer(nodes: Sequence[Node], starts: Sequence[int]) -> list[list[Node]]:
-    """An entry outside the layers stays with those before it."""
-    groups: list[list[Node]] = [[]]
+def by_layer(nodes: Iterable[Node], starts: Sequence[int]) -> list[list[Node]]:
+    """A group for each of `starts`. A node outside the layers stays with those before it."""
+    groups: list[list[Node]] = [[] for _ in starts]
+    index = 0
     for node in nodes:
-        if len(groups) < len(starts) and node.layer == starts[len(groups)]:
-            groups.append([])
-        groups[-1].append(node)
+        while index + 1 < len(starts) and (node.layer or 0) >= starts[index + 1]:
+            index += 1
+        groups[index].append(node)
     return groups
 
 
+def _with_shared_kv(groups: list[list[Node]]) -> list[list[Node]]:
+    """Where a cut parts a KV write from a layer that reads it, the reader's device repeats it."""
+    writes: dict[Storage, Node] = {}
+    completed = []
+    for group in groups:
+        borrowed = [writes[s] for s in dict.fromkeys(Segment(0, group).storages()) if s in writes]
+        completed.append([replace(node, layer=group[0].layer) for node in borrowed] + group)
+        writes |= {node.op.cache.data: node for node in group if isinstance(node.op, KVWrite)}
+    return completed
+
+
 def _partition(
+    graph: Graph,
+    target: Target,
     nodes: list[Node],
-    span: Span,
-    capacity: int,
-    outgoing: list[Storage],
-    kept: list[Storage],
-    others: list[Segment],
+    incoming: list[Scratch | Port],
+    outgoing: list[Scratch | Port],
+    *,
+    is_last: bool,
 ) -> Partition:
-    ready = fused if span.on_gpu else list
-    blocks, rest = find_moe_layers(nodes)
-    whole = ready(nodes) if span.complete else []
-    forms = [Segment(capacity, whole)] if whole else []
-    pieces = []
-    # A GPU may have to give experts up later, to another program.
-    if blocks and (span.on_gpu or not span.complete):
-        pieces, rest = [(ready(b.before), ready(b.nodes)) for b in blocks], ready(rest)
-        steps = [e for before, experts in pieces for e in (*before, _as_one(experts))]
-        forms.append(Segment(capacity, steps + rest))
-    tables = {table for block in blocks for table in block.tables}
-    layout = lay_out([forms[0], *others], kept, tables, forms[1:])
-    return Partition(capacity, blocks, whole, pieces, rest if pieces else [], outgoing, layout)
+    writes, heads = kv_writes(nodes), None
+    kept: list[Storage] = [*incoming, *outgoing]
+    if is_last:
+        heads = replace(graph, body=Segment(1))
+        heads = fuse(heads) if target.on_gpu else heads
+        writes += kv_writes(graph.draft.body.nodes) if graph.draft else []
+        kept.append(graph.hidden.data.storage)
+    if target.resident_tokens:
+        nodes = streamed(nodes, target.resident_tokens)
+
+    ready = fused if target.on_gpu else list
+    moe_layers, rest = find_moe_layers(nodes)
+    whole, pieces = ready(nodes) if target.complete else [], []
+    # A GPU may have to give experts up later, to another program or for a slot.
+    if moe_layers and (target.on_gpu or not target.complete):
+        pieces = [(ready(layer.before), ready(layer.nodes)) for layer in moe_layers]
+    rest = ready(rest) if pieces else []
+    chunk = graph.body.capacity
+    return Partition(
+        target.layers, chunk, moe_layers, whole, pieces, rest, writes, outgoing, kept, heads
+    )
 
 
 @dataclass(frozen=True)

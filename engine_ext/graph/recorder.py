@@ -4,38 +4,60 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine_ext._native import INT8_GROUP_BYTES, MAX_WINDOW
+from engine_ext._native import INT8_GROUP_BYTES, MAX_DECODE_TOKENS, MAX_ROLLBACK
+from engine_ext.config import EngineConfig, KVRole
 from engine_ext.graph import ops
-from engine_ext.graph.graph import Graph, Ids, Limits, Lookup, Node, Segment
+from engine_ext.graph.graph import Graph, Lookup, Node, Segment
 from engine_ext.graph.model_weights import ModelWeights, Weight
 from engine_ext.graph.ops import Activation, KVCache, Routing, Rows, Selection
-from engine_ext.graph.storage import Address, Constant, ExpertTable, Panels, Port, Scratch, State
+from engine_ext.graph.storage import (
+    Address,
+    Constant,
+    ExpertTable,
+    Panels,
+    Pool,
+    Port,
+    Scratch,
+    State,
+)
+from engine_ext.request import Ids
 from engine_ext.weights.header import TensorInfo
 from engine_ext.weights.reading import TensorReader
 
 MAX_HEAD = 256  # the GPU kernels hold a head in registers
 MAX_EXPERTS_USED = 32
+DRAFT_CHUNK = 256  # tokens that a draft head reads at a time
+
+
+class KV(NamedTuple):
+    keys: KVCache
+    values: KVCache
 
 
 class Recorder:
     """Set `stage` to say where the time of the ops that follow is booked."""
 
-    def __init__(self, model: ModelWeights, limits: Limits) -> None:
+    def __init__(
+        self, model: ModelWeights, config: EngineConfig, *, is_draft: bool = False
+    ) -> None:
         self.stage = "embed"
         self._model = self._scope = model
-        self._limits = limits
-        self._body = self._segment = Segment(limits.chunk)
-        self._head = Segment(min(limits.chunk, MAX_WINDOW))
+        self._config = config
+        # A draft head's entry is made of the next token too, so it lies in that token's block.
+        self._shift = int(is_draft)
+        self._body = self._segment = Segment(DRAFT_CHUNK if is_draft else config.chunk)
+        self._head = Segment(MAX_DECODE_TOKENS)
         self._layer_count = 0
         self._lookups: list[Lookup] = []
-        self._step = Port(8)
-        self._first_output = Port(4)
+        self._tokens = Port(token_bytes=ops.TOKEN.size)
+        self._tables: dict[int, Port] = {}
+        self._outputs = Port(token_bytes=4)
         self._quantized: dict[Rows, Scratch] = {}
-        self._positions = Port(12 * limits.context)
         self._given: Rows | None = None
         self._hidden: Rows | None = None
 
@@ -46,13 +68,13 @@ class Recorder:
     ) -> Rows:
         """For each token, `count` rows of a table that stays in the file, side by side."""
         width = count * table.shape[0]
-        port = Port(4 * width * self._segment.capacity)
+        port = Port(token_bytes=4 * width)
         self._lookups.append(Lookup(table, row_ids, scale, port))
         return Rows(Address(port, 0), width, width)
 
     def given(self, width: int) -> Rows:
         """For a draft head: the state from which each of its tokens was chosen."""
-        self._given = Rows(Address(Port(4 * width * self._segment.capacity), 0), width, width)
+        self._given = Rows(Address(Port(token_bytes=4 * width), 0), width, width)
         return self._given
 
     def embed(self, scale: float = 1) -> Rows:
@@ -75,7 +97,7 @@ class Recorder:
         self.stage = "head"
         self._segment, self._hidden = self._head, x
         out = self._rows(x.width)
-        self._record(ops.Copy(x, self._first_output, False, out))
+        self._record(ops.Copy(x, self._outputs, False, out))
         return out
 
     def finish(self, logits: Rows) -> Graph:
@@ -83,15 +105,14 @@ class Recorder:
         self._scope.require(table.shape[1:] == (logits.width,), "vocabulary")
         assert self._hidden is not None
         return Graph(
-            self._limits,
+            self._config,
             self._layer_count,
             self._body,
             self._head,
             tuple(self._lookups),
-            tuple(node.op for node in self._body.nodes if isinstance(node.op, ops.Store)),
-            self._step,
-            self._positions,
-            self._first_output,
+            self._tokens,
+            self._tables,
+            self._outputs,
             self._hidden,
             logits,
             given=self._given,
@@ -137,6 +158,7 @@ class Recorder:
     def add(self, x: Rows, y: Rows, scale: float = 1) -> None:
         """x += scale * y. This uses y up: the op that has just made it writes to x instead."""
         self._scope.require(x.width == y.width, "residual stream")
+        self._changed(x)
         node = self._segment.nodes[-1]
         op = node.op
         if isinstance(op, ops.Matmul | ops.MixExperts) and op.out == y:
@@ -151,9 +173,9 @@ class Recorder:
 
     # Attention
 
-    def rope_angles(self, frequencies: Constant, axes: Constant, lag: int = 0) -> Rows:
+    def rope_angles(self, frequencies: Constant, axes: Constant) -> Rows:
         out = self._rows(frequencies.nbytes // 2)
-        self._record(ops.RopeAngles(self._step, self._positions, frequencies, axes, lag, out))
+        self._record(ops.RopeAngles(self._tokens, frequencies, axes, out))
         return out
 
     def rope(self, x: Rows, angles: Rows, head_size: int, *, adjacent: bool = False) -> Rows:
@@ -162,46 +184,47 @@ class Recorder:
         self._record(ops.Rope(x, angles, head_size, adjacent, out))
         return out
 
-    def store(self, x: Rows, head_size: int, role: ops.CacheRole, every: int = 1) -> KVCache:
-        """A cache that keeps x for the last of each `every` tokens."""
-        self._check_head(x, head_size)
-        cache_type = self._limits.cache_type.for_role(role)
-        heads, cells = x.width // head_size, -(-self._limits.context // every)
-        data = State(heads * cells * cache_type.nbytes(head_size), recurrent=False)
-        cache = KVCache(data, cache_type, heads, cells, head_size)
-        self._record(ops.Store(self._step, x, every, cache))
-        return cache
+    def kv_write(self, keys: Rows, values: Rows, head_dim: int, *, window: int = 0) -> KV:
+        """With a sliding `window`, a token attends to so many of the latest."""
+        self._scope.require(keys.width == values.width, "heads")
+        return KV(
+            self._write(keys, head_dim, "keys", window=window),
+            self._write(values, head_dim, "values", window=window),
+        )
 
-    def attend(
-        self,
-        queries: Rows,
-        keys: KVCache,
-        values: KVCache,
-        scale: float,
-        selection: Selection | None,
+    def attention(
+        self, queries: Rows, kv: KV, scale: float, selection: Selection | None = None
     ) -> Rows:
-        groups_fit = queries.width % (keys.heads * keys.head_size) == 0
-        alike = (keys.heads, keys.head_size) == (values.heads, values.head_size)
-        self._scope.require(groups_fit and alike, "heads")
-        out = self._rows(queries.width)
-        self._record(ops.Attention(self._step, queries, keys, values, selection, scale, out))
+        keys, values = kv
+        self._scope.require(queries.width % (keys.heads * keys.head_size) == 0, "heads")
+        out, window = self._rows(queries.width), keys.data.window
+        assert not (selection and window)
+        self._record(
+            ops.Attention(self._tokens, queries, keys, values, selection, window, scale, out)
+        )
         return out
 
-    def select(self, queries: Rows, keys: KVCache, block_size: int, budget: int) -> Selection:
-        self._scope.require(keys.heads == 1 and budget > 0, "indexer")
-        self._check_head(queries, keys.head_size)
-        budget = min(budget, keys.cells)
-        out = Selection(Scratch(4 * budget * self._segment.capacity), block_size, budget)
-        self._record(ops.SelectBlocks(self._step, queries, keys, out))
+    def select(self, queries: Rows, keys: Rows, stride: int, top_k: int) -> Selection:
+        """The indexer. It keeps the key of the last of each `stride` tokens, and ranks those."""
+        self._scope.require(top_k > 0, "indexer")
+        if self._config.block_size % stride:
+            self._scope.refuse(
+                f"its indexer takes {stride} tokens at a time, and Arclight runs powers of 2, "
+                "so choose another model"
+            )
+        cache = self._write(keys, keys.width, "index", stride=stride)
+        self._check_head(queries, keys.width)
+        top_k = min(top_k, cache.max_entries)
+        out = Selection(Scratch(token_bytes=4 * top_k), stride, top_k)
+        self._record(ops.SelectKeys(self._tokens, queries, cache, out))
         return out
 
     # Experts
 
     def route(self, logits: Rows, used: int) -> Routing:
         self._scope.require(used <= min(logits.width, MAX_EXPERTS_USED), "experts")
-        picks = (Scratch(4 * used * self._segment.capacity) for _ in range(3))
-        experts, weights, order = picks
-        out = Routing(experts, weights, order, Scratch(4 * (logits.width + 1)), logits.width, used)
+        ids, weights, order = (Scratch(token_bytes=4 * used) for _ in range(3))
+        out = Routing(ids, weights, order, Scratch(4 * (logits.width + 1)), logits.width, used)
         self._record(ops.Route(logits, out))
         return out
 
@@ -229,12 +252,19 @@ class Recorder:
         """`kernel` is [taps, channels], and its last tap meets the current token."""
         taps = kernel.nbytes // (4 * x.width)
         self._scope.require(taps * dilation <= 1024, "convolution")
-        history = State(4 * x.width * ((taps - 1) * dilation + MAX_WINDOW), recurrent=True)
+        reach = (taps - 1) * dilation
+        history = State(4 * x.width * (reach + MAX_ROLLBACK), reach + MAX_ROLLBACK, reach)
         out = self._rows(x.width)
         self._record(
-            ops.Convolve(self._step, x, kernel, taps, dilation, history, function, False, out)
+            ops.Convolve(self._tokens, x, kernel, taps, dilation, history, function, False, out)
         )
         return out
+
+    def delay(self, x: Rows, tokens: int) -> Rows:
+        """Each token gets the row of the one so many places earlier, or zeros."""
+        kernel = np.zeros((tokens + 1, x.width), np.float32)
+        kernel[0] = 1
+        return self.convolve(x, Constant(kernel.nbytes, lambda _: kernel), Activation.IDENTITY)
 
     def delta_net(
         self,
@@ -249,12 +279,13 @@ class Recorder:
         value_size = v.width // heads
         self._check_head(k, key_size)
         self._scope.require(v.width == heads * value_size and value_size > 0, "delta net")
-        state = State(4 * heads * key_size * value_size, recurrent=True)
-        log = State(4 * 2 * MAX_WINDOW * heads * (key_size + value_size + 1), recurrent=True)
+        state = State(4 * heads * key_size * value_size)
+        ring = 2 * MAX_ROLLBACK
+        log = State(4 * ring * heads * (key_size + value_size + 1), ring)
         out = self._rows(v.width)
         self._record(
             ops.DeltaNet(
-                self._step, q, k, v, alpha, beta, decay, alpha_bias,
+                self._tokens, q, k, v, alpha, beta, decay, alpha_bias,
                 key_size, value_size, state, log, out,
             )
         )  # fmt: skip
@@ -270,6 +301,7 @@ class Recorder:
 
     def write_streams(self, streams: Rows, x: Rows, gates: Rows) -> None:
         self._scope.require(x.width * gates.width == streams.width, "hyper-connections")
+        self._changed(streams)
         self._record(ops.WriteStreams(x, gates, streams))
 
     def gate_streams(self, x: Rows, keys: Rows, queries: Rows) -> Rows:
@@ -288,8 +320,29 @@ class Recorder:
 
     def _rows(self, width: int, per_token: int = 1) -> Rows:
         stride = -(-width // 16) * 16  # every row starts on a cache line
-        scratch = Scratch(4 * stride * per_token * self._segment.capacity)
+        scratch = Scratch(token_bytes=4 * stride * per_token)
         return Rows(Address(scratch, 0), width, stride, per_token)
+
+    def _changed(self, x: Rows) -> None:
+        """x is about to be changed in place, so its quantised copies no longer serve."""
+        stale = [rows for rows in self._quantized if rows.data.storage is x.data.storage]
+        for rows in stale:
+            del self._quantized[rows]
+
+    def _write(
+        self, x: Rows, head_dim: int, role: KVRole, *, stride: int = 1, window: int = 0
+    ) -> KVCache:
+        self._check_head(x, head_dim)
+        config, heads = self._config, x.width // head_dim
+        kv, entries = config.kv.for_role(role), config.block_size // stride
+        pool = Pool(config.num_blocks(window) * heads * entries * kv.nbytes(head_dim), role, window)
+        tables = Port(4 * MAX_DECODE_TOKENS * config.blocks_for(config.context))
+        cache = KVCache(
+            pool, kv, heads, head_dim, entries.bit_length() - 1, -(-config.context // stride),
+            self._shift, self._tables.setdefault(window, tables),
+        )  # fmt: skip
+        self._record(ops.KVWrite(self._tokens, x, stride, cache))
+        return cache
 
     def _check_head(self, x: Rows, size: int) -> None:
         self._scope.require(x.width % size == 0, "heads")
@@ -316,8 +369,8 @@ class Recorder:
         if not panels.format.quantised:
             return None
         if x not in self._quantized:
-            groups = x.width // 32 * x.per_token * self._segment.capacity
-            self._quantized[x] = Scratch(groups * INT8_GROUP_BYTES)
+            groups = x.width // 32 * x.per_token
+            self._quantized[x] = Scratch(token_bytes=groups * INT8_GROUP_BYTES)
             self._record(ops.Quantize(x, self._quantized[x]))
         return self._quantized[x]
 

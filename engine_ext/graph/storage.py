@@ -1,4 +1,4 @@
-"""The memory that a plan needs, described but not yet allocated."""
+"""The memory that a graph needs, described but not yet allocated."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,31 +6,51 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from engine_ext.config import KVRole
 from engine_ext.weights.formats import Format
 from engine_ext.weights.header import TensorInfo
 from engine_ext.weights.reading import TensorReader
 
 
 @dataclass(frozen=True, eq=False)
-class Scratch:
+class Transient:
+    """Memory of which each pass has its own: `nbytes`, and `token_bytes` for each token."""
+
+    nbytes: int = 0
+    token_bytes: int = 0
+
+    def size(self, tokens: int) -> int:
+        return self.nbytes + tokens * self.token_bytes
+
+
+class Scratch(Transient):
     """Lives from the first op that names it to the last, and then serves another."""
 
-    nbytes: int
+
+class Port(Transient):
+    """What the host writes before a run, or reads after it."""
 
 
 @dataclass(frozen=True, eq=False)
-class Port:
-    """What the host writes before a run, or reads after it."""
+class Pool:
+    """KV entries of all sequences. None of it needs clearing for a new sequence."""
 
     nbytes: int
+    role: KVRole = "keys"
+    window: int = 0  # of the layers that read it; those with the same one share their block tables
 
 
 @dataclass(frozen=True, eq=False)
 class State:
-    """What a sequence carries from run to run. None of it needs clearing for a new sequence."""
+    """Recurrent state, of which each sequence has its own, in its slot. It needs no clearing.
+
+    A `ring` has so many places, for token t at t mod `ring`. Those from `reach` tokens before the
+    committed ones' end are still needed.
+    """
 
     nbytes: int
-    recurrent: bool  # if so, only a window's tokens can be taken back; a cache can be cut anywhere
+    ring: int = 0
+    reach: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +112,7 @@ class ExpertTable:
         return 8 * self.count
 
 
-Storage = Scratch | Port | State | Constant | Panels | ExpertTable
+Storage = Scratch | Port | Pool | State | Constant | Panels | ExpertTable
 
 
 @dataclass(frozen=True)

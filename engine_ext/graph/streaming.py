@@ -10,53 +10,53 @@ from engine_ext.graph import ops
 from engine_ext.graph.fused_ops import GpuOp
 from engine_ext.graph.graph import Node
 from engine_ext.graph.ops import KVCache, Pointer, Record, Selection
-from engine_ext.graph.storage import State, Storage
+from engine_ext.graph.storage import Pool, Storage
 
 STREAMING_STAGE = "cache streaming"
 
 
 @dataclass(frozen=True)
-class StreamedCache(Record):
+class StreamedKV(Record):
     staged: KVCache
     whole: Storage
     resident: Storage
 
 
 @dataclass(frozen=True)
-class StreamCells(GpuOp):
-    step: Pointer
+class StreamKV(GpuOp):
+    tokens: Pointer
     selection: Selection
-    keys: StreamedCache
-    values: StreamedCache
-    slots: int
+    keys: StreamedKV
+    values: StreamedKV
+    lines: int
     tags: Storage
 
 
 def sparse_attention(nodes: Iterable[Node]) -> Iterator[tuple[Node, ops.Attention]]:
-    """Only these pay: dense attention would draw all its cells over the link for each token."""
+    """Only these pay: dense attention would draw all its entries over the link for each token."""
     return ((e, e.op) for e in nodes if isinstance(e.op, ops.Attention) and e.op.selection)
 
 
-def streams_of(nodes: Iterable[Node]) -> list[StreamCells]:
-    return [node.op for node in nodes if isinstance(node.op, StreamCells)]
+def streams_of(nodes: Iterable[Node]) -> list[StreamKV]:
+    return [node.op for node in nodes if isinstance(node.op, StreamKV)]
 
 
 def streamed(nodes: Sequence[Node], resident: int) -> list[Node]:
-    """The same computation, with `resident` cells of each layer on the device.
+    """The same computation, with `resident` entries of each layer on the device.
 
     The storage of each cache stays what it was, so whoever reads or writes it need not know.
     """
     staged: dict[KVCache, KVCache] = {}
-    shared: dict[tuple[int, int], State] = {}
+    shared: dict[tuple[int, int], Pool] = {}
     for _, op in sparse_attention(nodes):
         for role, cache in enumerate((op.keys, op.values)):
-            fresh = State(cache.data.nbytes, recurrent=False)
+            fresh = Pool(cache.data.nbytes)
             staged[cache] = replace(cache, data=shared.setdefault((role, fresh.nbytes), fresh))
 
     rewritten = []
     for node in nodes:
         match node.op:
-            case ops.Store() as store if store.cache in staged:
+            case ops.KVWrite() as store if store.cache in staged:
                 rewritten.append(replace(node, op=replace(store, cache=staged[store.cache])))
             case ops.Attention() as op if op.selection:
                 keys, values = staged[op.keys], staged[op.values]
@@ -67,12 +67,12 @@ def streamed(nodes: Sequence[Node], resident: int) -> list[Node]:
     return rewritten
 
 
-def _stream(op: ops.Attention, staged: dict[KVCache, KVCache], resident: int) -> StreamCells:
+def _stream(op: ops.Attention, staged: dict[KVCache, KVCache], resident: int) -> StreamKV:
     assert op.selection is not None
-    slots = max(1, resident // op.selection.block_size)
-    cells = slots * op.selection.block_size
+    lines = max(1, resident // op.selection.stride)
+    entries = lines * op.selection.stride
     keys, values = (
-        StreamedCache(staged[each], each.data, State(each.data.nbytes // each.cells * cells, False))
+        StreamedKV(staged[each], each.data, Pool(entries * each.block_bytes >> each.block_bits))
         for each in (op.keys, op.values)
     )
-    return StreamCells(op.step, op.selection, keys, values, slots, State(4 * slots, False))
+    return StreamKV(op.tokens, op.selection, keys, values, lines, Pool(4 * lines))

@@ -1,13 +1,14 @@
 """One file for each architecture. Its `forward` records the model, and gives the logits.
 
-Where an architecture has a head that guesses the tokens after the next, `draft` records that.
+Where an architecture has a head that drafts the tokens after the next, `draft` records that.
 """
 
 from collections.abc import Callable
 from dataclasses import replace
 
+from engine_ext.config import EngineConfig
 from engine_ext.errors import ModelFileError
-from engine_ext.graph.graph import Graph, Limits
+from engine_ext.graph.graph import Graph
 from engine_ext.graph.model_weights import ModelWeights
 from engine_ext.graph.ops import Rows
 from engine_ext.graph.recorder import Recorder
@@ -52,15 +53,19 @@ def has_draft_head(file: ModelFile) -> bool:
 
 
 def record(
-    file: ModelFile, limits: Limits, head: ModelFile | None = None, *, whole_norm: bool = False
+    file: ModelFile,
+    config: EngineConfig,
+    head: ModelFile | None = None,
+    *,
+    whole_norm: bool = False,
 ) -> Graph:
-    """The file's plan. It needs the headers alone, and checks them against each other.
+    """The file's graph. It needs the headers alone, and checks them against each other.
 
     `head` is the file that holds the draft head, if one is wanted.
     """
     check_runnable(file)
     model = ModelWeights(file)
-    net = Recorder(model, limits)
+    net = Recorder(model, config)
     graph = net.finish(ARCHITECTURES[file.architecture](net, model))
     model.check_all_used()
     return replace(graph, draft=_record_draft(file, graph, head, whole_norm)) if head else graph
@@ -79,7 +84,7 @@ def _record_draft(file: ModelFile, graph: Graph, head: ModelFile, whole_norm: bo
     model = ModelWeights(replace(head, tensors=own | shared))
     if model.size("embedding_length") != ModelWeights(file).size("embedding_length"):
         raise foreign
-    net = Recorder(model, graph.limits)
+    net = Recorder(model, graph.config, is_draft=True)
     draft = net.finish(DRAFT_HEADS[head.architecture](net, model, whole_norm))
     if not (draft.given and draft.given.width == draft.hidden.width == graph.hidden.width):
         raise foreign

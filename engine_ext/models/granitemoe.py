@@ -17,7 +17,7 @@ def forward(net: Recorder, model: ModelWeights) -> Rows:
     angles = rotary_angles(net, model)
     for layer in net.layers():
         normed = norm(net, layer, "attn_norm", x)
-        heard = attention(net, layer, normed, angles, adjacent_pairs=True, scale=attention_scale)
-        net.add(x, heard, residual_scale)
+        out = attention(net, layer, normed, angles, adjacent_pairs=True, scale=attention_scale)
+        net.add(x, out, residual_scale)
         net.add(x, mixture_of_experts(net, layer, norm(net, layer, "ffn_norm", x)), residual_scale)
     return head(net, model, x, 1 / model.number("logit_scale"))

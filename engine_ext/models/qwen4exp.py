@@ -2,7 +2,7 @@
 
 A token's state is several residual streams. Each block reads a gated mean of them and writes back
 to each with a weight of its own. Three layers in four are a delta net; the fourth attends to the
-blocks of tokens that an indexer picks. One layer adds rows of a table of hashed n-grams.
+strides of tokens that an indexer picks. One layer adds rows of a table of hashed n-grams.
 
 The file's norm weights already include their +1, and `ssm_a` is already -exp(A_log).
 """
@@ -23,14 +23,14 @@ from engine_ext.models.layers.ngrams import NgramHash
 from engine_ext.models.layers.residual import output_matrix
 from engine_ext.models.layers.rotary import rotary_angles
 
-USUAL_BLOCK_SIZE = 4
+USUAL_STRIDE = 4
 
 
 def forward(net: Recorder, model: ModelWeights) -> Rows:
     embedding = net.embed()
     model.require(embedding.width == model.size("embedding_length"), "embeddings")
     streams = net.repeat(embedding, model.size("hyper_connection.count"))
-    angles = cache(lambda lag: rotary_angles(net, model, lag))
+    angles = _angles(net, model)
 
     for layer in net.layers():
         if layer.index in model.integers("ple.layers"):
@@ -51,7 +51,7 @@ def draft(net: Recorder, model: ModelWeights, whole_norm: bool) -> Rows:
     normed = net.norm(given, weight, None if whole_norm else width)
     pairs = (net.join(embedding, stream) for stream in net.split(normed, *[width] * count))
     streams = net.join(*(net.linear(pair, layer.matrix("nextn.eh_proj")) for pair in pairs))
-    transform(net, layer, streams, cache(lambda lag: rotary_angles(net, model, lag)))
+    transform(net, layer, streams, _angles(net, model))
     return logits(net, layer, "nextn.hc_head", streams, output_matrix(model))
 
 
@@ -62,7 +62,7 @@ def transform(
     if has_delta_net(layer):
         y = delta_net(net, layer, x, output_gate=Activation.SIGMOID)
     elif "indexer.k_proj" in layer:
-        selection = select_blocks(net, layer, x, angles(0), angles(block_size(layer) - 1))
+        selection = select_keys(net, layer, x, angles(0), angles(indexer_stride(layer) - 1))
         y = gated_attention(net, layer, x, angles(0), selection)
     else:
         y = gated_attention(net, layer, x, angles(0))
@@ -76,6 +76,12 @@ def logits(net: Recorder, scope: ModelWeights, name: str, streams: Rows, output:
     normed = stream_norm(net, scope, f"{name}_norm", net.outputs(streams))
     low = net.linear(normed, scope.matrix(f"{name}_down"), 1 / stream_count(scope))
     return net.linear(mix(net, scope, name, normed, low), output)
+
+
+def _angles(net: Recorder, model: ModelWeights) -> Callable[[int], Rows]:
+    """The rotary angles of the token so many places earlier. The layers share them."""
+    own = cache(lambda: rotary_angles(net, model))
+    return cache(lambda lag: net.delay(own(), lag) if lag else own())
 
 
 def stream_count(model: ModelWeights) -> int:
@@ -106,29 +112,29 @@ def write(net: Recorder, streams: Rows, y: Rows, weights: Rows) -> None:
     net.write_streams(streams, y, weights)
 
 
-def block_size(layer: ModelWeights) -> int:
+def indexer_stride(layer: ModelWeights) -> int:
     """Some converters write a ratio of 0 for layers that do have an indexer."""
     ratios = dict(enumerate(layer.integers("attention.compress_ratios")))
-    size = ratios.get(layer.index or 0) or USUAL_BLOCK_SIZE
+    size = ratios.get(layer.index or 0) or USUAL_STRIDE
     layer.require(1 <= size <= 64, "indexer")
     return size
 
 
-def select_blocks(
-    net: Recorder, layer: ModelWeights, x: Rows, angles: Rows, block_angles: Rows
+def select_keys(
+    net: Recorder, layer: ModelWeights, x: Rows, angles: Rows, stride_angles: Rows
 ) -> Selection:
-    """The indexer. A block's key is the mean of its tokens', turned at the first one's position."""
+    """The indexer. A stride's key is the mean of its tokens', turned as the first of them is."""
     net.stage = "indexer"
     heads, size = (layer.size(f"attention.indexer.{key}") for key in ("head_count", "key_length"))
-    block = block_size(layer)
+    stride = indexer_stride(layer)
     projected = net.linear(x, layer.matrix("indexer.q_proj", "indexer.k_proj"))
     q, k = net.split(projected, heads * size, size)
 
-    mean = Constant(4 * block * size, lambda _: np.full(block * size, 1 / block, np.float32))
+    mean = Constant(4 * stride * size, lambda _: np.full(stride * size, 1 / stride, np.float32))
     k = net.norm(net.convolve(k, mean, Activation.IDENTITY), layer.vector("indexer.k_norm", size))
-    keys = net.store(net.rope(k, block_angles, size), size, "index", every=block)
+    k = net.rope(k, stride_angles, size)
     q = net.rope(net.norm(q, layer.vector("indexer.q_norm", size), size), angles, size)
-    return net.select(q, keys, block, layer.size("attention.indexer.top_k") // block)
+    return net.select(q, k, stride, layer.size("attention.indexer.top_k") // stride)
 
 
 def add_ngrams(net: Recorder, model: ModelWeights, layer: ModelWeights, streams: Rows) -> None:

@@ -23,9 +23,9 @@ class Cancel {
 };
 
 // Launches that were captured once, and can be queued again for less.
-class Graph {
+class CommandGraph {
  public:
-  virtual ~Graph() = default;
+  virtual ~CommandGraph() = default;
   virtual void launch() = 0;
 };
 
@@ -41,7 +41,15 @@ struct Transfer {
 // What lies at the host's end of some transfers.
 enum class HostEnd : int { kPinned, kPagedSource, kPagedTarget };
 
-// A fault of the device is a std::runtime_error, whose message is a sentence for the user.
+// A fault of the device. The message is a sentence for the user. Any other exception is a bug.
+struct DeviceError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct OutOfMemoryError : DeviceError {
+  using DeviceError::DeviceError;
+};
+
 class Device {
  public:
   virtual ~Device() = default;
@@ -68,11 +76,13 @@ class Device {
   // Several threads may write at once.
   virtual void write(void* to, const void* from, size_t bytes) = 0;
   virtual void read(void* to, const void* from, size_t bytes) = 0;
+  // Queues a copy within the device's own memory, or its pinned memory.
+  virtual void copy(void* to, const void* from, size_t bytes) = 0;
 
-  // Called for each op as it joins a plan, with the most tokens that it will be run on, so that
+  // Called for each op as it joins a segment, with the most tokens that it will be run on, so that
   // `launch` need not allocate or upload anything.
-  virtual void prepare(const Op& /*op*/, int /*capacity*/) {}
-  virtual void launch(const Op& op, int tokens, const Cancel& cancel) = 0;
+  virtual void prepare(const Op& /*op*/, Phase /*phase*/, int /*capacity*/) {}
+  virtual void launch(const Op& op, Phase phase, int tokens, const Cancel& cancel) = 0;
 
   // Returns when the queue is empty, or throws after a bounded time.
   virtual void wait() = 0;
@@ -87,8 +97,8 @@ class Device {
   virtual std::vector<float> take_intervals() = 0;
 
   // Records what `launches` queues without running it. Null, and `launches` is not called, where
-  // the device has no graphs.
-  virtual std::unique_ptr<Graph> capture(const std::function<void()>& /*launches*/) {
+  // the device has no command graphs.
+  virtual std::unique_ptr<CommandGraph> capture(const std::function<void()>& /*launches*/) {
     return nullptr;
   }
 };

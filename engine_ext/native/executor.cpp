@@ -25,19 +25,23 @@ std::vector<float> Stopwatch::stop() {
   return seconds;
 }
 
-Segment::Segment(std::shared_ptr<Device> device, int capacity, int zones)
-    : device_(std::move(device)), capacity_(capacity), zones_(zones) {}
+Segment::Segment(std::shared_ptr<Device> device, Phase phase, int capacity, int zones)
+    : device_(std::move(device)), phase_(phase), capacity_(capacity), zones_(zones) {
+  if (phase == Phase::kDecode && capacity > kMaxDecodeTokens) {
+    throw std::invalid_argument("a decode run is too large");
+  }
+}
 
 void Segment::add(const Op& op, int zone) {
   if (zone < 0 || zone >= zones_) throw std::invalid_argument("an op's zone is out of range");
-  device_->prepare(op, capacity_);
+  device_->prepare(op, phase_, capacity_);
   if (stretches_.empty() || stretches_.back().zone != zone) stretches_.push_back({zone, {}});
   stretches_.back().ops.push_back(op);
 }
 
 bool Segment::run(int tokens, const Cancel& cancel) {
   check(tokens);
-  if (tokens <= kMaxWindow && !cancel.is_set()) {
+  if (phase_ == Phase::kDecode && !cancel.is_set()) {
     auto& graph = graphs_[tokens];
     if (!graph) graph = device_->capture([&] { launch(tokens, Cancel{}, nullptr); });
     if (graph) {
@@ -59,7 +63,8 @@ std::optional<std::vector<float>> Segment::run_timed(int tokens, const Cancel& c
 }
 
 void Segment::check(int tokens) const {
-  if (tokens < 1 || tokens > capacity_) throw std::invalid_argument("a run does not fit its plan");
+  if (tokens < 1 || tokens > capacity_)
+    throw std::invalid_argument("a run does not fit its segment");
 }
 
 void Segment::enter(int zone) {
@@ -73,11 +78,11 @@ void Segment::launch(int tokens, const Cancel& cancel, Stopwatch* stopwatch) {
     enter(stretch.zone);
     for (const Op& op : stretch.ops) {
       if (cancel.is_set()) return enter(-1);
-      device_->launch(op, tokens, cancel);
+      device_->launch(op, phase_, tokens, cancel);
     }
     if (stopwatch) stopwatch->lap(stretch.zone);
-    // What is queued cannot be taken back, so a long run keeps its queue short.
-    if (tokens > kMaxWindow) device_->wait();
+    // What is queued cannot be taken back, so prefill keeps its queue short.
+    if (phase_ == Phase::kPrefill) device_->wait();
   }
   enter(-1);
 }

@@ -28,7 +28,7 @@ class Stopwatch {
 class Segment {
  public:
   // Ops run on 1 to `capacity` tokens. Their time is booked to zones 0 to `zones` - 1.
-  Segment(std::shared_ptr<Device> device, int capacity, int zones);
+  Segment(std::shared_ptr<Device> device, Phase phase, int capacity, int zones);
 
   void add(const Op& op, int zone);
 
@@ -59,10 +59,11 @@ class Segment {
   void enter(int zone);
 
   std::shared_ptr<Device> device_;
+  Phase phase_;
   int capacity_;
   int zones_;
   std::vector<Stretch> stretches_;
-  std::array<std::unique_ptr<Graph>, kMaxWindow + 1> graphs_;  // by window width
+  std::array<std::unique_ptr<CommandGraph>, kMaxDecodeTokens + 1> graphs_;  // by the token count
   std::atomic<uint64_t> beats_ = 0;
   std::atomic<int> zone_ = -1;
 };

@@ -7,13 +7,14 @@
 #include <windows.h>
 #else
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #endif
 
 namespace arclight {
 namespace {
 
-constexpr size_t kLargestRead = size_t{1} << 30;
+constexpr size_t kMaxRead = size_t{1} << 30;
 
 [[noreturn]] void fail(int code) { throw FileError(std::system_category().message(code)); }
 
@@ -21,7 +22,7 @@ constexpr size_t kLargestRead = size_t{1} << 30;
 
 void File::read(uint64_t offset, std::span<uint8_t> out) const {
   while (!out.empty()) {
-    const size_t count = read_some(offset, out.first(std::min(out.size(), kLargestRead)));
+    const size_t count = read_some(offset, out.first(std::min(out.size(), kMaxRead)));
     if (count == 0) throw FileError("it has become shorter");
     offset += count;
     out = out.subspan(count);
@@ -38,6 +39,8 @@ File::File(const std::filesystem::path& path, bool scattered) {
   if (handle == INVALID_HANDLE_VALUE) fail(static_cast<int>(GetLastError()));
   handle_ = reinterpret_cast<intptr_t>(handle);
 }
+
+void File::check_unchanged() const {}  // nobody can write to it while it is open
 
 File::~File() { CloseHandle(reinterpret_cast<HANDLE>(handle_)); }
 
@@ -61,10 +64,26 @@ size_t File::read_some(uint64_t offset, std::span<uint8_t> out) const {
 
 #else
 
+namespace {
+
+// 0 if it cannot be told, and then a read will fail too.
+int64_t modification_time(intptr_t handle) {
+  struct stat status{};
+  ::fstat(static_cast<int>(handle), &status);
+  return int64_t{status.st_mtim.tv_sec} * 1'000'000'000 + status.st_mtim.tv_nsec;
+}
+
+}  // namespace
+
 File::File(const std::filesystem::path& path, bool scattered)
     : handle_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
   if (handle_ < 0) fail(errno);
   if (scattered) ::posix_fadvise(static_cast<int>(handle_), 0, 0, POSIX_FADV_RANDOM);
+  modified_ = modification_time(handle_);
+}
+
+void File::check_unchanged() const {
+  if (modification_time(handle_) != modified_) throw FileError("it has been changed");
 }
 
 File::~File() { ::close(static_cast<int>(handle_)); }

@@ -28,10 +28,14 @@ class File {
   // Fills all of `out`, or throws.
   void read(uint64_t offset, std::span<uint8_t> out) const;
 
+  // Throws if the file has been written to since it was opened, so that what was read is suspect.
+  void check_unchanged() const;
+
  private:
   size_t read_some(uint64_t offset, std::span<uint8_t> out) const;
 
   intptr_t handle_;
+  [[maybe_unused]] int64_t modified_ = 0;  // in nanoseconds
 };
 
 }  // namespace arclight

@@ -1,8 +1,8 @@
 // Ops that do the work of several from ops.h in fewer launches, and the list of all ops.
 //
 // A fused op holds its parts, and means what they mean when run in order: it writes all that they
-// write. So a device may always run the parts one by one instead, as it does for most of them in a
-// prompt, where launches cost little. A part that is all zeros is absent. Each part takes the
+// write. So a device may always run the parts one by one instead, as it does for most of them in
+// prefill, where launches cost little. A part that is all zeros is absent. Each part takes the
 // output of the one before; `engine_ext/graph/fusion.py` has the exact conditions.
 #pragma once
 
@@ -26,8 +26,8 @@ struct Product {
 // Products that do not depend on one another.
 struct Products {
   static constexpr const char* kName = "Products";
-  static constexpr int kMost = 3;
-  Product each[kMost];
+  static constexpr int kMax = 3;
+  Product each[kMax];
 };
 
 // For the gate of a block whose two projections have different formats.
@@ -51,14 +51,14 @@ struct HeadSteps {
   Convolve convolve;
   RmsNorm norm;
   Rope rope;
-  Store store;
+  KVWrite store;
 };
 
 // The steps for projections that do not depend on one another.
 struct PrepareHeads {
   static constexpr const char* kName = "PrepareHeads";
-  static constexpr int kMost = 5;
-  HeadSteps each[kMost];
+  static constexpr int kMax = 5;
+  HeadSteps each[kMax];
 };
 
 struct GatedAttention {
@@ -81,15 +81,15 @@ struct GatedDeltaNet {
 // that a sampler need not fetch them all. NaN counts as the largest, so a fault shows.
 struct TopLogits {
   static constexpr const char* kName = "TopLogits";
-  static constexpr int kMost = 1024;
+  static constexpr int kMax = 1024;
   Rows logits;
-  int count;     // at most `kMost`, and at most logits.width
+  int count;     // at most `kMax`, and at most logits.width
   int32_t* ids;  // [tokens][count]
   float* values;
 };
 
 using Op = BasicOpOr<Linear, LayerNorm, Rotate, FullAttention,  // the CPU's alone
                      Products, ActivateAndQuantize, WriteAndNorm, PrepareHeads, GatedAttention,
-                     GatedDeltaNet, TopLogits, AssignPicks, FetchExperts, TakePicks, StreamCells>;
+                     GatedDeltaNet, TopLogits, AssignPicks, FetchExperts, TakePicks, StreamKV>;
 
 }  // namespace arclight

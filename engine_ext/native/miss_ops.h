@@ -1,7 +1,7 @@
-// What a GPU does in a window about the picks whose experts are not in its memory.
+// What a GPU does in a decode run about the picks whose experts are not in its memory.
 //
 // Such a pick goes over the link, where its expert is copied from a mirror in pinned host memory
-// to a staging slot, or it is posted to the processor. `ExpertMatmul` sees only the rewritten ids:
+// to a staging slot, or it is posted to the CPU. `ExpertMatmul` sees only the rewritten ids:
 // its tables go on past `expert_count` with an entry for each slot, and it skips a negative id.
 #pragma once
 
@@ -10,18 +10,18 @@
 namespace arclight {
 
 // Decides each pick's way from its own token's picks alone, so that a token's result is the same
-// in a window of any width. Of a token's n absent picks, the first `link_quotas[n]` that are
+// in any company. Of a token's n absent picks, the first `link_quotas[n]` that are
 // mirrored take the link. Picks of one expert share a slot; slots are given out in their order.
 struct AssignPicks {
   static constexpr const char* kName = "AssignPicks";
-  static constexpr int kMostPicks = 32 * kMaxWindow;
-  Routing routing;                 // `experts` is rewritten
+  static constexpr int kMaxPicks = 32 * kMaxDecodeTokens;
+  Routing routing;                 // `topk_ids` is rewritten
   const uint8_t* const* resident;  // [expert_count], null where absent
   const uint8_t* const* mirrored;  // the same
   const int32_t* link_quotas;      // [used + 1]
   int32_t* log;                    // [picks]: the ids as they were
   const uint8_t** sources;         // [picks]: what each slot is to get, or null
-  int32_t* posted;  // [picks] in host memory: the expert if it is the processor's, or else -1
+  int32_t* posted;  // [picks] in host memory: the expert if it is the CPU's, or else -1
   Rows x;
   Rows posted_x;  // gets x, if any pick is posted
 };

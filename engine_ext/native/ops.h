@@ -1,4 +1,4 @@
-// The operations that a plan is made of. Every back end runs all of them.
+// The operations that a graph is made of. Every back end runs all of them.
 //
 // An op is plain data: addresses on its device, and sizes. `engine_ext/graph/ops.py` declares the
 // same fields in the same order, and `tests/support/reference_ops.py` computes each with NumPy.
@@ -11,9 +11,16 @@
 
 namespace arclight {
 
-// A run of up to this many tokens is a window. Each of its tokens gets the very same result as in
-// a window of any other width, and any tail of it can be taken back afterwards.
-constexpr int kMaxWindow = 8;
+// Which kernels a run takes.
+//
+// A prefill run is one chunk of one sequence. A decode run has a span of tokens from each of
+// several. Its tokens get the same bits in any company, and any tail of a span can be rolled back.
+enum class Phase : int { kPrefill, kDecode };
+
+constexpr int kMaxDrafts = 7;
+constexpr int kMaxRollback = kMaxDrafts + 1;  // the longest span of a decode run
+constexpr int kMaxDecodeTokens = 8;           // in one run: a tile of the products' kernels
+static_assert(kMaxRollback <= kMaxDecodeTokens);
 
 // Activations: `per_token` rows for each token, `stride` floats apart.
 struct Rows {
@@ -51,62 +58,110 @@ struct ExpertMatrices {
   int columns;
 };
 
-// Where a run stands in its sequence. It is data in a buffer, so that a graph can be replayed.
-struct Step {
-  int32_t start;    // the index of the run's first token
-  int32_t settled;  // how many tokens the delta-net matrices hold; see `DeltaNet`
+// Consecutive tokens of one sequence in a run.
+struct Span {
+  int first_token;  // in the run
+  int length;
+  int start;      // the index of the first in its sequence
+  int committed;  // how many tokens the delta-net matrices hold; see `DeltaNet`
+  std::byte* slot;
 };
 
-enum class CacheType : int { kF32, kF16, kInt8, kRotatedInt8 };
+// Where a token of a run stands. It is data in a buffer, so that a command graph can be replayed.
+// Each repeats what its span has in common, which spares the kernels a dependent load.
+struct alignas(16) Token {
+  int32_t index;   // in its sequence
+  int32_t offset;  // in its span
+  int32_t length;
+  int32_t committed;
+  int32_t table;        // where its sequence's block table begins in `KVCache::tables`
+  int32_t position[3];  // time, row and column
+  std::byte* slot;      // its sequence's recurrent state
+};
 
-// Keys or values, as [heads][cells][head_size].
+ARC_INLINE Span span_of(const Token* tokens, int token) {
+  const Token& own = tokens[token];
+  return {token - own.offset, own.length, own.index - own.offset, own.committed, own.slot};
+}
+
+// Floats of recurrent state, at the same offset in every slot.
+using SlotOffset = size_t;
+
+ARC_INLINE float* in_slot(const Span& span, SlotOffset offset) {
+  return reinterpret_cast<float*>(span.slot + offset);
+}
+
+enum class KVType : int { kF32, kF16, kInt8, kRotatedInt8 };
+
+// A pool of keys or values, as [blocks][heads][entries of a block][head_size]. A sequence's entry
+// e is number e + `shift` of the blocks in its table.
 //
-// An 8-bit cell is its codes, then an f16 scale for each `kSpan` of them or for the rest, and is
+// An 8-bit entry is its codes, then an f16 scale for each `kSpan` of them or for the rest, and is
 // padded to whole words. A scale is the f16 nearest to (the largest magnitude) / 127, and is not
 // finite if a value is not. A code is value * (1 / scale), rounded to nearest and held to 127.
 //
 // A few outliers in a key would set its scale, so `kRotatedInt8` holds H k, where H is Hadamard's
 // matrix over each `rotated_span()` values: for gap = 1, 2, 4..., the values a and b that lie that
 // far apart become a + b and a - b. Then q . k = (H q / rotated_span()) . (H k).
-struct Cache {
+struct KVCache {
   static constexpr int kSpan = 64;
 
   void* data;
-  CacheType type;
+  KVType type;
   int heads;
-  int cells;
   int head_size;
+  int block_bits;   // a block has 2 to this power of entries
+  int max_entries;  // of one sequence
+  int shift;
+  const int32_t* tables;
 
-  ARC_INLINE bool is_int8() const { return type >= CacheType::kInt8; }
+  ARC_INLINE bool is_int8() const { return type >= KVType::kInt8; }
 
   // The largest power of two that divides a head, up to `kSpan`; 1 where nothing is rotated.
   ARC_INLINE int rotated_span() const {
-    const int size = type == CacheType::kRotatedInt8 ? head_size | kSpan : 1;
+    const int size = type == KVType::kRotatedInt8 ? head_size | kSpan : 1;
     return size & -size;
   }
 
-  ARC_INLINE int cell_bytes() const {
+  ARC_INLINE int entry_bytes() const {
     if (is_int8()) return head_size + 4 * ceil_div(head_size, 2 * kSpan);
-    return head_size * (type == CacheType::kF32 ? 4 : 2);
+    return head_size * (type == KVType::kF32 ? 4 : 2);
   }
 
-  ARC_INLINE uint8_t* cell(int head, int index) const {
-    return static_cast<uint8_t*>(data) + (static_cast<size_t>(head) * cells + index) * cell_bytes();
+  ARC_INLINE int block_entries() const { return 1 << block_bits; }
+  ARC_INLINE const int32_t* table_of(const Token& token) const { return tables + token.table; }
+
+  // Where an entry of the first head lies, counted in entries.
+  ARC_INLINE int locate(const int32_t* table, int entry) const {
+    return locate(block_of(table, entry), entry);
+  }
+
+  // The same in two steps, so that a GPU has other work while the table is read.
+  ARC_INLINE int block_of(const int32_t* table, int entry) const {
+    return table[(entry + shift) >> block_bits];
+  }
+  ARC_INLINE int locate(int block, int entry) const {
+    return (block * heads << block_bits) + ((entry + shift) & (block_entries() - 1));
+  }
+
+  ARC_INLINE uint8_t* at(int head, int location) const {
+    return static_cast<uint8_t*>(data) +
+           static_cast<size_t>((head << block_bits) + location) * entry_bytes();
   }
 };
 
-// For each token, `budget` slots for the ids of the blocks of cells that it attends to, ascending.
-// The token at index t has n = (t + 1) / block_size whole blocks, and fills min(n, budget) slots.
+// For each token, `top_k` places for the ids of the strides of entries that it attends to,
+// ascending. The token at index t has n = (t + 1) / stride whole ones, and fills min(n, top_k).
 struct Selection {
-  int32_t* blocks;
-  int block_size;
-  int budget;
+  int32_t* ids;
+  int stride;  // a power of 2, which divides a block
+  int top_k;
 };
 
 // Which experts each token uses. A pick is the number token * used + rank.
 struct Routing {
-  int32_t* experts;  // [picks], the best first
-  float* weights;    // [picks]
+  int32_t* topk_ids;    // [picks], the best first
+  float* topk_weights;  // [picks]
   // For a device's own use, from `Route` to `ExpertMatmul`: the picks sorted by expert, and where
   // each expert's begin.
   int32_t* order;   // [picks]
@@ -117,11 +172,11 @@ struct Routing {
 
 enum class Activation : int { kIdentity, kSilu, kSigmoid };
 
-// out[t][c] (+)= x[*first_row + t][c mod x.width]
+// out[t][c] (+)= x[rows[t]][c mod x.width]
 struct Copy {
   static constexpr const char* kName = "Copy";
   Rows x;
-  const int32_t* first_row;  // optional
+  const int32_t* rows;  // optional
   bool accumulate;
   Rows out;
 };
@@ -167,15 +222,12 @@ struct Activate {
   Rows out;
 };
 
-// A token's row is the cosines and then the sines of frequencies[i] * position[axes[i]], taking
-// the position of the token `lag` places earlier (or of the first token).
+// A token's row is the cosines and then the sines of frequencies[i] * position[axes[i]].
 struct RopeAngles {
   static constexpr const char* kName = "RopeAngles";
-  const Step* step;
-  const int32_t* positions;  // [index in the sequence][3]
+  const Token* tokens;
   const float* frequencies;
   const int32_t* axes;
-  int lag;
   Rows out;
 };
 
@@ -189,35 +241,65 @@ struct Rope {
   Rows out;
 };
 
-// Writes the token at index t to cell t / every, if it is the last of those `every` tokens.
-struct Store {
-  static constexpr const char* kName = "Store";
-  const Step* step;
+// Writes the token at index t to entry t / stride, if it is the last of that stride.
+struct KVWrite {
+  static constexpr const char* kName = "KVWrite";
+  const Token* tokens;
   Rows x;
-  int every;
-  Cache cache;
+  int stride;
+  KVCache cache;
 };
 
-// Causal attention of grouped query heads. With a selection, a token sees its chosen blocks and
-// the cells after its last whole block.
+// Causal attention of grouped query heads. With a selection, a token sees its chosen strides and
+// the entries after its last whole one. With a window, it sees that many of the latest entries.
 struct Attention {
   static constexpr const char* kName = "Attention";
-  const Step* step;
+  const Token* tokens;
   Rows queries;
-  Cache keys;           // of the values' type, or rotated if that is 8 bits
-  Cache values;         // never rotated
+  KVCache keys;         // in the values' blocks, and of their type, or rotated if that is 8 bits
+  KVCache values;       // never rotated
   Selection selection;  // optional
+  int window;           // 0 for none, as with a selection
   float scale;
   Rows out;
 };
 
-// Chooses each token's best blocks by the sum over query heads of max(0, query . block's key).
-// Of equal scores, the earlier block wins.
-struct SelectBlocks {
-  static constexpr const char* kName = "SelectBlocks";
-  const Step* step;
+// The entries that one token attends to, in order.
+struct Attended {
+  const int32_t* ids = nullptr;
+  int stride_bits = 0;
+  int selected = 0;  // how many of them lie in chosen strides
+  int tail = 0;      // the first of the rest
+  int count;
+  const int32_t* table;
+
+  ARC_INLINE Attended(const Attention& op, int token)
+      : count(op.tokens[token].index + 1), table(op.keys.table_of(op.tokens[token])) {
+    const Selection& selection = op.selection;
+    if (selection.ids && count >= (selection.top_k + 1) * selection.stride) {
+      ids = selection.ids + static_cast<size_t>(token) * selection.top_k;
+      while (1 << stride_bits < selection.stride) ++stride_bits;
+      selected = selection.top_k * selection.stride;
+      tail = count & -selection.stride;
+    } else if (op.window > 0 && count > op.window) {
+      tail = count - op.window;
+    }
+    count += selected - tail;
+  }
+
+  ARC_INLINE int operator[](int i) const {
+    if (i >= selected) return tail + i - selected;
+    return (ids[i >> stride_bits] << stride_bits) + (i & ((1 << stride_bits) - 1));
+  }
+};
+
+// Chooses each token's best strides by the sum over query heads of max(0, query . stride's key).
+// Of equal scores, the earlier wins.
+struct SelectKeys {
+  static constexpr const char* kName = "SelectKeys";
+  const Token* tokens;
   Rows queries;
-  Cache keys;  // one head of floats, and a cell for each block
+  KVCache keys;  // one head of floats, and an entry for each stride
   Selection out;
 };
 
@@ -255,17 +337,17 @@ struct MixExperts {
 // out[t] (+)= function(sum over k of weight[k] * x[t - dilation * (taps - 1 - k)]).
 struct Convolve {
   static constexpr const char* kName = "Convolve";
-  const Step* step;
+  const Token* tokens;
   Rows x;
   const float* weight;  // [taps][x.width]
   int taps;
   int dilation;
-  float* history;  // [slots()][x.width]: the latest inputs, index t in slot t mod slots()
+  SlotOffset history;  // [ring()][x.width]: the latest inputs, index t at t mod ring()
   Activation function;
   bool accumulate;
   Rows out;
 
-  ARC_INLINE int slots() const { return (taps - 1) * dilation + kMaxWindow; }
+  ARC_INLINE int ring() const { return (taps - 1) * dilation + kMaxRollback; }
 };
 
 // The gated delta rule. Value head j uses key head j mod key_heads, and for each token:
@@ -274,13 +356,13 @@ struct Convolve {
 //   a = exp(decay * softplus(alpha + alpha_bias))    d = sigmoid(beta) * (v - a * S'k)
 //   S = a * S + k d'                                 out = S'q
 //
-// `state` holds S after `step->settled` tokens, and counts as zero when that is 0. A run first
-// replays the log from there to `step->start`. A window stores S as it then stands, and only logs
-// its own tokens, so they can be taken back. A longer run stores S after its last token.
+// `state` holds S after a span's `committed` tokens, and counts as zero when that is 0. A run first
+// replays the log from there to the span's start. Decode stores S as it then stands, and only logs
+// its own tokens, so they can be rolled back. Prefill stores S after its last token.
 struct DeltaNet {
   static constexpr const char* kName = "DeltaNet";
-  static constexpr int kLogSlots = 2 * kMaxWindow;
-  const Step* step;
+  static constexpr int kRing = 2 * kMaxRollback;
+  const Token* tokens;
   Rows queries;
   Rows keys;
   Rows values;
@@ -290,12 +372,12 @@ struct DeltaNet {
   const float* alpha_bias;
   int key_size;
   int value_size;
-  float* state;  // [value heads][key_size][value_size]
-  float* log;    // [kLogSlots][value heads][k, d, a], index t in slot t mod kLogSlots
+  SlotOffset state;  // [value heads][key_size][value_size]
+  SlotOffset log;    // [kRing][value heads][k, d, a], index t at t mod kRing
   Rows out;
 
-  ARC_INLINE float* logged(int index, int head) const {
-    return log + (index % kLogSlots * alpha.width + head) * (key_size + value_size + 1);
+  ARC_INLINE float* logged(const Span& span, int index, int head) const {
+    return in_slot(span, log) + (index % kRing * alpha.width + head) * (key_size + value_size + 1);
   }
 };
 
@@ -334,8 +416,8 @@ struct Sweep {
 };
 
 template <class... More>
-using BasicOpOr = std::variant<Copy, Quantize, Matmul, RmsNorm, Activate, RopeAngles, Rope, Store,
-                               Attention, SelectBlocks, Route, ExpertMatmul, MixExperts, Convolve,
+using BasicOpOr = std::variant<Copy, Quantize, Matmul, RmsNorm, Activate, RopeAngles, Rope, KVWrite,
+                               Attention, SelectKeys, Route, ExpertMatmul, MixExperts, Convolve,
                                DeltaNet, ReadStreams, WriteStreams, GateStreams, Sweep, More...>;
 
 }  // namespace arclight

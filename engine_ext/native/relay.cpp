@@ -9,7 +9,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-std::mutex processor;  // the relays of several cards share its threads
+std::mutex cpu_threads;  // the relays of several cards share its threads
 
 }  // namespace
 
@@ -40,7 +40,7 @@ std::vector<float> Relay::run(int tokens, bool timed, const Load& load) {
       if (lacks_any(leg, tokens)) throw std::logic_error("a posted expert was not loaded");
     }
     {
-      const std::lock_guard lock(processor);
+      const std::lock_guard lock(cpu_threads);
       leg.helper->run(tokens, never);
     }
     if (timed) stopwatch->lap(leg.helper_zone);
@@ -58,11 +58,11 @@ std::vector<float> Relay::run(int tokens, bool timed, const Load& load) {
 }
 
 bool Relay::list_posted(int tokens) {
-  const int32_t* experts = routing_.experts;
+  const int32_t* experts = routing_.topk_ids;
   int count = 0;
   for (int pick = 0; pick < tokens * routing_.used; ++pick) {
     if (experts[pick] >= routing_.expert_count) {
-      throw std::runtime_error("The GPU chose an expert that is not there: run `arclight doctor`.");
+      throw DeviceError("The GPU chose an expert that is not there: run `arclight doctor`.");
     }
     if (experts[pick] >= 0) routing_.order[count++] = pick;
   }
@@ -77,7 +77,7 @@ bool Relay::list_posted(int tokens) {
 }
 
 bool Relay::lacks_any(const Leg& leg, int tokens) const {
-  return std::any_of(routing_.experts, routing_.experts + tokens * routing_.used,
+  return std::any_of(routing_.topk_ids, routing_.topk_ids + tokens * routing_.used,
                      [&](int32_t expert) { return expert >= 0 && !leg.table[expert]; });
 }
 

@@ -1,4 +1,4 @@
-// Runs a window on a GPU while the processor computes the experts that the GPU lacks.
+// Decodes on a GPU while the CPU computes the experts that the GPU lacks.
 //
 // The host leads: it learns of each layer's picks from a fence, and queues the next layer only
 // when its own results are written. So neither side polls a flag, and no kernel ever waits.
@@ -14,7 +14,7 @@ class Relay {
   struct Leg {
     Segment* lead;                // on the GPU: up to the layer's `AssignPicks`
     Segment* own;                 // on the GPU: its share of the experts
-    Segment* helper;              // on the processor: the posted picks
+    Segment* helper;              // on the CPU: the posted picks
     const uint8_t* const* table;  // the helper's; null for an expert that is only in the file
     int helper_zone;              // for the GPU's wait
     int disk_zone;
@@ -23,7 +23,7 @@ class Relay {
   // Called with a leg's index when the file must be read, to fill its table for the posted picks.
   using Load = std::function<void(int)>;
 
-  // `routing` is the helpers', in host memory. Its `experts` are what `AssignPicks` posts.
+  // `routing` is the helpers', in host memory. Its `topk_ids` are what `AssignPicks` posts.
   Relay(std::vector<Leg> legs, Segment* last, const Routing& routing);
 
   // Gives each zone's seconds if `timed`, and otherwise none. It cannot be cancelled.

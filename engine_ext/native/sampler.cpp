@@ -25,20 +25,22 @@ bool any_above(std::span<const float> logits, float floor) {
 
 Sampler::Sampler(const SamplerSettings& settings) : settings_(settings), random_(settings.seed) {}
 
-std::optional<int> Sampler::sample(std::span<float> logits) {
-  penalise(logits);
+std::optional<int> Sampler::sample(std::span<float> logits, std::span<const int32_t> ids) {
+  penalise(logits, ids);
   const bool is_greedy = settings_.temperature <= 0;
   const size_t most = is_greedy ? 1 : settings_.top_k > 0 ? settings_.top_k : logits.size();
   if (!collect(logits, most)) return std::nullopt;
-  const int token = is_greedy ? candidates_.front().token : draw();
+  const int place = is_greedy ? candidates_.front().token : draw();
+  const int token = ids.empty() ? place : ids[place];
   ++counts_[token];
   return token;
 }
 
-void Sampler::penalise(std::span<float> logits) const {
+void Sampler::penalise(std::span<float> logits, std::span<const int32_t> ids) const {
   for (const auto& [token, count] : counts_) {
-    if (static_cast<size_t>(token) >= logits.size()) continue;
-    float& logit = logits[token];
+    const size_t place = ids.empty() ? token : std::ranges::lower_bound(ids, token) - ids.begin();
+    if (place >= logits.size() || (!ids.empty() && ids[place] != token)) continue;
+    float& logit = logits[place];
     logit = logit > 0 ? logit / settings_.repeat_penalty : logit * settings_.repeat_penalty;
     logit -= settings_.presence_penalty + settings_.frequency_penalty * static_cast<float>(count);
   }

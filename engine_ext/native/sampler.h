@@ -28,7 +28,8 @@ class Sampler {
   explicit Sampler(const SamplerSettings& settings);
 
   // Nothing if a logit is NaN or +infinity, or if all are -infinity. The penalties change `logits`.
-  std::optional<int> sample(std::span<float> logits);
+  // With `ids`, which ascend, the logits are those of these tokens alone.
+  std::optional<int> sample(std::span<float> logits, std::span<const int32_t> ids = {});
 
  private:
   struct Candidate {
@@ -36,7 +37,7 @@ class Sampler {
     float score;  // a logit, and later a weight
   };
 
-  void penalise(std::span<float> logits) const;
+  void penalise(std::span<float> logits, std::span<const int32_t> ids) const;
   bool collect(std::span<const float> logits, size_t most);
   double weigh();
   int draw();

@@ -70,8 +70,8 @@ class Adaptation:
     def _round(self, size: int, swaps: Swaps) -> list[Copy]:
         store, directory = self._store, self._store.directory
         most, is_short = SPARE_SLOTS, directory.counts[Tier.FILE] > 0
-        if is_short:  # a window's experts must always find slots that no copy is using
-            most = min(most, max(1, store.slot_count(Tier.RAM, size) - store.window_experts))
+        if is_short:  # a decode run's experts must always find slots that no copy is using
+            most = min(most, max(1, store.slot_count(Tier.RAM, size) - store.decode_experts))
 
         copies: list[Copy] = []
         while swaps.newcomers and len(copies) < most:

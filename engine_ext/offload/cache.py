@@ -24,18 +24,18 @@ class ExpertCache:
     def __init__(
         self,
         device: _native.Device,
-        processor: _native.Device,
+        cpu: _native.Device,
         part: Part,
-        blocks: Sequence[MoELayer],
+        layers: Sequence[MoELayer],
         remembered: Rates | None,
     ) -> None:
-        self.store = store = ExpertStore(device, processor, part, blocks)
+        self.store = store = ExpertStore(device, cpu, part, layers)
         self.shape = store.directory.shape
         known = None if remembered is None else remembered.ravel()
         self.usage = Usage(store.directory.sizes.size, known)
         self.adaptation = Adaptation(store, self.usage)
         self.adapts = part.on_gpu  # unset it to hold the placement still
-        self.hits = self.picks = self.tokens = 0  # in windows, since the load
+        self.hits = self.picks = self.tokens = 0  # in decode, since the load
         self.recent_hits = self.recent_picks = 0.0
         # Memory that is shared with the PC is the RAM guard's to watch.
         self.free_vram = device.free_bytes if part.device.kind == "discrete" else lambda: 0
@@ -47,13 +47,13 @@ class ExpertCache:
         return self.store.loading_tasks(self.usage.rates())
 
     def likelihoods(self) -> Rates:
-        """Each expert's chance of a token's pick, as [blocks, experts]. At first all are alike."""
+        """Each expert's chance of a token's pick, as [layers, experts]. At first all are alike."""
         if self.usage.knows_any:
             return self.usage.rates().reshape(self.shape)
-        return np.full(self.shape, self.store.blocks[0].routing.used / self.shape[1], np.float32)
+        return np.full(self.shape, self.store.layers[0].routing.used / self.shape[1], np.float32)
 
     def observe(self, picks: NDArray[np.int32], tokens: int, hits: int | None = None) -> None:
-        """A window's picks, as [blocks, picks]. Give `hits` if experts have moved since."""
+        """A decode run's picks, as [layers, picks]. Give `hits` if experts have moved since."""
         ids = (picks + self._first_ids).ravel()
         if hits is None:
             hits = int(np.count_nonzero(self.store.directory.tiers[ids] == self.store.own))
@@ -69,9 +69,9 @@ class ExpertCache:
         rates = (counts / tokens).astype(np.float32).ravel()
         self.usage.observe_rates(rates, min(tokens, PROMPT_TOKENS))
 
-    def fetch(self, block: int, picks: NDArray[np.int32]) -> None:
-        """Have in RAM the experts of some of a block's picks. Negative ids are passed over."""
-        ids = picks[picks >= 0] + block * self.shape[1]
+    def fetch(self, layer: int, picks: NDArray[np.int32]) -> None:
+        """Have in RAM the experts of some of a layer's picks. Negative ids are passed over."""
+        ids = picks[picks >= 0] + layer * self.shape[1]
         # This step's picks are not counted yet, and must not make way for the next layer's.
         if self._fetched is None:
             self._fetched = self.usage.rates().copy()
@@ -92,10 +92,21 @@ class ExpertCache:
             self.adaptation.stop()
             self._yielding.adjust(free_vram, self.usage.rates())
 
+    def lend(self, nbytes: int) -> bool:
+        """See that so much VRAM has been given up for slots of state, if the cache can spare it."""
+        self.adaptation.stop()
+        return self._yielding.lend(nbytes, self.usage.rates())
+
+    def take_back(self) -> None:
+        """What was lent is free again."""
+        if self._yielding.lent:
+            self.adaptation.stop()
+            self._yielding.take_back(self.usage.rates())
+
     def homes(self) -> NDArray[np.uint8]:
         return _HOMES[self.store.directory.tiers].reshape(self.shape)
 
-    def needs_processor(self) -> bool:
+    def needs_cpu(self) -> bool:
         """Whether any absent expert is out of the GPU's reach."""
         counts = self.store.directory.counts
         return counts[Tier.RAM] + counts[Tier.FILE] > 0

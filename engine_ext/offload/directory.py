@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from engine_ext.placement import Tier
 
-Experts = NDArray[np.intp]  # ids: the block's index * the experts in a block + the expert's own
+Experts = NDArray[np.intp]  # ids: the layer's index * the experts in a layer + the expert's own
 
 
 class Directory:

@@ -1,7 +1,7 @@
-"""Runs a window on a GPU that lacks some experts, with no Python between the layers.
+"""Runs a decode run on a GPU that lacks some experts, with no Python between the layers.
 
-With every absent expert mirrored, the window can stay one graph. Otherwise a native relay stops at
-each layer, for the processor to compute its share while the GPU does the rest.
+With every absent expert mirrored, the run can stay one graph. Otherwise a native relay stops at
+each layer, for the CPU to compute its share while the GPU does the rest.
 """
 
 import statistics
@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine_ext import _native
-from engine_ext._native import MAX_WINDOW
+from engine_ext._native import MAX_DECODE_TOKENS
 from engine_ext.devices.arena import Arena
 from engine_ext.devices.profiler import (
     NEVER,
@@ -20,6 +20,7 @@ from engine_ext.devices.profiler import (
     WAIT_FOR_LINK,
     Floats,
     Profiler,
+    seconds_of,
 )
 from engine_ext.graph import ops
 from engine_ext.graph.fused_ops import basic_ops
@@ -39,7 +40,7 @@ Bind = Callable[[list[Node], dict[Storage, int]], _native.Segment]
 
 
 class Misses:
-    """`bind` makes a window's segment on the GPU, and `log` gives each block's place in the log."""
+    """`bind` makes a decode segment on the GPU, and `log` gives each layer's place in the log."""
 
     def __init__(
         self,
@@ -51,12 +52,12 @@ class Misses:
         asked: str,
     ) -> None:
         self._partition, self._cache, self._profiler, self._bind = partition, cache, profiler, bind
-        self._blocks, self._log = partition.blocks, log
-        self._used = used = self._blocks[0].routing.used
-        device, picks = cache.store.device, MAX_WINDOW * used
+        self._layers, self._log = partition.moe_layers, log
+        self._used = used = self._layers[0].routing.used
+        device, picks = cache.store.device, MAX_DECODE_TOKENS * used
         self._quotas, self._sources = Port(4 * (used + 1)), Port(8 * picks)
         self._controls = Arena(device, _layout_of(self._quotas, self._sources))
-        self._helpers = Helpers(cache.store, partition.capacity, MAX_WINDOW)
+        self._helpers = Helpers(cache.store, "decode", MAX_DECODE_TOKENS)
         self._moved = self._helpers.shared | {
             port: self._controls.address(port) for port in (self._quotas, self._sources)
         }
@@ -74,20 +75,20 @@ class Misses:
         self._controls.write(self._quotas, np.array(quotas, np.int32))
 
     def run(self, tokens: int, seconds: Floats | None) -> None:
-        if self.route == "mirror" and not self._cache.needs_processor():
+        if self.route == "mirror" and not self._cache.needs_cpu():
             self._mirrored = self._mirrored or self._bind_mirrored()
             self._profiler.run(self._mirrored, tokens, NEVER, seconds)
             return
 
-        def load(block: int) -> None:
-            self._cache.fetch(block, self._helpers.posted[: tokens * self._used])
+        def load(layer: int) -> None:
+            self._cache.fetch(layer, self._helpers.posted[: tokens * self._used])
 
         self._relay = self._relay or self._bind_relay()
         self._profiler.book(self._relay.run(tokens, seconds is not None, load), seconds)
 
     def _halves(self, index: int, *, posting: bool) -> tuple[list[Node], list[Node]]:
         """A layer's entries up to the assigning of its picks, and those after."""
-        block, tables, helpers = self._blocks[index], self._cache.store.tables, self._helpers
+        layer, tables, helpers = self._layers[index], self._cache.store.tables, self._helpers
         before, experts = self._partition.pieces[index]
         routed = 1 + next(
             at
@@ -95,40 +96,40 @@ class Misses:
             if any(isinstance(op, ops.Route) for op in basic_ops(node.op))
         )
         assign = AssignPicks(
-            block.routing,
-            block.tables[0],
+            layer.routing,
+            layer.tables[0],
             tables.mirror(index),
             self._quotas,
             self._log[index],
             self._sources,
             helpers.posted_port if posting else None,
-            block.x,
-            helpers.posted_x(block) if posting else None,
+            layer.x,
+            helpers.posted_x(layer) if posting else None,
         )
         fetch = [] if self.route == "cpu" else [self._fetching(index)]
         lead = [*before[:routed], replace(before[routed - 1], op=assign)]
         return lead, [*before[routed:], *fetch, *experts]
 
     def _fetching(self, index: int) -> Node:
-        block, slots = self._blocks[index], self._cache.store.tables.slots(index)
-        fetch = FetchExperts(self._sources, slots, self._used, block.expert_bytes)
-        return Node(fetch, block.layer, WAIT_FOR_LINK)
+        layer, slots = self._layers[index], self._cache.store.tables.slots(index)
+        fetch = FetchExperts(self._sources, slots, self._used, layer.expert_bytes)
+        return Node(fetch, layer.layer, WAIT_FOR_LINK)
 
     def _bind_mirrored(self) -> _native.Segment:
-        halves = (self._halves(index, posting=False) for index in range(len(self._blocks)))
+        halves = (self._halves(index, posting=False) for index in range(len(self._layers)))
         nodes = [node for lead, own in halves for node in lead + own]
         return self._bind(nodes + self._partition.rest, self._moved)
 
     def _bind_relay(self) -> _native.Relay:
         helpers, legs = self._helpers, []
         taking: list[Node] = []
-        for index, block in enumerate(self._blocks):
+        for index, layer in enumerate(self._layers):
             lead, own = self._halves(index, posting=True)
             segments = self._bind(taking + lead, self._moved), self._bind(own, self._moved)
-            waits = (self._profiler.index(block.layer, w) for w in (WAIT_FOR_CPU, WAIT_FOR_DISK))
-            table = helpers.tables[block.tables[0]]
+            waits = (self._profiler.index(layer.layer, w) for w in (WAIT_FOR_CPU, WAIT_FOR_DISK))
+            table = helpers.tables[layer.tables[0]]
             legs.append((*segments, helpers.segments[index], table, next(waits), next(waits)))
-            taking = [helpers.taking(block)]
+            taking = [helpers.taking(layer)]
         last = self._bind(taking + self._partition.rest, self._moved)
         arrays = (helpers.posted, helpers.order, helpers.starts)
         posted, order, starts = (each.ctypes.data for each in arrays)
@@ -138,21 +139,21 @@ class Misses:
         """On mirrored experts, other ones each time so that no cache holds them."""
         directory = self._cache.store.directory
         mirrored = (directory.tiers == Tier.MIRROR).reshape(directory.shape)
-        if not len(blocks := np.flatnonzero(mirrored.any(axis=1))):
+        if not len(layers := np.flatnonzero(mirrored.any(axis=1))):
             return None
-        link, processor = [], []
+        link, cpu = [], []
         for trial in range(TRIALS):
-            index = int(blocks[trial * len(blocks) // TRIALS])
+            index = int(layers[trial * len(layers) // TRIALS])
             experts = np.flatnonzero(mirrored[index])[: (self._used + 1) // 2]
             sources = np.zeros(self._used, np.uint64)
             sources[: len(experts)] = directory.addresses[index * directory.shape[1] + experts]
             self._controls.write(self._sources, sources)
             fetch = self._bind([self._fetching(index)], self._moved)
-            link.append(sum(fetch.run_timed(1, NEVER) or ()) / len(experts))
+            link.append(seconds_of(fetch) / len(experts))
             self._helpers.post(experts.astype(np.int32))
             helper = self._helpers.segments[index]
-            processor.append(sum(helper.run_timed(1, NEVER) or ()) / len(experts))
-        return Costs(statistics.median(link), statistics.median(processor))
+            cpu.append(seconds_of(helper) / len(experts))
+        return Costs(statistics.median(link), statistics.median(cpu))
 
 
 def _layout_of(*ports: Port) -> Layout:

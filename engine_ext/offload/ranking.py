@@ -41,7 +41,8 @@ class Ranking:
             return
         staged = self._path.with_suffix(f".{os.getpid()}.part")
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            staged.touch(0o600)
             staged.write_bytes(rates.clip(0, 1).astype("<f4").tobytes())
             staged.replace(self._path)
         except OSError:

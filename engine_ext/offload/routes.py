@@ -1,4 +1,4 @@
-"""Shares a token's absent experts between the link and the processor, by what each costs."""
+"""Shares a token's absent experts between the link and the CPU, by what each costs."""
 
 from dataclasses import dataclass
 from math import comb
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 HAND_OVER_SECONDS = 25e-6  # that a layer loses when the host has to take part
-FURTHER_TOKEN = 0.3  # of the processor's time for an expert, once its weights are decoded
+FURTHER_TOKEN = 0.3  # of the CPU's time for an expert, once its weights are decoded
 
 
 @dataclass(frozen=True)
@@ -15,10 +15,10 @@ class Costs:
     """Measured seconds for one expert."""
 
     link: float
-    processor: float
+    cpu: float
 
     def of(self, linked: int, absent: int) -> float:
-        return max(linked * self.link, (absent - linked) * self.processor)
+        return max(linked * self.link, (absent - linked) * self.cpu)
 
 
 def link_quotas(route: str, used: int, costs: Costs | None) -> list[int]:
@@ -35,7 +35,7 @@ def link_quotas(route: str, used: int, costs: Costs | None) -> list[int]:
 
 
 def choose_route(costs: Costs, used: int, miss_rate: float) -> str:
-    """The mirror alone keeps a window in one graph, so the processor must be worth its wait."""
+    """The mirror alone keeps a decode run in one graph, so the CPU must be worth its wait."""
     quotas = link_quotas("auto", used, costs)
     chances = [
         comb(used, n) * miss_rate**n * (1 - miss_rate) ** (used - n) for n in range(used + 1)
@@ -46,8 +46,8 @@ def choose_route(costs: Costs, used: int, miss_rate: float) -> str:
     return "both" if any(quotas) else "cpu"
 
 
-def processors_share(costs: Costs, picks: NDArray[np.int64], absent: int) -> int:
+def cpu_share(costs: Costs, picks: NDArray[np.int64], absent: int) -> int:
     """How many of a prompt's `absent` experts it takes, of those with these ascending `picks`."""
-    computing = costs.processor * np.cumsum(np.r_[0, 1 + FURTHER_TOKEN * (picks - 1)])
+    computing = costs.cpu * np.cumsum(np.r_[0, 1 + FURTHER_TOKEN * (picks - 1)])
     sending = costs.link * (absent - np.arange(len(computing)))
     return int(np.maximum(computing, sending).argmin())

@@ -10,6 +10,7 @@ import numpy as np
 from engine_ext import _native
 from engine_ext.devices.arena import host_array
 from engine_ext.devices.loading import TASK_BYTES, Task, read_packed
+from engine_ext.errors import OutOfMemoryError
 from engine_ext.graph.layout import SLAB_BYTES
 from engine_ext.graph.moe_layers import MoELayer
 from engine_ext.offload.directory import Directory
@@ -59,20 +60,20 @@ class ExpertStore:
     def __init__(
         self,
         device: _native.Device,
-        processor: _native.Device,
+        cpu: _native.Device,
         part: Part,
-        blocks: Sequence[MoELayer],
+        layers: Sequence[MoELayer],
     ) -> None:
-        self.device, self.part, self.blocks = device, part, blocks
+        self.device, self.part, self.layers = device, part, layers
         self.own = part.own_tier
-        routing = blocks[0].routing
-        self.window_experts = min(routing.expert_count, _native.MAX_WINDOW * routing.used)
-        self.directory = Directory([each.expert_bytes for each in blocks], routing.expert_count)
-        self.tables = Tables(device, blocks, self.own, self.window_experts)
+        routing = layers[0].routing
+        self.decode_experts = min(routing.expert_count, _native.MAX_DECODE_TOKENS * routing.used)
+        self.directory = Directory([each.expert_bytes for each in layers], routing.expert_count)
+        self.tables = Tables(device, layers, self.own, self.decode_experts)
         self.slabs: list[Slab] = []
         self.staging: Slab | None = None
         self.busy: set[int] = set()  # experts that another thread is copying
-        self.processor = processor
+        self.cpu = cpu
         self._reader = TensorReader(scattered=True)
         self._pool = ThreadPoolExecutor(COPIERS, "arclight-experts")
         if part.staging:
@@ -93,7 +94,7 @@ class ExpertStore:
         """Where the driver will pin no more, the slab is ordinary RAM."""
         try:
             slab = self._allocate(tier, size, slots)
-        except RuntimeError:
+        except OutOfMemoryError:
             if tier != Tier.MIRROR:
                 raise
             slab = self._allocate(Tier.RAM, size, slots)
@@ -103,7 +104,7 @@ class ExpertStore:
 
     @property
     def staging_bytes(self) -> int:
-        return staging_bytes(self.part, self.directory.shape[1], self.window_experts)
+        return staging_bytes(self.part, self.directory.shape[1], self.decode_experts)
 
     def need_staging(self) -> Slab:
         if self.staging is None:
@@ -172,8 +173,8 @@ class ExpertStore:
                 copies.append(self.plan_copy(expert, *slot))
                 directory.relocate(expert, *slot)
         self.tables.follow(directory)
-        for block in self.blocks:  # opens each file now, so that renaming it later does no harm
-            for run in (run for table in block.tables for run in table.panels.runs):
+        for layer in self.layers:  # opens each file now, so that renaming it later does no harm
+            for run in (run for table in layer.tables for run in table.panels.runs):
                 self._reader.read_into(run.tensor.path, [0], np.empty(1, np.uint8))
 
         copies.sort(key=lambda copy: copy.expert)
@@ -184,7 +185,7 @@ class ExpertStore:
             yield Task(nbytes, partial(self._read, batch, reader))
 
     def fetch(self, needed: Iterable[int], rates: Rates) -> None:
-        """Read into RAM those that are only in the file. They are of one block, and so one size."""
+        """Read into RAM those that are only in the file. They are of one layer, and so one size."""
         needed = set(needed)
         if not (lacking := [e for e in needed if self.directory.tiers[e] == Tier.FILE]):
             return
@@ -220,7 +221,7 @@ class ExpertStore:
             if copy.source == Tier.FILE:
                 jobs.append(partial(self._read, [copy], self._reader))
             elif Tier.VRAM not in (copy.source, copy.target):
-                jobs.append(partial(self.processor.copy_aside, [transfer], _PINNED))
+                jobs.append(partial(self.cpu.copy_aside, [transfer], _PINNED))
             else:
                 batches.setdefault(_host_end(copy), []).append(transfer)
         for host_end, transfers in batches.items():
@@ -247,19 +248,19 @@ class ExpertStore:
         self.staging = None
 
     def _allocate(self, tier: Tier, size: int, slots: int) -> Slab:
-        device = self.processor if tier == Tier.RAM else self.device
+        device = self.cpu if tier == Tier.RAM else self.device
         buffer = _native.Buffer(device, size * slots, False, pinned=tier == Tier.MIRROR)
         return Slab(tier, size, slots, buffer)
 
     def _read(self, copies: Sequence[Copy], reader: TensorReader) -> None:
         for copy in copies:
             index, expert = divmod(copy.expert, self.directory.shape[1])
-            block = self.blocks[index]
+            layer = self.layers[index]
             if copy.target == Tier.VRAM:
-                packed = np.empty(block.expert_bytes, np.uint8)
+                packed = np.empty(layer.expert_bytes, np.uint8)
             else:
-                packed = host_array(copy.address, block.expert_bytes, np.uint8)
-            for table, offset in zip(block.tables, block.offsets, strict=False):
+                packed = host_array(copy.address, layer.expert_bytes, np.uint8)
+            for table, offset in zip(layer.tables, layer.offsets, strict=False):
                 panels = table.panels
                 read_packed(reader, panels, expert, 0, packed[offset : offset + panels.nbytes])
             if copy.target == Tier.VRAM:

@@ -24,7 +24,7 @@ LIKELY_PICKS = 1.5  # that an expert must expect from the chunk, to be sent unas
 
 @dataclass(frozen=True)
 class _Wave:
-    block: int
+    layer: int
     buffer: int
     staged: dict[int, int]  # each expert's address
     starting: Future[list[Future[None]]]  # gives the copies' jobs
@@ -36,13 +36,13 @@ class _Wave:
 
 
 class Stream:
-    """For one chunk. `rates` is [blocks, experts]."""
+    """For some MoE `layers` of one chunk. `expected` is its picks, as [layers, experts]."""
 
-    def __init__(self, store: ExpertStore, rates: Rates, tokens: int) -> None:
-        self.waits = np.zeros((len(rates), 2))  # seconds, for the link and for the disk
+    def __init__(self, store: ExpertStore, expected: Rates, layers: range) -> None:
+        self.waits = np.zeros((len(expected), 2))  # seconds, for the link and for the disk
         self._store = store
-        self._expected = rates * tokens
-        self._absent = (store.directory.tiers != store.own).reshape(rates.shape)
+        self._expected, self._layers = expected, layers
+        self._absent = (store.directory.tiers != store.own).reshape(expected.shape)
         slots = store.need_staging().addresses
         count = max(1, len(slots) // BUFFERS)
         self._buffer_bytes = count * slots.step
@@ -52,9 +52,9 @@ class Stream:
         self._sender = ThreadPoolExecutor(1, "arclight-stream")  # so that the device is not idle
 
     def __enter__(self) -> Self:
-        self._store.device.wait()  # a window may still be reading the staging memory
-        self._guess(0)
-        self._send(0, self._guesses)
+        self._store.device.wait()  # a decode run may still be reading the staging memory
+        self._guess(self._layers.start)
+        self._send(self._layers.start, self._guesses)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -62,60 +62,60 @@ class Stream:
         jobs = [job for wave in self._waves for job in wave.starting.result()]
         wait([job for job in jobs if not job.cancel()])
 
-    def passes(self, block: int, picked: NDArray[np.bool_]) -> Iterator[None]:
-        """At each yield, run the block's experts: the tables then name some not yet computed."""
+    def passes(self, layer: int, picked: NDArray[np.bool_]) -> Iterator[None]:
+        """At each yield, run the layer's experts: the tables then name some not yet computed."""
         store, waves = self._store, self._waves
         sent = {expert for wave in waves for expert in wave.staged}
-        due = [e for e in np.flatnonzero(picked & self._absent[block]).tolist() if e not in sent]
-        self._guess(block + 1)
+        due = [e for e in np.flatnonzero(picked & self._absent[layer]).tolist() if e not in sent]
+        self._guess(layer + 1)
         is_first = True
         try:
-            while is_first or due or (waves and waves[0].block == block):
-                self._send(block, due)
+            while is_first or due or (waves and waves[0].layer == layer):
+                self._send(layer, due)
                 if not due:
-                    self._send(block + 1, self._guesses)
-                landed = self._landed(block, at_least_one=not is_first)
+                    self._send(layer + 1, self._guesses)
+                landed = self._landed(layer, at_least_one=not is_first)
                 staged = {e: address for wave in landed for e, address in wave.staged.items()}
-                store.tables.show(block, staged, with_resident=is_first)
+                store.tables.show(layer, staged, with_resident=is_first)
                 yield
                 store.device.wait()
                 self._free += (wave.buffer for wave in landed)
                 is_first = False
         finally:
-            store.tables.restore(block)
-        self._send(block + 1, self._guesses)
+            store.tables.restore(layer)
+        self._send(layer + 1, self._guesses)
 
-    def _guess(self, block: int) -> None:
+    def _guess(self, layer: int) -> None:
         self._guesses = []
-        if block < len(self._expected):
-            expected = self._expected[block]
-            likely = np.flatnonzero(self._absent[block] & (expected >= LIKELY_PICKS))
+        if layer in self._layers:
+            expected = self._expected[layer]
+            likely = np.flatnonzero(self._absent[layer] & (expected >= LIKELY_PICKS))
             self._guesses = likely[np.argsort(-expected[likely], kind="stable")].tolist()
 
-    def _send(self, block: int, experts: list[int]) -> None:
+    def _send(self, layer: int, experts: list[int]) -> None:
         """Takes from the head of `experts` as many as the free buffers hold."""
         store = self._store
         while experts and self._free:
-            size, buffer = store.blocks[block].expert_bytes, self._free.pop()
+            size, buffer = store.layers[layer].expert_bytes, self._free.pop()
             slots = range(buffer, buffer + self._buffer_bytes - size + 1, size)
             staged = dict(zip(experts, slots, strict=False))
             del experts[: len(staged)]
-            first = block * self._absent.shape[1]
+            first = layer * self._absent.shape[1]
             starting = self._sender.submit(self._start, first, staged)
             reads_disk = Tier.FILE in store.directory.tiers[first:][list(staged)]
-            self._waves.append(_Wave(block, buffer, staged, starting, reads_disk))
+            self._waves.append(_Wave(layer, buffer, staged, starting, reads_disk))
 
     def _start(self, first: int, staged: dict[int, int]) -> list[Future[None]]:
         store = self._store
         return store.start([store.plan_copy(first + e, store.own, at) for e, at in staged.items()])
 
-    def _landed(self, block: int, *, at_least_one: bool) -> list[_Wave]:
+    def _landed(self, layer: int, *, at_least_one: bool) -> list[_Wave]:
         waves, landed = self._waves, []
         if at_least_one:
             began = time.perf_counter()
             wait(waves[0].starting.result())
-            self.waits[block, int(waves[0].reads_disk)] += time.perf_counter() - began
-        while waves and waves[0].block == block and waves[0].has_landed:
+            self.waits[layer, int(waves[0].reads_disk)] += time.perf_counter() - began
+        while waves and waves[0].layer == layer and waves[0].has_landed:
             for job in waves[0].starting.result():
                 job.result()
             landed.append(waves.popleft())

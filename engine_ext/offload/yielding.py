@@ -1,8 +1,10 @@
-"""Gives VRAM back when another program needs it, and takes it again when that is over."""
+"""Gives VRAM up when another program or a further sequence needs it, and takes it back."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 
+from engine_ext.errors import OutOfMemoryError
 from engine_ext.offload.policy import Rates
 from engine_ext.offload.store import HOST_TIERS, ExpertStore, Slab
 from engine_ext.placement import Tier
@@ -28,6 +30,7 @@ class _Loan:
 
 class Yielding:
     def __init__(self, store: ExpertStore) -> None:
+        self.lent = 0  # bytes, to further sequences
         self._store = store
         self._loans: list[_Loan] = []
         self._calm = 0
@@ -43,8 +46,30 @@ class Yielding:
         store, self._calm = self._store, 0
         if free < CROWDED * store.part.reserve:
             self._give_way(int(ROOMY * store.part.reserve) - free, rates)
-            return
-        with suppress(RuntimeError):  # the other program was quicker
+        else:
+            self._regain(free, rates)
+
+    def lend(self, nbytes: int, rates: Rates) -> bool:
+        """`nbytes` in all, and at most half of the cache. No copy may be under way."""
+        store, before = self._store, self._held()
+        if 2 * (nbytes + store.staging_bytes) > before + self.lent or not store.part.on_gpu:
+            return nbytes <= self.lent
+        if nbytes > self.lent:
+            self._give_way(nbytes - self.lent, rates)
+            self.lent += before - self._held()
+        return nbytes <= self.lent
+
+    def take_back(self, rates: Rates) -> None:
+        lent, self.lent = self.lent, 0
+        self._regain(lent + math.ceil(ROOMY * self._store.part.reserve), rates)
+
+    def _held(self) -> int:
+        store = self._store
+        return store.nbytes(Tier.VRAM) + (store.staging.nbytes if store.staging else 0)
+
+    def _regain(self, free: int, rates: Rates) -> None:
+        store = self._store
+        with suppress(OutOfMemoryError):  # the other program was quicker
             while self._can_regain(free):
                 loan = self._loans[-1]
                 if free - loan.nbytes < ROOMY * store.part.reserve:
@@ -61,7 +86,7 @@ class Yielding:
         """The last of the loans need the staging's memory, which is then of no more use."""
         spare, loans = free - ROOMY * self._store.part.reserve, self._loans
         everything = sum(loan.nbytes for loan in loans)
-        return bool(loans) and (
+        return bool(loans and not self.lent) and (
             loans[-1].nbytes <= spare or everything <= spare + self._spare_staging()
         )
 

@@ -27,7 +27,7 @@ class Budget:
 class Budgets:
     """A GPU that is not discrete takes its memory out of the processor's room."""
 
-    processor: Budget
+    cpu: Budget
     gpus: tuple[Budget, ...]
     pinnable: int
     expert_cache: int | None  # the user's limit, for all cards together
@@ -37,14 +37,14 @@ class Budgets:
         reserve = min(MAX_RAM_RESERVE, machine.usable_ram_bytes // 10)
         ram = _within(machine.usable_ram_bytes - reserve, options.ram_limit_mib)
         return Budgets(
-            Budget(machine.processor, ram, reserve),
-            tuple(_gpu_room(gpu, machine, ram, options) for gpu in machine.gpus),
+            Budget(machine.cpu, ram, reserve),
+            tuple(_gpu_budget(gpu, machine, ram, options) for gpu in machine.gpus),
             int(machine.ram_bytes * PINNABLE_SHARE),
             None if options.expert_cache_mib is None else options.expert_cache_mib << 20,
         )
 
 
-def _gpu_room(gpu: DeviceInfo, machine: Machine, ram: int, options: EngineOptions) -> Budget:
+def _gpu_budget(gpu: DeviceInfo, machine: Machine, ram: int, options: EngineOptions) -> Budget:
     total = gpu.memory_bytes or 0
     if gpu.kind == "discrete":
         free = gpu.free_bytes or total - DESKTOP_BYTES

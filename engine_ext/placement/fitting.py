@@ -1,16 +1,16 @@
-"""Fits a model to some GPUs and the RAM, for one context and one chunk."""
+"""Fits a model to some GPUs and the RAM, for one configuration."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
+from engine_ext.config import EngineConfig
 from engine_ext.placement.budgets import Budget, Budgets
 from engine_ext.placement.parts import Part, Tier
-from engine_ext.placement.sizes import ModelSizes
+from engine_ext.placement.sizes import ModelSizes, cache_bytes, pools_of
 
 STREAMING_BYTES = 384 << 20  # covers the link's work while a layer's other ops run
-POSITION_BYTES = 12  # for each token of the context
 SPARE_SLOTS = 48  # in RAM, for each size of expert: a swap writes its victim there first
 
 Slots = dict[int, int]  # by the size of the expert
@@ -28,11 +28,10 @@ class Shortage:
 @dataclass(frozen=True)
 class Fitting:
     sizes: ModelSizes
-    rooms: Budgets
+    budgets: Budgets
     gpus: Sequence[Budget]
-    context: int
-    chunk: int
-    resident_cells: int | None = None  # if the GPUs stream their caches
+    config: EngineConfig
+    resident_tokens: int | None = None  # if the GPUs stream their caches
     pipelined: bool = False
 
     def parts(self, starts: Sequence[int] | None = None) -> tuple[Part, ...] | Shortage:
@@ -57,19 +56,19 @@ class Fitting:
         if len(self.gpus) == 1:
             return [first]
         costs = [
-            each.weights + each.cache(self.context) + each.expert * sizes.experts
+            each.weights + cache_bytes([each], self.config) + each.expert * sizes.experts
             for each in sizes.layers[first:]
         ]
         ends = list(accumulate(costs, initial=0))
         empty = [range(0)] * (len(self.gpus) - 1) + [range(count, count)]
-        rooms = [
+        free = [
             max(1, gpu.nbytes - self._bare(gpu, layers).fixed_bytes)
             for gpu, layers in zip(self.gpus, empty, strict=True)
         ]
         starts = [first]
-        for cards, before in enumerate(accumulate(rooms[:-1]), 1):
-            goal = ends[-1] * before / sum(rooms)
-            allowed = range(starts[-1] + 1, count - len(rooms) + cards + 1)
+        for cards, before in enumerate(accumulate(free[:-1]), 1):
+            goal = ends[-1] * before / sum(free)
+            allowed = range(starts[-1] + 1, count - len(free) + cards + 1)
             starts.append(min((abs(ends[at - first] - goal), at) for at in allowed)[1])
         return starts
 
@@ -78,11 +77,10 @@ class Fitting:
         sizes, layers = self.sizes, self.sizes.layers[indices.start : indices.stop]
         is_last, drafting = indices.stop == len(sizes.layers), 0
         if is_last and (draft := sizes.draft):
-            own = sizes.draft_buffers_per_token * self.chunk + POSITION_BYTES * self.context
-            drafting = draft.weights + draft.cache(self.context) + own + sizes.head_buffers
+            drafting = draft.weights + cache_bytes([draft], self.config) + sizes.draft_buffers
         on_gpu = room.device.family != "cpu"
-        per_token = sizes.buffers_per_token if on_gpu else sizes.processor_buffers_per_token
-        buffers = per_token * self.chunk + POSITION_BYTES * self.context
+        per_token = sizes.buffers_per_token if on_gpu else sizes.cpu_buffers_per_token
+        buffers = per_token * self.config.chunk + sizes.decode_buffers
         routed = Counter(each.expert for each in layers if each.expert)
         part = Part(
             room.device,
@@ -90,7 +88,7 @@ class Fitting:
             room.nbytes,
             room.reserve,
             weights=sum(each.weights for each in layers) + is_last * sizes.head_weights,
-            cache=sum(each.cache(self.context) for each in layers),
+            cache=cache_bytes(layers, self.config),
             buffers=buffers + is_last * sizes.head_buffers,
             draft=drafting,
             experts={size: count * sizes.experts for size, count in routed.items()},
@@ -102,33 +100,35 @@ class Fitting:
 
     def _with_streaming(self, card: Part) -> Part:
         layers = self.sizes.layers[card.layers.start : card.layers.stop]
-        per_token, resident = [each.streamable_per_token for each in layers], self.resident_cells
-        if not (resident and resident < self.context and any(per_token)):
+        config, resident = self.config, self.resident_tokens
+        pools = [each for each in pools_of(layers) if each.can_stream]
+        if not (resident and resident < config.context and pools):
             return card
-        whole = round(sum(per_token) * self.context)
-        kept = round(sum(per_token) * resident + max(per_token) * self.context)  # and the staging
-        cache = card.cache - whole + kept
-        return replace(card, cache=cache, resident_cells=resident, host_cache=whole)
+        whole = sum(each.nbytes(config) for each in pools)
+        staging = 2 * max(each.nbytes(config) for each in pools)  # one layer's keys and values
+        kept = round(sum(each.token_bytes[config.kv] for each in pools) * resident)
+        cache = card.cache - whole + kept + staging
+        return replace(card, cache=cache, resident_tokens=resident, host_cache=whole)
 
     def _lacking(self, part: Part) -> Part:
         """The part as it is once any of its experts is absent."""
         sizes = self.sizes
         if not part.experts:
             return part
-        change = sizes.gpu_buffers_change if part.on_gpu else sizes.processor_buffers_change
-        staging = staging_bytes(part, sizes.experts, sizes.window_experts)
-        return replace(part, staging=staging, buffers=part.buffers + change * self.chunk)
+        change = sizes.gpu_buffers_change if part.on_gpu else sizes.cpu_buffers_change
+        staging = staging_bytes(part, sizes.experts, sizes.decode_experts)
+        return replace(part, staging=staging, buffers=part.buffers + change * self.config.chunk)
 
     def _least(self, card: Part) -> int:
         return min(_without_experts(self._lacking(card)), card.fixed_bytes + card.all_expert_bytes)
 
     def _with_experts(self, cards: list[Part]) -> tuple[Part, ...] | Shortage:
         first = cards[0].layers.start if cards else len(self.sizes.layers)
-        parts = [self._bare(self.rooms.processor, range(first))] if first else []
+        parts = [self._bare(self.budgets.cpu, range(first))] if first else []
         everything = sum(card.all_expert_bytes for card in cards)
         parts += [self._with_cache(card, everything) for card in cards]
 
-        ram = self.rooms.processor.nbytes
+        ram = self.budgets.cpu.nbytes
         taken = sum(sum(p.bytes_by_use.values()) for p in parts if p.device.kind != "discrete")
         taken += sum(part.host_cache for part in parts)
         wanted = [_with_spares(part) for part in parts]
@@ -141,7 +141,7 @@ class Fitting:
             taken += _without_experts(lacking) - _without_experts(parts[0])
             parts[0] = lacking
         fewest = [
-            {size: min(count, self.sizes.window_experts + 1) for size, count in each.items()}
+            {size: min(count, self.sizes.decode_experts + 1) for size, count in each.items()}
             for each in wanted
         ]
         needed = taken + sum(map(_total, fewest))
@@ -156,8 +156,8 @@ class Fitting:
     def _with_cache(self, card: Part, all_cards_experts: int) -> Part:
         wanted, free = card.all_expert_bytes, card.room - card.fixed_bytes
         allowed = wanted
-        if self.rooms.expert_cache is not None and wanted:
-            allowed = self.rooms.expert_cache * wanted // all_cards_experts
+        if self.budgets.expert_cache is not None and wanted:
+            allowed = self.budgets.expert_cache * wanted // all_cards_experts
         lacking = self._lacking(card)
         left = card.room - _without_experts(lacking)
         if wanted <= min(free, allowed) or left < 0:
@@ -169,7 +169,7 @@ class Fitting:
         """As much as may be pinned is the mirror."""
         absent = sum(_total(each) for part, each in zip(parts, wanted, strict=True) if part.on_gpu)
         shared = sum(sum(p.bytes_by_use.values()) for p in parts if p.device.kind == "integrated")
-        pinnable = max(0, self.rooms.pinnable - shared - sum(part.host_cache for part in parts))
+        pinnable = max(0, self.budgets.pinnable - shared - sum(part.host_cache for part in parts))
         placed = []
         for part, slots in zip(parts, wanted, strict=True):
             share = _total(slots) * pinnable // absent if part.on_gpu and absent else 0
@@ -179,12 +179,12 @@ class Fitting:
         return tuple(placed)
 
 
-def staging_bytes(part: Part, experts: int, window_experts: int) -> int:
+def staging_bytes(part: Part, experts: int, decode_experts: int) -> int:
     """What a part needs once any expert is absent. The counts are one layer's."""
     if not part.experts:
         return 0
     streamed = min(STREAMING_BYTES, part.room // 24) // max(part.experts)
-    return max(min(streamed, experts), window_experts) * max(part.experts)
+    return max(min(streamed, experts), decode_experts) * max(part.experts)
 
 
 def _without_experts(part: Part) -> int:

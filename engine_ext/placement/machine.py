@@ -12,7 +12,7 @@ from engine_ext.ram import available_ram, ram_floor, total_ram
 
 @dataclass(frozen=True)
 class Machine:
-    processor: DeviceInfo
+    cpu: DeviceInfo
     gpus: tuple[DeviceInfo, ...]  # those that the model may use, the best first
     ram_bytes: int
     usable_ram_bytes: int  # what can be taken before the RAM guard acts
@@ -32,9 +32,9 @@ def find_machine(
 def machine_with(
     devices: Sequence[DeviceInfo], options: EngineOptions, held_ram: int = 0
 ) -> Machine:
-    processors = [each for each in devices if each.family == "cpu"]
+    cpus = [each for each in devices if each.family == "cpu"]
     return Machine(
-        processors[0] if processors else describe_cpu(),
+        cpus[0] if cpus else describe_cpu(),
         tuple(each for each in devices if each.family != "cpu"),
         total_ram(),
         max(0, available_ram() + held_ram - ram_floor()),

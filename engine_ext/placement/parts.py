@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal
 
+from engine_ext.config import EngineConfig
 from engine_ext.devices import DeviceInfo
 
 # The slowest place that holds any of the model.
@@ -34,9 +35,10 @@ class Part:
     buffers: int
     draft: int = 0
     staging: int = 0  # where absent experts are put for the device to read
-    resident_cells: int | None = None  # of each layer's cache, if that is streamed
+    resident_tokens: int | None = None  # of each layer's cache, if that is streamed
     host_cache: int = 0  # and then the whole of it, in pinned RAM
-    runs_ahead: bool = False  # into the next window; its buffers then hold a copy of its state
+    runs_ahead: bool = False  # into the next step; its buffers then hold a copy of a slot
+    spare: int = 0  # of `room`: what further sequences' slots may take
     # For each size of expert, in bytes: how many there are, and how many each tier has slots for.
     experts: Mapping[int, int] = field(default_factory=dict)
     slots: Mapping[Tier, Mapping[int, int]] = field(default_factory=dict)
@@ -98,12 +100,19 @@ class Placement:
 
     fit: Fit
     summary: str
-    context: int
-    chunk: int
+    config: EngineConfig
     ram_room: int
     parts: tuple[Part, ...] = ()
     decode_tps: tuple[float, float] | None = None  # an estimate, without speculation
     notes: tuple[str, ...] = ()  # why, a sentence each
+
+    @property
+    def context(self) -> int:
+        return self.config.context
+
+    @property
+    def chunk(self) -> int:
+        return self.config.chunk
 
     @property
     def accounts(self) -> list[Account]:

@@ -1,19 +1,20 @@
-"""Chooses the cards, the context and the chunk."""
+"""Resolves each automatic option: the cards, the context, the chunk and the KV pool."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from engine_ext.config import EngineOptions
+from engine_ext._native import MAX_DECODE_TOKENS
+from engine_ext.config import EngineConfig, EngineOptions, KVType
 from engine_ext.devices import DeviceInfo
 from engine_ext.errors import DeviceError
-from engine_ext.graph.ops import KVType
 from engine_ext.placement import speed, wording
 from engine_ext.placement.budgets import Budget, Budgets
 from engine_ext.placement.fitting import Fitting, Shortage
 from engine_ext.placement.machine import Machine
 from engine_ext.placement.parts import Fit, Part, Placement, Tier
 from engine_ext.placement.sizes import USUAL_CONTEXT, ModelSizes
+from engine_ext.placement.spare import spare_blocks, with_spare
 from engine_ext.weights.model_file import ModelFile
 
 SHORT_CONTEXT, SHORTEST_CONTEXT = 4096, 512
@@ -22,7 +23,7 @@ SMALL_CHUNK, SMALLEST_CHUNK, LARGE_CHUNK = 512, 16, 4096
 KEPT_FOR_USUAL_CONTEXT, KEPT_FOR_LONG_CONTEXT, KEPT_FOR_CHUNK = 0.85, 0.96, 0.9
 KEPT_FOR_DRAFTS = 0.75  # and for the draft head, which wins back more than that
 CACHE_SHARE_OF_RAM = 0.25
-STREAMED_CONTEXT, RESIDENT_CELLS = 65536, 32768
+STREAMED_CONTEXT, RESIDENT_TOKENS = 65536, 32768
 
 
 def plan_memory(
@@ -33,10 +34,10 @@ def plan_memory(
 ) -> Placement:
     """It touches neither the disk nor a device. A model that does not fit has the fit "none"."""
     if isinstance(model, ModelFile):
-        model = ModelSizes.of(model, cache_type(options, machine.gpus), draft)
-    plan = _planner(model, options, machine).plan()
+        model = ModelSizes.of(model, draft)
+    plan = _plan(model, options, machine)
     if model.draft and not options.mtp and plan.fit != "vram":
-        plain = _planner(replace(model, draft=None), options, machine).plan()
+        plain = _plan(replace(model, draft=None), options, machine)
         if (
             plain.decode_tps
             and (plan.decode_tps or (0,))[0] < KEPT_FOR_DRAFTS * plain.decode_tps[0]
@@ -57,7 +58,7 @@ def _fit_of(parts: Sequence[Part]) -> Fit:
     return "vram" if all(part.on_gpu and part.complete for part in parts) else "ram"
 
 
-def cache_type(options: EngineOptions, devices: Sequence[DeviceInfo]) -> KVType:
+def kv_type(options: EngineOptions, devices: Sequence[DeviceInfo]) -> KVType:
     if options.kv == "auto":
         return KVType.INT8 if any(each.family != "cpu" for each in devices) else KVType.F16
     return KVType[options.kv.upper()]
@@ -65,20 +66,27 @@ def cache_type(options: EngineOptions, devices: Sequence[DeviceInfo]) -> KVType:
 
 @dataclass(frozen=True)
 class _Try:
-    context: int
-    chunk: int
+    config: EngineConfig
     parts: tuple[Part, ...]
     tps: float
+
+    @property
+    def context(self) -> int:
+        return self.config.context
+
+    @property
+    def chunk(self) -> int:
+        return self.config.chunk
 
     @property
     def fit(self) -> Fit:
         return _fit_of(self.parts)
 
     def keeps(self, share: float, of: "_Try") -> bool:
-        """Whether it is nearly as fast, and newly needs neither the disk nor the processor."""
+        """Whether it is nearly as fast, and newly needs neither the disk nor the CPU."""
         newly_on_disk = self.fit == "disk" != of.fit
-        newly_on_processor = of.parts[0].on_gpu and not self.parts[0].on_gpu
-        return self.tps >= share * of.tps and not (newly_on_disk or newly_on_processor)
+        newly_on_cpu = of.parts[0].on_gpu and not self.parts[0].on_gpu
+        return self.tps >= share * of.tps and not (newly_on_disk or newly_on_cpu)
 
 
 class _Planner:
@@ -87,15 +95,15 @@ class _Planner:
         sizes: ModelSizes,
         options: EngineOptions,
         machine: Machine,
-        rooms: Budgets,
+        budgets: Budgets,
         gpus: Sequence[Budget],
     ) -> None:
         self._sizes, self._options, self._machine = sizes, options, machine
-        self._rooms, self._gpus = rooms, gpus
+        self._budgets, self._gpus = budgets, gpus
         self._starts = _given_starts(options.layer_split, len(gpus), len(sizes.layers))
 
     def plan(self) -> Placement:
-        options, ram = self._options, self._rooms.processor.nbytes
+        options, ram = self._options, self._budgets.cpu.nbytes
         shortest = options.context or min(self._sizes.longest_context, SHORT_CONTEXT)
         best = self.attempt(shortest)
         if isinstance(best, Shortage):
@@ -104,46 +112,63 @@ class _Planner:
             if options.context or not fitting:
                 instead = fitting.context if fitting else None
                 refusal = wording.refusal(best, shortest, instead, options)
-                return Placement("none", refusal, shortest, SMALLEST_CHUNK, ram)
+                return Placement("none", refusal, self._config(shortest, SMALLEST_CHUNK), ram)
             best = fitting
         elif not options.context:
             best = self._with_longer_context(best, USUAL_CONTEXT, KEPT_FOR_USUAL_CONTEXT)
         if not options.prefill_chunk:
             best = self._with_largest_chunk(best)
-        # A processor reads a prompt beyond the usual context too slowly.
+        # A CPU reads a prompt beyond the usual context too slowly.
         on_gpus = all(part.device.kind != "cpu" for part in best.parts)
         if not options.context and best.context == USUAL_CONTEXT and on_gpus:
             best = self._with_longer_context(
                 best, self._sizes.longest_context, KEPT_FOR_LONG_CONTEXT
             )
 
+        best = self._with_spare_blocks(best, ram)
         low, high = (best.tps * factor for factor in speed.SPREAD)
         notes = wording.notes(self._sizes, options, best.parts, best.context, best.chunk)
         summary = wording.summary(best.parts, best.fit)
-        return Placement(
-            best.fit, summary, best.context, best.chunk, ram, best.parts, (low, high), notes
+        return with_spare(
+            Placement(best.fit, summary, best.config, ram, best.parts, (low, high), notes)
         )
 
     def attempt(self, context: int, chunk: int | None = None) -> _Try | Shortage:
         """With the chunk, or else the largest smaller one that fits."""
         chunk = min(chunk or self._options.prefill_chunk or SMALL_CHUNK, context)
-        parts = self._parts(context, chunk)
+        config = self._config(context, chunk)
+        parts = self._parts(config)
         if isinstance(parts, Shortage):
             return self.attempt(context, chunk // 2) if chunk > SMALLEST_CHUNK else parts
         tps = speed.decode_tps(self._sizes, parts, self._machine.threads)
-        return _Try(context, chunk, parts, tps)
+        return _Try(config, parts, tps)
 
-    def _parts(self, context: int, chunk: int) -> tuple[Part, ...] | Shortage:
+    def _config(self, context: int, chunk: int) -> EngineConfig:
+        options, kv = self._options, kv_type(self._options, [gpu.device for gpu in self._gpus])
+        parallel = options.parallel or MAX_DECODE_TOKENS  # as many as one run takes
+        return EngineConfig(context, chunk, kv, parallel, 0, options.block_size)
+
+    def _with_spare_blocks(self, best: _Try, ram: int) -> _Try:
+        plan = with_spare(Placement(best.fit, "", best.config, ram, best.parts))
+        blocks = spare_blocks(self._sizes, plan, self._options.max_spare_blocks)
+        config = replace(best.config, spare_blocks=blocks)
+        starts = [part.layers.start for part in best.parts if part.on_gpu]
+        parts = self._parts(config, starts) if blocks else best.parts
+        return best if isinstance(parts, Shortage) else _Try(config, parts, best.tps)
+
+    def _parts(
+        self, config: EngineConfig, starts: list[int] | None = None
+    ) -> tuple[Part, ...] | Shortage:
         """Unless the user has chosen, a long cache is streamed where its VRAM is of use."""
         options, resident = self._options, self._options.kv_resident
         pipelined = options.pipeline_windows != "off" and options.spec != 0
-        fitting = Fitting(self._sizes, self._rooms, self._gpus, context, chunk, resident, pipelined)
-        parts = fitting.parts(self._starts)
+        fitting = Fitting(self._sizes, self._budgets, self._gpus, config, resident, pipelined)
+        parts = fitting.parts(starts or self._starts)
         on_cards = all(gpu.device.kind == "discrete" for gpu in self._gpus)
         is_roomy = not isinstance(parts, Shortage) and _fit_of(parts) == "vram"
-        if resident is not None or context < STREAMED_CONTEXT or is_roomy or not on_cards:
+        if resident is not None or config.context < STREAMED_CONTEXT or is_roomy or not on_cards:
             return parts
-        streamed = replace(fitting, resident_cells=RESIDENT_CELLS).parts(self._starts)
+        streamed = replace(fitting, resident_tokens=RESIDENT_TOKENS).parts(self._starts)
         return parts if isinstance(streamed, Shortage) else streamed
 
     def _with_longer_context(self, short: _Try, limit: int, kept: float) -> _Try:
@@ -161,7 +186,7 @@ class _Planner:
         return (
             longer.keeps(kept, yardstick)
             and longer.chunk == yardstick.chunk
-            and in_ram <= CACHE_SHARE_OF_RAM * self._rooms.processor.nbytes
+            and in_ram <= CACHE_SHARE_OF_RAM * self._budgets.cpu.nbytes
             and (longer.fit == yardstick.fit or longer.context <= USUAL_CONTEXT)
         )
 
@@ -174,15 +199,25 @@ class _Planner:
         return next((each for each in fitting if each.keeps(KEPT_FOR_CHUNK, small)), small)
 
 
+def _plan(sizes: ModelSizes, options: EngineOptions, machine: Machine) -> Placement:
+    """If no layer fits a GPU, the defaults are those of the CPU."""
+    plan = _planner(sizes, options, machine).plan()
+    if machine.gpus and plan.parts and not plan.parts[-1].on_gpu:
+        return _Planner(sizes, options, machine, Budgets.of(machine, options), ()).plan()
+    return plan
+
+
 def _planner(sizes: ModelSizes, options: EngineOptions, machine: Machine) -> _Planner:
     """A second card adds room but no speed, so it is used only if it is needed or asked for."""
-    rooms = Budgets.of(machine, options)
-    if len(rooms.gpus) > 1 and "," not in options.device and options.layer_split == "auto":
-        alone = _Planner(sizes, options, machine, rooms, rooms.gpus[:1])
+    budgets = Budgets.of(machine, options)
+    if len(budgets.gpus) > 1 and "," not in options.device and options.layer_split == "auto":
+        alone = _Planner(sizes, options, machine, budgets, budgets.gpus[:1])
         usual = alone.attempt(options.context or min(sizes.longest_context, USUAL_CONTEXT))
-        if len(sizes.layers) < len(rooms.gpus) or (isinstance(usual, _Try) and usual.fit == "vram"):
+        if len(sizes.layers) < len(budgets.gpus) or (
+            isinstance(usual, _Try) and usual.fit == "vram"
+        ):
             return alone
-    return _Planner(sizes, options, machine, rooms, rooms.gpus)
+    return _Planner(sizes, options, machine, budgets, budgets.gpus)
 
 
 def _halvings(largest: int, smallest: int) -> Iterator[int]:

@@ -44,14 +44,14 @@ def hit_rate(resident_share: float) -> float:
     return float(min(1, resident_share) ** _SKEW)
 
 
-def _seconds(sizes: ModelSizes, part: Part, processor_gbs: float) -> float:
-    own_gbs = processor_gbs if part.device.kind == "cpu" else _gpu_gbs(part.device)
+def _seconds(sizes: ModelSizes, part: Part, cpu_gbs: float) -> float:
+    own_gbs = cpu_gbs if part.device.kind == "cpu" else _gpu_gbs(part.device)
     seconds = part.weights / 1e9 / own_gbs + part.on_gpu * len(part.layers) * _LAYER_SECONDS
     if everything := part.all_expert_bytes:
         picked = everything * sizes.experts_used / sizes.experts / 1e9
         hits = hit_rate(part.expert_bytes(part.own_tier) / everything)
         unread = 1 - hit_rate(1 - part.expert_bytes(Tier.FILE) / everything)
-        miss_gbs = processor_gbs + (_LINK_GBS if part.expert_bytes(Tier.MIRROR) else 0)
+        miss_gbs = cpu_gbs + (_LINK_GBS if part.expert_bytes(Tier.MIRROR) else 0)
         miss_gbs = min(miss_gbs, _RAM_GBS) * _GPU_EFFICIENCY
         seconds += picked * (hits / own_gbs + (1 - hits) / miss_gbs + unread / _DISK_GBS)
     return seconds

@@ -78,8 +78,8 @@ def _of_part(part: Part, options: EngineOptions) -> Iterator[str]:
     elif not part.device.free_bytes:
         yield f"The free memory of {name} cannot be read, so the plan goes by its total."
     yield f"{amount(part.reserve)} of {name} is left for its kernels and for other programs."
-    if part.resident_cells:
-        yield f"The cache lies in RAM, with {part.resident_cells:,} tokens of it in VRAM."
+    if part.resident_tokens:
+        yield f"The cache lies in RAM, with {part.resident_tokens:,} tokens of it in VRAM."
     if part.expert_bytes(Tier.RAM) and options.miss_route != "cpu":
         cause = "RAM is too short for a mirror"
         if part.expert_bytes(Tier.MIRROR):

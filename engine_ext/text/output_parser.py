@@ -1,13 +1,13 @@
-"""From the text of a reply's tokens to its reasoning, its answer and its tool calls."""
+"""From a reply's tokens to its reasoning, its answer and its tool calls."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from engine_ext.events import Finished, ReplyEvent, ReplyText, StoppedAt, Text
+from engine_ext.events import ReplyEvent, ReplyText, StoppedAt
 from engine_ext.text.prompting import Prepared
 from engine_ext.text.reasoning import ReasoningSplitter
 from engine_ext.text.reply_request import ReplyRequest
-from engine_ext.text.stream import StopStrings
+from engine_ext.text.stream import StopStrings, TextStream
+from engine_ext.text.tokenizer import Tokenizer
 from engine_ext.text.tools.offer import Piece
 from engine_ext.text.tools.parser import CallParser
 from engine_ext.text.tools.thought_calls import ThoughtCalls
@@ -16,13 +16,15 @@ from engine_ext.text.tools.thought_calls import ThoughtCalls
 class OutputParser:
     """Stop strings count in the answer alone, so that they cut neither a thought nor a call."""
 
-    def __init__(self, request: ReplyRequest, prepared: Prepared, stop: Sequence[str]) -> None:
+    def __init__(
+        self, request: ReplyRequest, prepared: Prepared, tokenizer: Tokenizer, stop: Sequence[str]
+    ) -> None:
+        self._stream = TextStream(tokenizer)
         splitter = ReasoningSplitter(prepared.prompt.opens_reasoning, request.continue_last)
         self._splitter = None if request.raw else splitter
         self._calls = CallParser(prepared.tool_format, request.tools) if request.tools else None
         self._thought = ThoughtCalls(prepared.tool_format, request.tools) if request.tools else None
         self._stop = StopStrings(stop)
-        self._tokens = 0
         self._begins = not (request.raw or request.continue_last)
 
     @property
@@ -30,40 +32,35 @@ class OutputParser:
         """The reply has reached its end, although the model would go on."""
         return bool(self._stop.found or (self._calls and self._calls.done))
 
-    def push(self, token: Text) -> list[ReplyEvent]:
+    def push(self, token: int, seconds: float) -> list[ReplyEvent]:
+        text = self._stream.push(token)
+        # After a label such as "Assistant:", the first space is the template's to write.
+        text, self._begins = text.removeprefix(" ") if self._begins else text, False
+        return self._events(*self._parse(text), seconds)
+
+    def flush(self, cut_short: bool) -> list[ReplyEvent]:
+        """What was held back, when no more tokens will come."""
         if self.done:
             return []
-        self._tokens += 1
-        # After a label such as "Assistant:", the first space is the template's to write.
-        text = token.text.removeprefix(" ") if self._begins and self._tokens == 1 else token.text
+        earlier, pieces = self._parse(self._stream.flush())
+        reasoning, answer = self._splitter.flush() if self._splitter else ("", "")
+        if self._thought:
+            certain = self._thought.push(reasoning)
+            rest, calls = self._thought.flush(turn_ended=not cut_short)
+            reasoning, answer = certain + rest, answer + calls
+        pieces += (
+            self._calls.push(answer) + self._calls.flush(cut_short) if self._calls else [answer]
+        )
+        return self._events(earlier + reasoning, pieces, None)
+
+    def _parse(self, text: str) -> tuple[str, list[Piece]]:
         reasoning, answer = self._splitter.push(text) if self._splitter else ("", text)
         if self._thought and self._splitter:
             reasoning = self._thought.push(reasoning)
             if self._splitter.has_answer:
                 reasoning += self._thought.flush(turn_ended=False)[0]
                 self._thought = None
-        pieces = self._calls.push(answer) if self._calls else [answer]
-        return self._events(reasoning, pieces, token.seconds)
-
-    def flush(self, cut_short: bool) -> list[ReplyEvent]:
-        """What was held back, when no more tokens will come."""
-        if self.done:
-            return []
-        reasoning, answer = self._splitter.flush() if self._splitter else ("", "")
-        if self._thought:
-            certain = self._thought.push(reasoning)
-            rest, calls = self._thought.flush(turn_ended=not cut_short)
-            reasoning, answer = certain + rest, answer + calls
-        pieces = (
-            self._calls.push(answer) + self._calls.flush(cut_short) if self._calls else [answer]
-        )
-        return self._events(reasoning, pieces, None)
-
-    def ending(self, finished: Finished) -> Finished:
-        """The engine's account, put right if it was this reader that ended the reply."""
-        return (
-            replace(finished, reason="stop", reply_tokens=self._tokens) if self.done else finished
-        )
+        return reasoning, self._calls.push(answer) if self._calls else [answer]
 
     def _events(
         self, reasoning: str, pieces: Sequence[Piece], seconds: float | None

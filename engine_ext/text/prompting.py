@@ -19,9 +19,9 @@ from engine_ext.text.tools.teaching import ToolTeaching
 from engine_ext.text.tools.tool_format import ToolFormat
 
 if TYPE_CHECKING:
-    from engine_ext.engine import Engine
     from engine_ext.request import Constraint
     from engine_ext.text.constraint import Constraints, Reasoning
+    from engine_ext.text.frontend import Frontend
 
 _GAP_TOKENS = ("<|fim_{}|>", "<fim_{}>")  # Qwen's spelling, and StarCoder's and Granite's
 
@@ -38,7 +38,7 @@ class Prepared:
 class Prompter:
     """One model's. It does not touch the device, so any thread may use it during a reply."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Frontend) -> None:
         self._engine = engine
         metadata = engine.file.metadata
         self._source = metadata.text("tokenizer.chat_template", "")

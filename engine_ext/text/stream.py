@@ -39,25 +39,16 @@ class StopStrings:
 
 
 class TextStream:
-    """Gives whole characters only, and never any part of a stop string.
+    """Gives whole characters only. Once flushed, the pieces are the text of all the tokens."""
 
-    Once flushed, the pieces are the text of all the tokens, up to where a stop string first ends.
-    """
-
-    def __init__(self, tokenizer: Tokenizer, stop: Iterable[str] = ()) -> None:
+    def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self._stop = StopStrings(stop)
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-
-    @property
-    def stopped(self) -> bool:
-        return bool(self._stop.found)
 
     def push(self, token: int) -> str:
         """The text that is certain now that `token` has come. It may be empty."""
-        text = self._decoder.decode(self._tokenizer.token_bytes(token))
-        return self._stop.release(text, final=False)
+        return self._decoder.decode(self._tokenizer.token_bytes(token))
 
     def flush(self) -> str:
         """What was held back, when no more tokens will come."""
-        return self._stop.release(self._decoder.decode(b"", final=True), final=True)
+        return self._decoder.decode(b"", final=True)

@@ -11,8 +11,8 @@ import numpy as np
 from engine_ext._native import Cancel, Device
 from engine_ext.config import EngineOptions
 from engine_ext.devices import open_device
-from engine_ext.devices.arena import Arena, device_faults
-from engine_ext.errors import CancelledError, DeviceError, ImageError, ModelFileError
+from engine_ext.devices.arena import Arena
+from engine_ext.errors import CancelledError, ImageError, ModelFileError, OutOfMemoryError
 from engine_ext.graph.encoder_graph import EncoderGraph, Upload
 from engine_ext.graph.encoder_recorder import EncoderRecorder
 from engine_ext.graph.layout import lay_out
@@ -46,7 +46,7 @@ def encode(
         graph = _record(encoder, image, layout)
         yield 0
         vectors = yield from _run(graph, device, cancel)
-    except (MemoryError, DeviceError):  # the CPU has no other fault
+    except (MemoryError, OutOfMemoryError):
         raise ImageError(
             f"There is not enough free memory to read {image.name}: choose less detail."
         ) from None
@@ -64,13 +64,12 @@ def _record(encoder: VisionEncoder, image: ImageData, layout: ImageLayout) -> En
 
 
 def _run(graph: EncoderGraph, device: Device, cancel: Cancel) -> Generator[float, None, Floats]:
-    with device_faults():
-        arena = Arena(device, lay_out([graph.as_one_segment()], []))
+    arena = Arena(device, lay_out([graph.as_one_segment()], []))
     reader, done, total = TensorReader(), 0, sum(step.products for step in graph.steps)
     for step in graph.steps:
         while step.uploads:  # each is dropped, with any pixels that it holds
             _fill(arena, step.uploads.pop(), reader)
-        if not arena.bind(step.segment).run(step.segment.capacity, cancel):
+        if not arena.bind(step.segment, "prefill").run(step.segment.capacity, cancel):
             raise CancelledError
         done += step.products
         yield done / total

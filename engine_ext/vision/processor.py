@@ -6,25 +6,21 @@ import threading
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 
 from engine_ext._native import Cancel
-from engine_ext.config import EngineOptions
+from engine_ext.config import DETAILS, EngineOptions
+from engine_ext.disk import DiskCache, fingerprint
 from engine_ext.errors import ImageError
 from engine_ext.models.encoders.encoder import Floats, ImageLayout, VisionEncoder
 from engine_ext.request import PromptImage
-from engine_ext.runtime.snapshots.keeper import fingerprint
-from engine_ext.vision import DETAILS, encoding
+from engine_ext.vision import encoding
 from engine_ext.vision.cache import Encodings, Key
 from engine_ext.vision.image import ImageData
 from engine_ext.vision.projector import find_encoder, open_encoder
 from engine_ext.weights.model_file import ModelFile
-
-if TYPE_CHECKING:
-    from engine_ext.text.template import Prompt
-    from engine_ext.text.tokenizer import Tokenizer
 
 Messages = Sequence[Mapping[str, Any]]
 Shown = tuple[ImageData, int | None]  # with the most tokens that it may take
@@ -95,7 +91,7 @@ class ImageProcessor:
     """
 
     def __init__(
-        self, model: ModelFile, options: EngineOptions, snapshots: Path | None = None
+        self, model: ModelFile, options: EngineOptions, disk: DiskCache | None = None
     ) -> None:
         self._model = model
         self._options = options
@@ -107,7 +103,8 @@ class ImageProcessor:
         except ImageError as error:
             self.why_blind = str(error)
         projector = fingerprint(self._encoder.model.file.paths if self._encoder else ())
-        self._encodings = Encodings(projector, snapshots, options.snapshot_disk_mib << 20)
+        self._encodings = Encodings(projector, disk)
+        self._disk = disk
         self._lock = threading.Lock()  # of the encodings
 
     @property
@@ -121,10 +118,12 @@ class ImageProcessor:
             replace(self._options, image_tokens=max_tokens)  # which checks it
         return encoding.layout_of(self.encoder, image, max_tokens or self._options.image_tokens)
 
-    def place(self, prompt: Prompt, images: Sequence[Shown], tokenizer: Tokenizer) -> Prompt:
+    def place(
+        self, prompt: list[int], images: Sequence[Shown], tokenize: Callable[[str], list[int]]
+    ) -> tuple[list[int], tuple[PlacedImage, ...]]:
         """Put each image's markers and spans where the template wrote a placeholder for it."""
-        placeholder = tokenizer.encode(self.encoder.placeholder)
-        places = [at for at, token in enumerate(prompt.tokens) if [token] == placeholder]
+        placeholder = tokenize(self.encoder.placeholder)
+        places = [at for at, token in enumerate(prompt) if [token] == placeholder]
         if len(places) != len(images):
             raise ImageError(
                 "This model's chat template has no place for one of the pictures: "
@@ -133,24 +132,17 @@ class ImageProcessor:
         tokens: list[int] = []
         placed, done = [], 0
         for at, (image, max_tokens) in zip(places, images, strict=True):
-            tokens += prompt.tokens[done:at]
+            tokens += prompt[done:at]
             layout, starts = self.lay_out(image, max_tokens), []
             first, done = len(tokens), at + 1
-            for token in tokenizer.encode(layout.text):
+            for token in tokenize(layout.text):
                 if [token] == placeholder:
                     starts.append(len(tokens))
                     tokens += placeholder * layout.span_tokens
                 else:
                     tokens.append(token)
             placed.append(PlacedImage(image, layout, tuple(starts), len(tokens) - first))
-        return replace(prompt, tokens=tokens + prompt.tokens[done:], images=tuple(placed))
-
-    def alone(self, image: ImageData, max_tokens: int | None, tokenizer: Tokenizer) -> Prompt:
-        """A prompt of just this image, which shows its cost and can be encoded ahead."""
-        from engine_ext.text.template import Prompt
-
-        empty = Prompt(tokenizer.encode(self.encoder.placeholder), opens_reasoning=False)
-        return self.place(empty, [(image, max_tokens)], tokenizer)
+        return tokens + prompt[done:], tuple(placed)
 
     def fill(self, tokens: Sequence[int], image: ImageData) -> PlacedImage:
         """The image in the placeholders of a finished prompt, at whichever detail fits them."""
@@ -193,6 +185,7 @@ class ImageProcessor:
     def _work(self, images: Sequence[PlacedImage], cancel: Cancel, owner: str | None) -> _Work:
         if not images:
             return []
+        folder = self._disk.open_folder(owner) if self._disk and owner else None
         distinct = {each.key: each for each in images}
         known = {key: self._remembered(each) for key, each in distinct.items()}
         vectors = {key: each for key, each in known.items() if each is not None}
@@ -207,7 +200,7 @@ class ImageProcessor:
         with self._lock:
             for key, values in vectors.items():  # another job may have pushed some out
                 self._encodings[key] = values
-            self._encodings.keep([each.key for each in images], owner)
+            self._encodings.keep([each.key for each in images], folder)
         return [
             PromptImage(start, span, each.layout.grid)
             for each in images

@@ -138,7 +138,7 @@ class FrequencyState(Structure):
     )
 
 
-class EngineStats(Structure):
+class EngineActivity(Structure):
     _fields_ = each(c_uint64, "activeTime timestamp")  # in a unit that the driver chooses
 
 
@@ -207,5 +207,5 @@ class Sysman(DriverLibrary):
     def engines(self, device: Handle) -> list[Handle]:
         return self._handles("zesDeviceEnumEngineGroups", device)
 
-    def engine_activity(self, engine: Handle) -> EngineStats:
-        return self._get("zesEngineGetActivity", engine, EngineStats())
+    def engine_activity(self, engine: Handle) -> EngineActivity:
+        return self._get("zesEngineGetActivity", engine, EngineActivity())

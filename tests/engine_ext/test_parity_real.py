@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from engine_ext.config import EngineOptions
-from engine_ext.engine import Engine
+from engine_ext.load import load_engine
+from engine_ext.logits import all_logits
 from tests.support.real_models import real_model
 
 REAL = Path(__file__).parents[1] / "fixtures" / "real"
@@ -38,8 +39,8 @@ def test_logits_match_transformers(backend, name, quant):
             stored[key][: TOKENS_ON_SLOW_BACKENDS if slow else None]
             for key in ("tokens", "likeliest", "log_probabilities")
         )
-    with Engine(real_model(name, quant), replace(backend, context=256)) as engine:
-        logits = engine.logits(tokens.tolist())
+    with load_engine(real_model(name, quant), replace(backend, context=256)) as engine:
+        logits = all_logits(engine, tokens.tolist())
     divergence = mean_kl(logits, likeliest, log_probabilities)
     print(f"mean KL over {len(tokens)} tokens: {divergence:.2g}")  # pytest -rP shows it
     assert divergence < MAX_KL[quant]
@@ -49,11 +50,11 @@ def test_logits_match_transformers(backend, name, quant):
 def test_an_int8_cache_stays_close_to_f16(name):
     def log_probabilities(kv):
         options = EngineOptions(device="cpu", kv=kv, context=CACHED_TOKENS)
-        with Engine(real_model(name, "F16"), options) as engine:
+        with load_engine(real_model(name, "F16"), options) as engine:
             text = "\n".join(each.read_text(encoding="utf-8") for each in PROSE)
             tokens = engine.tokenizer.encode(text)[:CACHED_TOKENS]
             assert len(tokens) == CACHED_TOKENS
-            logits = engine.logits(tokens)
+            logits = all_logits(engine, tokens)
         logits -= logits.max(axis=1, keepdims=True)
         return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine_ext.engine import Engine
+from engine_ext.load import load_engine
+from engine_ext.logits import all_logits
 from engine_ext.weights.model_file import open_model
 from engine_ext.weights.writer import write_gguf
 from tests.support.gguf_files import f32_tensor, f32_values, write_shards
@@ -59,8 +60,8 @@ class Fixture:
 
     def errors(self, backend, chunks=(None,)):
         """For each chunk size, the largest difference from the reference after each token."""
-        with Engine(self.path, replace(backend, kv="f32", context=128)) as engine:
-            results = [engine.logits(self.tokens, chunk) for chunk in chunks]
+        with load_engine(self.path, replace(backend, kv="f32", context=128)) as engine:
+            results = [all_logits(engine, self.tokens, chunk) for chunk in chunks]
         return np.abs(np.stack(results) - self.logits).max(axis=-1)
 
 

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from engine_ext.config import EngineOptions
-from engine_ext.engine import Engine
+from engine_ext.load import load_engine
+from engine_ext.logits import all_logits
 from engine_ext.placement import Tier
 from tests.support.placements import GPUS, PAIRS, loaded, short_of_ram, short_of_vram
 from tests.support.real_models import real_model
@@ -18,7 +19,7 @@ TOLERANCE = 2e-4
 MAX_KL = 0.01
 PROSE = Path(__file__).parents[1] / "fixtures" / "real" / "granite.npz"
 TOKENS = np.load(FLASH_NEXT.with_name("reference.npz"))["tokens"][:26].tolist()
-CHUNKS = (None, 13, 8, 1)  # a prompt, overlapping chunks, and windows
+CHUNKS = (None, 13, 8, 1)  # a prompt, overlapping chunks, and decode runs
 # The tiny Flash-Next has 3 MiB of experts.
 CACHES = [
     {"expert_cache_mib": size, "miss_route": route}
@@ -34,9 +35,9 @@ def options_for(device, **changes):
 
 @cache
 def resident_logits(path, device):
-    with Engine(path, options_for(device)) as engine:
+    with load_engine(path, options_for(device)) as engine:
         assert all(part.complete for part in engine.placement.parts)
-        return engine.logits(tokens_for(engine))
+        return all_logits(engine, tokens_for(engine))
 
 
 def tokens_for(engine):
@@ -45,16 +46,16 @@ def tokens_for(engine):
 
 def assert_same_answer(engine, path, device, chunks=CHUNKS):
     for chunk in chunks:
-        logits = engine.logits(tokens_for(engine), chunk)
+        logits = all_logits(engine, tokens_for(engine), chunk)
         assert np.abs(logits - resident_logits(path, device)).max() < TOLERANCE, chunk
 
 
 @pytest.mark.parametrize("gpu", GPUS)
 @pytest.mark.parametrize("changes", CACHES, ids=lambda each: "-".join(map(str, each.values())))
 def test_every_route_and_cache_size(gpu, changes):
-    with Engine(FLASH_NEXT, options_for(gpu, **changes)) as engine:
+    with load_engine(FLASH_NEXT, options_for(gpu, **changes)) as engine:
         assert_same_answer(engine, FLASH_NEXT, gpu)
-        hits, picks = engine.sequence.runner.experts.tally()
+        hits, picks = engine.executor.experts.tally()
         assert hits < picks
         assert (hits > 0) == (changes["expert_cache_mib"] > 0)
 
@@ -70,7 +71,9 @@ def test_experts_from_the_file(gpu, cache_mib):
 @pytest.mark.parametrize("gpu", GPUS)
 def test_a_mirror_that_holds_only_some(gpu, monkeypatch):
     monkeypatch.setattr("engine_ext.placement.machine.total_ram", lambda: 2 << 20)
-    with Engine(FLASH_NEXT, options_for(gpu, expert_cache_mib=1, miss_route="mirror")) as engine:
+    with load_engine(
+        FLASH_NEXT, options_for(gpu, expert_cache_mib=1, miss_route="mirror")
+    ) as engine:
         (part,) = engine.placement.parts
         assert min(part.expert_bytes(Tier.MIRROR), part.expert_bytes(Tier.RAM)) > 0
         assert_same_answer(engine, FLASH_NEXT, gpu)
@@ -93,14 +96,14 @@ def test_the_processor_alone_with_a_model_larger_than_ram():
     ids=["auto", "1", "3-cached"],
 )
 def test_every_split(gpu, changes):
-    with Engine(FLASH_NEXT, options_for(PAIRS[gpu], **changes)) as engine:
+    with load_engine(FLASH_NEXT, options_for(PAIRS[gpu], **changes)) as engine:
         assert len(engine.placement.parts) == 2
         assert_same_answer(engine, FLASH_NEXT, gpu)
 
 
 @pytest.mark.parametrize("gpu", GPUS)
 def test_three_cards(gpu):
-    with Engine(FLASH_NEXT, options_for(PAIRS[gpu] + ",0")) as engine:
+    with load_engine(FLASH_NEXT, options_for(PAIRS[gpu] + ",0")) as engine:
         assert len(engine.placement.parts) == 3
         assert_same_answer(engine, FLASH_NEXT, gpu, (13, 1))
 
@@ -115,21 +118,21 @@ def test_layers_on_the_processor(gpu, name):
 
 
 @pytest.mark.parametrize("gpu", GPUS)
-def test_a_token_gets_the_same_bits_in_any_window_while_placement_is_fixed(gpu):
-    with Engine(FLASH_NEXT, options_for(gpu, expert_cache_mib=1, miss_route="both")) as engine:
-        engine.sequence.runner.experts.hold_still()
-        single, *wider = (engine.logits(TOKENS[:16], chunk) for chunk in (1, 3, 8))
+def test_a_token_gets_the_same_bits_in_any_run_while_placement_is_fixed(gpu):
+    with load_engine(FLASH_NEXT, options_for(gpu, expert_cache_mib=1, miss_route="both")) as engine:
+        engine.executor.experts.hold_still()
+        single, *wider = (all_logits(engine, TOKENS[:16], chunk) for chunk in (1, 3, 8))
     for logits in wider:
         np.testing.assert_array_equal(logits, single)
 
 
 @cache
 def granite_log_probabilities(device, short=False, **changes):
-    """Some prose as a prompt, and then as a window. A token costs SYCL's CPU device seconds."""
+    """Some prose as a prompt, and then as a decode run. A token costs SYCL's CPU device seconds."""
     options = EngineOptions(device=device, context=32, **changes)
     tokens = np.load(PROSE)["tokens"][:10].tolist()
     with loaded(real_model("granite", "Q8_0"), options, short and short_of_ram) as engine:
-        logits = engine.logits(tokens, 9).astype(np.float64)
+        logits = all_logits(engine, tokens, 9).astype(np.float64)
     return logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from installers.arc_check import Compiled, compile_image, faults_of
 
-PRODUCTS = [Compiled("WindowProduct", dp4a=8), Compiled("TiledProduct", dp4a=8, spilled_bytes=64)]
+PRODUCTS = [Compiled("DecodeProduct", dp4a=8), Compiled("TiledProduct", dp4a=8, spilled_bytes=64)]
 
 
 def instruction(op, operands):
@@ -24,7 +24,7 @@ def test_a_kernel_that_needs_fp64_fails_by_name(tmp_path):
 
 def test_a_product_must_be_there_and_have_dp4a_but_may_spill():
     assert faults_of(PRODUCTS) == []
-    assert faults_of([Compiled("WindowProduct")]) == [
-        "WindowProduct has no dp4a.",
+    assert faults_of([Compiled("DecodeProduct")]) == [
+        "DecodeProduct has no dp4a.",
         "TiledProduct has no dp4a.",
     ]

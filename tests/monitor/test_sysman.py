@@ -29,7 +29,7 @@ def test_the_structs_have_the_sizes_of_the_header():
         sysman.ZesTemperatureProperties: 48,
         sysman.FrequencyProperties: 48,
         sysman.FrequencyState: 64,
-        sysman.EngineStats: 16,
+        sysman.EngineActivity: 16,
     }
     assert {kind: ctypes.sizeof(kind) for kind in sizes} == sizes
 

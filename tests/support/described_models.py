@@ -4,6 +4,8 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks import synth_flash_next
+from engine_ext.config import KVType
+from engine_ext.placement.sizes import LayerSizes, ModelSizes, PoolSize
 from engine_ext.weights.formats import FORMATS
 from engine_ext.weights.header import TensorInfo
 from engine_ext.weights.metadata import Metadata
@@ -20,3 +22,16 @@ def flash_next(layers=48, experts=512):
     metadata = Metadata(synth_flash_next.metadata(layers, experts), path.name)
     nbytes = sum(each.nbytes for each in tensors.values())
     return ModelFile((path,), metadata, tensors, "qwen4exp", "Flash-Next", nbytes)
+
+
+def described(*, layers, dense_bytes, context, cache_bytes_per_token, expert_bytes=0, **routing):
+    """The sizes of a model whose layers are alike, from its totals."""
+    expert = expert_bytes // (layers * routing["experts"]) if expert_bytes else 0
+    token_bytes = (cache_bytes_per_token / layers,) * len(KVType)
+    each = (
+        LayerSizes(dense_bytes // layers, (PoolSize(layer, token_bytes),), expert=expert)
+        for layer in range(layers)
+    )
+    return ModelSizes(
+        tuple(each), 0, context, 160 << 10, cpu_buffers_per_token=160 << 10, **routing
+    )

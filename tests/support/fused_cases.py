@@ -5,8 +5,9 @@ from itertools import product
 
 import numpy as np
 
+from engine_ext.config import KVType
 from engine_ext.graph import fused_ops, ops
-from engine_ext.graph.ops import Activation, KVType
+from engine_ext.graph.ops import Activation
 from tests.support.op_cases import Case, attention_op
 
 CASES = []
@@ -88,48 +89,49 @@ def write_and_norm(o, count, width, mixes):
 
 @chain([fused_ops.PrepareHeads], (1, 8, 13), (256, False), (20, True))
 def heads(o, size, adjacent):
-    step, angles = o.step(7), o.rows(12)
+    tokens, angles = o.spans(14), o.rows(12)
 
     def turned(x):
         norm = ops.RmsNorm(x, size, o.floats(size), size, 1e-6, o.rows(x.width))
         return [norm, ops.Rope(norm.out, angles, size, adjacent, o.rows(x.width))]
 
-    def stored(x, every=1):
-        return ops.Store(step, x, every, o.cache(KVType.F32, x.width // size, 30, size))
+    def stored(x, stride=1):
+        return ops.KVWrite(tokens, x, stride, o.cache(KVType.F32, x.width // size, size, stride))
 
-    pooled, history = o.rows(size), o.floats(11, size)
+    pooled, history = o.rows(size), o.state(11, size)
     pool = ops.Convolve(
-        step, o.rows(size), o.floats(4, size), 4, 1, history, Activation.IDENTITY, False, pooled
+        tokens, o.rows(size), o.floats(4, size), 4, 1, history, Activation.IDENTITY, False, pooled
     )
-    blocks, keys = turned(pooled), turned(o.rows(2 * size))
+    index, keys = turned(pooled), turned(o.rows(2 * size))
     return [
-        pool, *blocks, stored(blocks[-1].out, 4), *turned(o.rows(4 * size)),
+        pool, *index, stored(index[-1].out, 4), *turned(o.rows(4 * size)),
         *turned(o.rows(6 * size)), *keys, stored(keys[-1].out), stored(o.rows(2 * size)),
     ]  # fmt: skip
 
 
 @chain([fused_ops.GatedAttention], (1, 8, 11), (256, True), (64, False))
 def gated_attention(o, size, gated):
-    attention = attention_op(o, KVType.F16, 6, 2, size, 150)
+    o.spans(150)
+    attention = attention_op(o, KVType.F16, 6, 2, size)
     gate = ops.Activate(o.rows(6 * size), Activation.SIGMOID, attention.out, o.rows(6 * size))
     steps = [attention, gate] if gated else [attention]
     return [*steps, rounded(o, steps[-1].out)]
 
 
 @chain([fused_ops.GatedDeltaNet], (1, 8, 11), (128, 128, 35, 27), (20, 32, 2, 0), (256, 96, 9, 9))
-def gated_delta_net(o, key_size, value_size, start, settled):
-    heads, keys, step = 4, 2 * key_size, o.step(start, settled)
+def gated_delta_net(o, key_size, value_size, start, committed):
+    heads, keys, tokens = 4, 2 * key_size, o.spans(start, committed)
     values = heads * value_size
     width = 2 * keys + values
     convolve = ops.Convolve(
-        step, o.rows(width), o.floats(4, width), 4, 1, o.floats(11, width),
+        tokens, o.rows(width), o.floats(4, width), 4, 1, o.state(11, width),
         Activation.SILU, False, o.rows(width),
     )  # fmt: skip
     net = ops.DeltaNet(
-        step, *convolve.out.split(keys, keys, values), o.rows(heads), o.rows(heads),
+        tokens, *convolve.out.split(keys, keys, values), o.rows(heads), o.rows(heads),
         o.array(-o.rng.uniform(0.02, 0.5, heads).astype(np.float32)), o.floats(heads),
-        key_size, value_size, o.floats(heads, key_size, value_size),
-        o.floats(16, heads, key_size + value_size + 1, scale=0.5), o.rows(values),
+        key_size, value_size, o.state(heads, key_size, value_size),
+        o.state(16, heads, key_size + value_size + 1, scale=0.5), o.rows(values),
     )  # fmt: skip
     norm = ops.RmsNorm(net.out, value_size, o.floats(value_size), value_size, 1e-6, o.rows(values))
     gate = ops.Activate(o.rows(values), Activation.SIGMOID, norm.out, o.rows(values))

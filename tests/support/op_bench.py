@@ -1,18 +1,21 @@
 """Builds the operands of an op case, and runs its ops on a device and on the NumPy reference."""
 
+import math
+
 import numpy as np
 
-from engine_ext._native import INT8_GROUP_BYTES, Cancel
+from engine_ext._native import INT8_GROUP_BYTES, MAX_DECODE_TOKENS, Buffer, Cancel
+from engine_ext.config import KVType
 from engine_ext.devices.arena import Arena
 from engine_ext.devices.loading import load_weights
 from engine_ext.graph import ops
 from engine_ext.graph.graph import Node, Segment
 from engine_ext.graph.layout import lay_out
-from engine_ext.graph.storage import Address, ExpertTable, Panels, Port, Run
+from engine_ext.graph.storage import Address, ExpertTable, Panels, Port, Run, State
 from engine_ext.weights.formats import format_named
 from engine_ext.weights.header import TensorInfo
 from tests.support.blocks import random_blocks
-from tests.support.reference_ops import Reference, cell_layout
+from tests.support.reference_ops import TOKEN, Reference, entry_layout
 
 GUARD_BYTES = 256
 
@@ -23,6 +26,8 @@ class Operands:
 
     def __init__(self, tokens, folder):
         self.tokens = tokens
+        self.phase = "decode" if tokens <= MAX_DECODE_TOKENS else "prefill"
+        self.run = None  # the port of the tokens, once a case has made spans
         self.rng = np.random.default_rng(tokens)
         self.memory = {}
         self.types = {}  # what each storage is compared as; None for a device's own business
@@ -54,21 +59,51 @@ class Operands:
         reference.tokens = self.tokens
         return reference.view(rows)
 
-    def step(self, start, settled=0):
-        return self.integers(start, settled)
+    def spans(self, start, committed=0):
+        """A decode run of some length has three sequences, each at a depth of its own."""
+        lengths = [self.tokens]
+        if self.phase == "decode" and self.tokens >= 3:
+            lengths = [self.tokens - 2 - self.tokens // 8, 1, 1 + self.tokens // 8]
+        self.span_count, self.context = len(lengths), start + self.tokens + 8
+        self.block_size = 16 if start < 500 else 256
+        self._table_length = -(-self.context // self.block_size) + 1
+        starts = (start, start // 2, start + 5)
+        tokens = [
+            (first + offset, offset, length, max(0, first - start + committed),
+             number * self._table_length, self.rng.integers(0, 262144, 3), number, 0)
+            for number, (length, first) in enumerate(zip(lengths, starts, strict=False))
+            for offset in range(length)
+        ]  # fmt: skip
+        self.run = self.array(np.array(tokens, TOKEN), False)
+        self._tables = self.integers(*self.rng.permutation(len(lengths) * self._table_length))
+        return self.run
 
-    def cache(self, type, heads, cells, size):
-        stored = np.zeros((heads, cells), cell_layout(type, size))
-        if type < ops.KVType.INT8:
-            stored["values"] = self.rng.standard_normal((heads, cells, size))
-            return ops.KVCache(self.array(stored["values"]), type, heads, cells, size)
-        stored["codes"] = self.rng.integers(-127, 128, (heads, cells, size))
-        usual = (size**0.5 if type is ops.KVType.ROTATED_INT8 else 1) / 127
-        stored["scales"] = usual * self.rng.uniform(0.5, 2, stored["scales"].shape)
-        return ops.KVCache(self.array(stored.view(np.int8)), type, heads, cells, size)
+    def state(self, *shape, scale=1.0):
+        """Each span has its own."""
+        count = math.prod(shape) + GUARD_BYTES // 4
+        values = (scale * self.rng.standard_normal((self.span_count, count))).astype(np.float32)
+        state = State(4 * count)
+        self.memory[state], self.types[state] = values.view(np.uint8).ravel(), values.dtype
+        return state
 
-    def selection(self, block_size, budget):
-        return ops.Selection(self.integers(*[-1] * self.tokens * budget), block_size, budget)
+    def cache(self, type, heads, size, stride=1, shift=0):
+        """A pool for the spans, whose blocks lie in no order."""
+        entries = self.block_size // stride
+        shape = (self.span_count * self._table_length, heads, entries)
+        stored = np.zeros(shape, entry_layout(type, size))
+        if type < KVType.INT8:
+            stored["values"] = self.rng.standard_normal((*shape, size))
+            data = self.array(stored["values"])
+        else:
+            stored["codes"] = self.rng.integers(-127, 128, (*shape, size))
+            usual = (size**0.5 if type is KVType.ROTATED_INT8 else 1) / 127
+            stored["scales"] = usual * self.rng.uniform(0.5, 2, stored["scales"].shape)
+            data = self.array(stored.view(np.int8))
+        bits, most = entries.bit_length() - 1, -(-self.context // stride)
+        return ops.KVCache(data, type, heads, size, bits, most, shift, self._tables)
+
+    def selection(self, stride, top_k):
+        return ops.Selection(self.integers(*[-1] * self.tokens * top_k), stride, top_k)
 
     def routing(self, experts, used):
         picks = self.tokens * used
@@ -104,20 +139,33 @@ def run_on_device(device, operands, op_list, tokens=None):
     segment = Segment(operands.tokens, [Node(op, None, "test") for op in op_list])
     arena = Arena(device, lay_out([segment], list(operands.memory)))
     load_weights(arena, threads=1)
+    slots = [Buffer(device, arena.layout.slot_bytes + 1, False) for _ in range(3)]
+
+    def pieces(storage, data):
+        if not isinstance(storage, State):
+            return [(*arena.locate(storage), data)]
+        parts = zip(slots, data.reshape(-1, storage.nbytes), strict=False)
+        return [(slot, arena.layout.slot[storage], part) for slot, part in parts]
+
     for storage, data in operands.memory.items():
-        arena.write(storage, data)
-    bound = arena.bind(segment)
-    assert bound.run(tokens or operands.tokens, Cancel())
+        for buffer, offset, part in pieces(storage, data):
+            buffer.write(offset, part)
+    if operands.run:
+        run = operands.memory[operands.run][:-GUARD_BYTES].view(TOKEN).copy()
+        run["slot"] = [slots[number].address for number in run["slot"]]
+        arena.write(operands.run, run)
+    assert arena.bind(segment, operands.phase).run(tokens or operands.tokens, Cancel())
     after = {storage: np.empty_like(data) for storage, data in operands.memory.items()}
     for storage, data in after.items():
-        arena.read(storage, data)
-    return after
+        for buffer, offset, part in pieces(storage, data):
+            buffer.read(offset, part)
+    return after | ({operands.run: operands.memory[operands.run]} if operands.run else {})
 
 
 def assert_matches_reference(device, operands, op_list, tolerance):
     """`tolerance` is a share of the root mean square of the values that the ops wrote."""
     expected = {storage: data.copy() for storage, data in operands.memory.items()}
-    Reference(expected).run(op_list, operands.tokens)
+    Reference(expected).run(op_list, operands.tokens, operands.phase)
     actual = run_on_device(device, operands, op_list)
 
     wrote_something = False

@@ -1,13 +1,15 @@
 """The one table of op cases. A case builds its operands, and gives the ops to run on them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
+from engine_ext.config import KVType
 from engine_ext.graph import ops
-from engine_ext.graph.ops import Activation, KVType
+from engine_ext.graph.ops import Activation
 from engine_ext.weights.formats import FORMATS
+from tests.support.op_bench import GUARD_BYTES
 
 TYPES = [format.name for format in FORMATS.values()]
 SOME_TOKENS = (1, 3, 37)
@@ -47,8 +49,9 @@ def copy(o, width, times, accumulate):
 
 
 @cases((1, 8))
-def copy_from_row(o):
-    return [ops.Copy(o.rows(100, spare_tokens=5), o.integers(5), False, o.rows(100))]
+def copy_chosen_rows(o):
+    rows = o.integers(*o.rng.permutation(o.tokens + 5)[: o.tokens])
+    return [ops.Copy(o.rows(100, spare_tokens=5), rows, False, o.rows(100))]
 
 
 @cases((1, 5, 70), *((name, 75, 768, True) for name in TYPES))
@@ -75,12 +78,11 @@ def activate(o, function, gated):
     return [ops.Activate(x, function, times, o.rows(101, 3))]
 
 
-@cases(SOME_TOKENS, (0, 3), (50, 0), (50, 3))
-def rope_angles(o, start, lag):
-    positions = o.array(o.rng.integers(0, 262144, (100, 3), np.int32))
+@cases(SOME_TOKENS)
+def rope_angles(o):
     frequencies = o.array((1e7 ** -(np.arange(11) / 11)).astype(np.float32))
     axes = o.integers(*np.arange(11) % 3)
-    return [ops.RopeAngles(o.step(start), positions, frequencies, axes, lag, o.rows(22))]
+    return [ops.RopeAngles(o.spans(50), frequencies, axes, o.rows(22))]
 
 
 @cases(SOME_TOKENS, *product((64, 256), (20, 64), (False, True)))
@@ -88,54 +90,56 @@ def rope(o, size, turned, adjacent):
     return [ops.Rope(o.rows(3 * size), o.rows(turned), size, adjacent, o.rows(3 * size))]
 
 
-@cases((2, 37), *product((F16, F32), (20, 128), (1, 4)))
-def store(o, type, size, every):
-    return [ops.Store(o.step(6), o.rows(3 * size), every, o.cache(type, 3, 50, size))]
+@cases((2, 8, 37), *product((F16, F32), (20, 128), (1, 4), (0, 1)))
+def kv_write(o, type, size, stride, shift):
+    return [
+        ops.KVWrite(o.spans(14), o.rows(3 * size), stride, o.cache(type, 3, size, stride, shift))
+    ]
 
 
 @cases((2, 37), *product((INT8, ROTATED_INT8), (20, 32, 64, 96, 256)))
-def store_int8(o, type, size):
+def kv_write_int8(o, type, size):
     x = o.rows(3 * size)
     # Whole numbers rotate exactly, so no code is in doubt.
     o.values(x)[:] = o.rng.integers(-999, 1000, (o.tokens, 3 * size))
-    o.values(x)[0, :size] = 0  # a cell with no scale
+    o.values(x)[0, :size] = 0  # an entry with no scale
     o.values(x)[1, :size] /= 2**24  # and one whose scale is subnormal, and so coarse
-    return [ops.Store(o.step(6), x, 1, o.cache(type, 3, 50, size))]
+    return [ops.KVWrite(o.spans(15), x, 1, o.cache(type, 3, size))]
 
 
-def attention_op(o, type, heads, key_heads, size, start, selection=None):
-    keys, values = (
-        o.cache(type.for_role(role), key_heads, start + o.tokens + 3, size)
-        for role in ("keys", "values")
-    )
+def attention_op(o, type, heads, key_heads, size, selection=None, window=0, shift=0):
+    roles = ("keys", "values")
+    keys, values = (o.cache(type.for_role(role), key_heads, size, 1, shift) for role in roles)
     queries, out = o.rows(heads * size, scale=2), o.rows(heads * size)
-    return ops.Attention(o.step(start), queries, keys, values, selection, size**-0.5, out)
+    return ops.Attention(o.run, queries, keys, values, selection, window, size**-0.5, out)
 
 
 @cases((1, 8, 9, 70), (F16, 9, 3, 64, 0), (F32, 5, 5, 20, 31), (F16, 24, 2, 256, 600))
 @cases((1, 3), (F16, 7, 1, 128, 4500))
 @cases((1, 8, 30), (INT8, 9, 3, 64, 40), (INT8, 2, 2, 20, 0), (INT8, 24, 2, 256, 300))
 @cases((2, 30), (INT8, 4, 2, 96, 70))
-def attention(o, *arguments):
-    return [attention_op(o, *arguments)]
+@cases((1, 8, 70), (F16, 4, 2, 64, 30, 0, 1), (INT8, 4, 2, 128, 700, 0, 1))
+@cases((1, 8, 70), (F16, 4, 2, 64, 3, 7), (F32, 4, 2, 32, 100, 33), (INT8, 8, 2, 128, 1500, 1024))
+def attention(o, type, heads, key_heads, size, start, window=0, shift=0):
+    o.spans(start)
+    return [attention_op(o, type, heads, key_heads, size, None, window, shift)]
 
 
 @cases(
-    (1, 8, 37), (F32, 4, 2, 64, 0, 4, 4), (F16, 6, 2, 32, 17, 3, 5), (F16, 24, 2, 256, 2047, 4, 512)
+    (1, 8, 37), (F32, 4, 2, 64, 0, 4, 4), (F16, 6, 2, 32, 17, 2, 5), (F16, 24, 2, 256, 2047, 4, 512)
 )
 @cases((2, 11), (F16, 4, 1, 32, 40000, 4, 512))
-@cases((1, 37), (INT8, 6, 2, 128, 50, 4, 8))
-def sparse_attention(o, type, heads, key_heads, size, start, block, budget):
-    selection = o.selection(block, budget)
-    keys = o.cache(type.for_role("index"), 1, (start + 40) // block, 32)
+@cases((1, 8, 37), (INT8, 6, 2, 128, 50, 4, 8), (F16, 4, 2, 64, 90, 4, 8, 1))
+def sparse_attention(o, type, heads, key_heads, size, start, stride, top_k, shift=0):
+    tokens, selection = o.spans(start), o.selection(stride, top_k)
+    keys = o.cache(type.for_role("index"), 1, 32, stride, shift)
     queries = o.rows(4 * 32)
     # Whole numbers keep the scores exact and make ties, so the choice is beyond doubt.
     o.values(queries)[:] = o.rng.integers(-3, 4, (o.tokens, 128))
-    cells = o.memory[keys.data].view(o.types[keys.data])[: keys.cells * 32]
-    cells[:] = o.rng.integers(-2, 3, len(cells))
-    select = ops.SelectBlocks(o.step(start), queries, keys, selection)
-    attend = attention_op(o, type, heads, key_heads, size, start, selection)
-    return [select, replace(attend, step=select.step)]
+    entries = o.memory[keys.data][:-GUARD_BYTES].view(o.types[keys.data])
+    entries[:] = o.rng.integers(-2, 3, len(entries))
+    attend = attention_op(o, type, heads, key_heads, size, selection, shift=shift)
+    return [ops.SelectKeys(tokens, queries, keys, selection), attend]
 
 
 @cases(SOME_TOKENS, (8, 8), (33, 3), (512, 10))
@@ -165,24 +169,25 @@ def mix_experts(o, with_extras):
 
 @cases((1, 8, 12, 37), *product((0, 2, 45), (1, 3)))
 def convolve(o, start, dilation):
+    tokens = o.spans(start)
     width, function = 600, Activation.SILU if dilation == 1 else Activation.IDENTITY
-    x, weight, history = o.rows(width), o.floats(4, width), o.floats(3 * dilation + 8, width)
-    step, out = o.step(start), o.rows(width)
-    return [ops.Convolve(step, x, weight, 4, dilation, history, function, dilation > 1, out)]
+    x, weight, history = o.rows(width), o.floats(4, width), o.state(3 * dilation + 8, width)
+    out = o.rows(width)
+    return [ops.Convolve(tokens, x, weight, 4, dilation, history, function, dilation > 1, out)]
 
 
 @cases((1, 8, 70), (0, 0, 32, 32), (5, 0, 20, 44), (35, 27, 128, 128), (40, 40, 128, 128))
-def delta_net(o, start, settled, key_size, value_size):
-    heads, key_heads = 6, 2
+def delta_net(o, start, committed, key_size, value_size):
+    heads, key_heads, tokens = 6, 2, o.spans(start, committed)
     q, k, v = (o.rows(n) for n in (key_heads * key_size, key_heads * key_size, heads * value_size))
     alpha, beta, alpha_bias = o.rows(heads), o.rows(heads), o.floats(heads)
     o.values(alpha)[0, 0] = 120  # too large for a naive softplus
     decay = o.array(-o.rng.uniform(0.02, 0.5, heads).astype(np.float32))
-    state = o.floats(heads, key_size, value_size)
-    log = o.floats(16, heads, key_size + value_size + 1, scale=0.5)
+    state = o.state(heads, key_size, value_size)
+    log = o.state(16, heads, key_size + value_size + 1, scale=0.5)
     return [
         ops.DeltaNet(
-            o.step(start, settled), q, k, v, alpha, beta, decay, alpha_bias,
+            tokens, q, k, v, alpha, beta, decay, alpha_bias,
             key_size, value_size, state, log, o.rows(heads * value_size),
         )
     ]  # fmt: skip

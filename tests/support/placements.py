@@ -3,9 +3,8 @@
 from dataclasses import replace
 from unittest.mock import patch
 
-from engine_ext.engine import Engine
-from engine_ext.placement import Tier, plan_memory
-from engine_ext.runtime import starting
+from engine_ext.load import load_engine
+from engine_ext.placement import Tier, plan_memory, starting
 from tests.conftest import BACKENDS
 
 GPUS = [name for name, options in BACKENDS.items() if options.device != "cpu"]
@@ -47,4 +46,4 @@ def short_of_vram(sizes, options, machine):
 
 def loaded(path, options, planner, **keywords):
     with patch.object(starting, "plan_memory", planner or plan_memory):
-        return Engine(path, options, **keywords)
+        return load_engine(path, options, **keywords)

@@ -4,13 +4,20 @@ import math
 
 import numpy as np
 
+from engine_ext.config import KVType
 from engine_ext.graph.encoder_ops import Gelu
-from engine_ext.graph.ops import Activation, KVType
+from engine_ext.graph.ops import Activation
 from engine_ext.graph.storage import Address
 from engine_ext.weights.formats import FORMATS
 from tests.support.blocks import oracle_values
 
-SPAN = 64  # values of an 8-bit cell that share a scale
+SPAN = 64  # values of an 8-bit entry that share a scale
+TOKEN = np.dtype(
+    [
+        *((name, "i4") for name in ("index", "offset", "length", "committed", "table")),
+        *(("position", "i4", 3), ("slot", "u8"), ("padding", "u8")),
+    ]
+)
 INT8_GROUP = np.dtype([("codes", "i1", 32), ("scale", "f4"), ("sum", "f4"), ("halves", "f4", 2)])
 
 
@@ -35,7 +42,7 @@ GELUS = {
 }
 
 
-def cell_layout(type, size):
+def entry_layout(type, size):
     if type < KVType.INT8:
         return np.dtype([("values", "f2" if type is KVType.F16 else "f4", size)])
     return np.dtype([("codes", "i1", size), ("scales", "f2", (2 * math.ceil(size / SPAN / 2),))])
@@ -63,10 +70,10 @@ class Reference:
 
     def __init__(self, memory):
         self.memory = memory
-        self.tokens = 0
+        self.tokens, self.phase = 0, "decode"
 
-    def run(self, ops, tokens):
-        self.tokens = tokens
+    def run(self, ops, tokens, phase):
+        self.tokens, self.phase = tokens, phase
         for op in ops:
             getattr(self, type(op).__name__)(op)
 
@@ -75,9 +82,9 @@ class Reference:
         data, size = self.memory[storage][offset:], np.dtype(dtype).itemsize
         return data[: len(data) // size * size].view(dtype)
 
-    def view(self, rows, first=0):
-        shape, strides = (self.tokens * rows.per_token, rows.width), (4 * rows.stride, 4)
-        data = self.array(rows.data)[first * rows.stride :]
+    def view(self, rows, count=None):
+        shape, strides = (count or self.tokens * rows.per_token, rows.width), (4 * rows.stride, 4)
+        data = self.array(rows.data)
         return np.ndarray(shape, np.float32, data, strides=strides)
 
     def get(self, rows, *shape):
@@ -88,22 +95,32 @@ class Reference:
         out = self.view(rows)
         out[:] = np.reshape(values, out.shape) + (out if accumulate else 0)
 
-    def start(self, op):
-        return int(self.array(op.step, np.int32)[0])
+    def tokens_of(self, op):
+        """The `slot` of each is the number of its span."""
+        return self.array(op.tokens, TOKEN)[: self.tokens]
 
-    def cells(self, cache):
-        """As they are stored, [heads, cells]."""
-        count = cache.heads * cache.cells
-        cells = self.array(cache.data, cell_layout(cache.type, cache.head_size))[:count]
-        return cells.reshape(cache.heads, cache.cells)
+    def state(self, state, token, *shape):
+        own = self.array(state).reshape(-1, state.nbytes // 4)[token["slot"]]
+        return own[: math.prod(shape)].reshape(shape)
 
-    def cached(self, cache, indices):
-        """What some cells stand for, [heads, indices, head_size]."""
-        cells = self.cells(cache)[:, indices]
+    def pool(self, cache, token, indices):
+        """The entries as they are stored, and the index of some of a sequence's among them."""
+        entries = self.array(cache.data, entry_layout(cache.type, cache.head_size))
+        per_block = cache.heads << cache.block_bits
+        entries = entries[: len(entries) // per_block * per_block]
+        blocks, places = np.divmod(np.add(indices, cache.shift), 1 << cache.block_bits)
+        blocks = self.array(cache.tables, np.int32)[token["table"] + blocks]
+        pool = entries.reshape(-1, cache.heads, 1 << cache.block_bits).swapaxes(0, 1)
+        return pool, (slice(None), blocks, places)
+
+    def cached(self, cache, token, indices):
+        """What some entries stand for, [heads, indices, head_size]."""
+        pool, where = self.pool(cache, token, indices)
+        entries = pool[where]
         if cache.type < KVType.INT8:
-            return cells["values"]
-        scales = np.float64(cells["scales"]).repeat(SPAN, -1)[..., : cache.head_size]
-        return (cells["codes"] * scales) @ np.linalg.inv(rotation(cache))
+            return entries["values"]
+        scales = np.float64(entries["scales"]).repeat(SPAN, -1)[..., : cache.head_size]
+        return (entries["codes"] * scales) @ np.linalg.inv(rotation(cache))
 
     def inputs(self, op):
         if op.groups is None:
@@ -114,15 +131,19 @@ class Reference:
 
     def picks(self, routing):
         count = self.tokens * routing.used
-        return self.array(routing.experts, np.int32)[:count], self.array(routing.weights)[:count]
+        ids, weights = self.array(routing.topk_ids, np.int32), self.array(routing.topk_weights)
+        return ids[:count], weights[:count]
 
-    def chosen(self, selection, token, index):
-        count = min((index + 1) // selection.block_size, selection.budget)
-        return self.array(selection.blocks, np.int32)[token * selection.budget :][:count]
+    def chosen(self, selection, number, token):
+        count = min((token["index"] + 1) // selection.stride, selection.top_k)
+        return self.array(selection.ids, np.int32)[number * selection.top_k :][:count]
 
     def Copy(self, op):
-        first = 0 if op.first_row is None else self.array(op.first_row, np.int32)[0]
-        self.put(op.out, np.tile(self.view(op.x, first), op.out.width // op.x.width), op.accumulate)
+        x = self.view(op.x)
+        if op.rows:
+            rows = self.array(op.rows, np.int32)[: self.tokens]
+            x = self.view(op.x, rows.max() + 1)[rows]
+        self.put(op.out, np.tile(x, op.out.width // op.x.width), op.accumulate)
 
     def Quantize(self, op):
         x = self.view(op.x).reshape(-1, 32)
@@ -152,9 +173,8 @@ class Reference:
 
     def RopeAngles(self, op):
         pairs = op.out.width // 2
-        indices = np.maximum(self.start(op) + np.arange(self.tokens) - op.lag, 0)
         axes = self.array(op.axes, np.int32)[:pairs]
-        positions = self.array(op.positions, np.int32)[3 * indices[:, None] + axes]
+        positions = self.tokens_of(op)["position"][:, axes]
         angles = np.float64(np.float32(positions) * self.array(op.frequencies)[:pairs])
         self.put(op.out, np.hstack([np.cos(angles), np.sin(angles)]))
 
@@ -166,42 +186,43 @@ class Reference:
         x[..., first], x[..., second] = a * cos - b * sin, b * cos + a * sin
         self.put(op.out, x)
 
-    def Store(self, op):
-        for index, x in enumerate(self.get(op.x, op.cache.heads, -1), self.start(op)):
-            if (index + 1) % op.every != 0:
+    def KVWrite(self, op):
+        for token, x in zip(self.tokens_of(op), self.get(op.x, op.cache.heads, -1), strict=True):
+            if (token["index"] + 1) % op.stride != 0:
                 continue
-            cells = self.cells(op.cache)[:, index // op.every]
+            pool, where = self.pool(op.cache, token, int(token["index"]) // op.stride)
+            entries = pool[:, int(where[1]), int(where[2])]
             if op.cache.type < KVType.INT8:
-                cells["values"] = x
+                entries["values"] = x
                 continue
             rotated = np.float32(x @ rotation(op.cache))
             for span, first in enumerate(range(0, op.cache.head_size, SPAN)):
                 values = rotated[:, first : first + SPAN]
-                cells["scales"][:, span] = np.abs(values).max(1) / 127
-                scales = np.float32(cells["scales"][:, span, None])
+                entries["scales"][:, span] = np.abs(values).max(1) / 127
+                scales = np.float32(entries["scales"][:, span, None])
                 inverse = np.divide(1, scales, np.zeros_like(scales), where=scales > 0)
-                cells["codes"][:, first : first + SPAN] = np.rint(values * inverse).clip(-127, 127)
+                codes = np.rint(values * inverse).clip(-127, 127)
+                entries["codes"][:, first : first + SPAN] = codes
 
     def Attention(self, op):
-        out = []
-        for token, q in enumerate(self.get(op.queries, op.keys.heads, -1, op.keys.head_size)):
-            index = self.start(op) + token
-            seen = np.arange(index + 1)
+        out, queries = [], self.get(op.queries, op.keys.heads, -1, op.keys.head_size)
+        for number, (token, q) in enumerate(zip(self.tokens_of(op), queries, strict=True)):
+            seen = np.arange(token["index"] + 1)[-op.window :]
             if op.selection:
-                blocks = seen // op.selection.block_size
-                in_tail = blocks == (index + 1) // op.selection.block_size
-                seen = seen[np.isin(blocks, self.chosen(op.selection, token, index)) | in_tail]
-            keys, values = self.cached(op.keys, seen), self.cached(op.values, seen)
+                strides = seen // op.selection.stride
+                in_tail = strides == (token["index"] + 1) // op.selection.stride
+                seen = seen[np.isin(strides, self.chosen(op.selection, number, token)) | in_tail]
+            keys, values = (self.cached(each, token, seen) for each in (op.keys, op.values))
             out.append(softmax(op.scale * q @ keys.transpose(0, 2, 1)) @ values)
         self.put(op.out, out)
 
-    def SelectBlocks(self, op):
-        for token, q in enumerate(self.get(op.queries, -1, op.keys.head_size)):
-            index = self.start(op) + token
-            keys = self.cached(op.keys, slice((index + 1) // op.out.block_size))[0]
+    def SelectKeys(self, op):
+        queries = self.get(op.queries, -1, op.keys.head_size)
+        for number, (token, q) in enumerate(zip(self.tokens_of(op), queries, strict=True)):
+            keys = self.cached(op.keys, token, np.arange((token["index"] + 1) // op.out.stride))[0]
             scores = np.maximum(q @ keys.T, 0).sum(0)
-            best = np.argsort(-scores, kind="stable")[: op.out.budget]
-            self.chosen(op.out, token, index)[:] = np.sort(best)
+            best = np.argsort(-scores, kind="stable")[: op.out.top_k]
+            self.chosen(op.out, number, token)[:] = np.sort(best)
 
     def Route(self, op):
         logits, (experts, weights) = self.get(op.logits), self.picks(op.out)
@@ -224,24 +245,21 @@ class Reference:
         self.put(op.out, op.scale * total, op.accumulate)
 
     def Convolve(self, op):
-        width, slots = op.x.width, (op.taps - 1) * op.dilation + 8
-        history = self.array(op.history)[: slots * width].reshape(slots, width)
+        width, ring = op.x.width, (op.taps - 1) * op.dilation + 8
         weight = self.array(op.weight)[: op.taps * width].reshape(op.taps, width)
         out = []
-        for index, x in enumerate(self.get(op.x), self.start(op)):
-            history[index % slots] = x
-            taps = index - op.dilation * np.arange(op.taps)[::-1]
-            out.append(np.float64(weight * history[taps % slots])[taps >= 0].sum(0))
+        for token, x in zip(self.tokens_of(op), self.get(op.x), strict=True):
+            history = self.state(op.history, token, ring, width)
+            history[token["index"] % ring] = x
+            taps = token["index"] - op.dilation * np.arange(op.taps)[::-1]
+            out.append(np.float64(weight * history[taps % ring])[taps >= 0].sum(0))
         self.put(op.out, ACTIVATIONS[op.function](np.array(out)), op.accumulate)
 
     def DeltaNet(self, op):
-        start, settled = self.array(op.step, np.int32)[:2]
         heads, keys, values = op.alpha.width, op.key_size, op.value_size
-        stored = self.array(op.state)[: heads * keys * values].reshape(heads, keys, values)
-        log = self.array(op.log)[: 16 * heads * (keys + values + 1)].reshape(16, heads, -1)
 
-        def advanced(state, node):
-            k, delta, a = np.split(np.float64(node), [keys, keys + values], axis=1)
+        def advanced(state, entry):
+            k, delta, a = np.split(np.float64(entry), [keys, keys + values], axis=1)
             return a[:, None] * state + k[:, :, None] * delta[:, None]
 
         def unit(rows):
@@ -249,24 +267,26 @@ class Reference:
             x = x / np.sqrt((x**2).sum(-1, keepdims=True) + 1e-6)
             return x[:, np.arange(heads) % x.shape[1]]
 
-        state = np.float64(stored) if settled else np.zeros(stored.shape)
-        for index in range(settled, start):
-            state = advanced(state, log[index % 16])
-        stored[:] = state
-
         q, k, v = unit(op.queries) / np.sqrt(keys), unit(op.keys), self.get(op.values, heads, -1)
         softplus = np.logaddexp(0, self.get(op.alpha) + self.array(op.alpha_bias)[:heads])
         a = np.exp(self.array(op.decay)[:heads] * softplus)[..., None]
         beta, out = sigmoid(self.get(op.beta))[..., None], []
-        for t in range(self.tokens):
+        for t, token in enumerate(self.tokens_of(op)):
+            stored = self.state(op.state, token, heads, keys, values)
+            log = self.state(op.log, token, 16, heads, keys + values + 1)
+            if token["offset"] == 0:
+                state = np.float64(stored) if token["committed"] else np.zeros(stored.shape)
+                for index in range(token["committed"], token["index"]):
+                    state = advanced(state, log[index % 16])
+                stored[:] = state
             delta = beta[t] * (v[t] - a[t] * np.einsum("hkv,hk->hv", state, k[t]))
-            node = np.hstack([k[t], delta, a[t]])
-            state = advanced(state, node)
+            entry = np.hstack([k[t], delta, a[t]])
+            state = advanced(state, entry)
             out.append(np.einsum("hkv,hk->hv", state, q[t]))
-            if self.tokens <= 8:
-                log[(start + t) % 16] = node
-        if self.tokens > 8:
-            stored[:] = state
+            if self.phase == "decode":
+                log[token["index"] % 16] = entry
+            else:
+                stored[:] = state
         self.put(op.out, out)
 
     def ReadStreams(self, op):

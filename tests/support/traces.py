@@ -30,5 +30,5 @@ def holders(data=None):
 
 def leave_a_snapshot(conversation_id, data=None):
     (folder := owners_folder(paths.snapshots_folder(), conversation_id)).mkdir(parents=True)
-    (folder / "snapshot").write_bytes(data or SECRET.encode())
-    return folder / "snapshot"
+    (folder / "snapshot.kv").write_bytes(data or SECRET.encode())
+    return folder / "snapshot.kv"

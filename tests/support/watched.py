@@ -9,9 +9,10 @@ from app.monitoring.activity import Activity
 from app.service.events import Loaded, LoadedModel
 from engine_ext.config import EngineOptions, SamplingParams
 from engine_ext.events import Finished, PromptProgress, ReplyText, StepTimings
-from engine_ext.placement import ModelSizes, plan_memory
+from engine_ext.placement import plan_memory
 from monitor.history import Ring, row_of
 from monitor.readings import Gpu, Sample, System
+from tests.support.described_models import described
 from tests.support.described_pcs import GIB, pc
 
 ADDRESSES = ("0000:03:00.0", "0000:07:00.0")
@@ -28,10 +29,8 @@ def model_on(*cards, ram_gib=64, sizes=WITH_EXPERTS, **options):
     """Each part reads 2 GB for a token, at 400 GB/s."""
     placed = [replace(card, pci_address=at) for card, at in zip(cards, ADDRESSES, strict=False)]
     chosen = EngineOptions(**{"context": 32768} | options)
-    described = ModelSizes.described(
-        layers=LAYERS, context=262144, cache_bytes_per_token=24 << 10, **sizes
-    )
-    plan = plan_memory(described, chosen, pc(ram_gib, *placed))
+    model = described(layers=LAYERS, context=262144, cache_bytes_per_token=24 << 10, **sizes)
+    plan = plan_memory(model, chosen, pc(ram_gib, *placed))
     return LoadedModel(
         name="A model",
         path=Path("model.gguf"),

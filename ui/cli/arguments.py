@@ -22,6 +22,7 @@ _BENCH = [
         ("gen_tokens", 128, "The reply's length", "How many tokens to decode.", 0, _MAX_TOKENS),
         ("depth", 0, "The depth", "How many tokens are in the cache beforehand.", 0, _MAX_TOKENS),
         ("window", 1, "The window", "How many tokens each decode step takes.", 1, 8),
+        ("sequences", 1, "The number of sequences", "How many to decode at once.", 1, 64),
         ("repeats", 3, "The number of repeats", "How often to measure.", 1, 1000),
     ]
 ]
@@ -258,6 +259,8 @@ def _add_options(parser: ArgumentParser, title: str, options: list[Option]) -> N
 
 
 def _value(option: Option, text: str) -> object:
+    if text == "auto" and option.default is None and option.kind is not str:
+        return None
     value: object
     try:
         value = option.kind(text)

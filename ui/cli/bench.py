@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import asdict, replace
 
 from app.errors import AppError
-from engine_ext import BenchResult, Engine, run_bench
+from engine_ext import BenchResult, context_for, load_engine, run_bench
 from ui.cli import streams
 from ui.cli.arguments import bench_options
 from ui.cli.loading import model_path, options_holding
@@ -17,8 +17,8 @@ def run(arguments: Namespace) -> None:
         raise AppError("There is nothing to measure: raise --prompt-tokens or --gen-tokens.")
     if 0 < asked["gen_tokens"] < asked["window"]:
         raise AppError("The reply is shorter than one window: raise --gen-tokens.")
-    options = options_holding(asked["depth"] + longest, arguments)
-    with Engine(model_path(arguments.model), replace(options, spec=0)) as engine:
+    options = options_holding(context_for(asked["depth"] + longest, asked["sequences"]), arguments)
+    with load_engine(model_path(arguments.model), replace(options, spec=0)) as engine:
         result = run_bench(engine, **asked)
     if arguments.json:
         streams.print_json(asdict(result))

@@ -12,9 +12,17 @@ from app.errors import AppError
 from app.models.loadable import Loadable
 from app.models.manager import ModelManager
 from app.models.options import OptionLayers
-from app.service.events import Failed, PictureProgress
 from app.service.service import ChatService
-from engine_ext import Finished, ImageData, ReplyRequest, ReplyText, SamplingParams, read_image
+from engine_ext import (
+    Failed,
+    Finished,
+    ImageData,
+    ImageProgress,
+    ReplyRequest,
+    ReplyText,
+    SamplingParams,
+    read_image,
+)
 from ui.cli import streams
 from ui.cli.arguments import engine_options, sampling_options
 from ui.cli.checking import note_earlier_crash
@@ -55,7 +63,7 @@ def _load(service: ChatService, arguments: Namespace) -> None:
 def _encode(service: ChatService, picture: ImageData) -> None:
     with bar(f"Reading {picture.name}", 1) as shown:
         for event in service.encode(picture):
-            if isinstance(event, PictureProgress):
+            if isinstance(event, ImageProgress):
                 shown.update(event.fraction - shown.n)
             elif isinstance(event, Failed):
                 raise AppError(event.message) from event.error

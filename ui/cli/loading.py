@@ -40,7 +40,7 @@ def options_holding(tokens: int, arguments: Namespace) -> EngineOptions:
     limits = next(each for each in EngineOptions.options() if each.name == "context")
     if tokens > limits.highest:
         raise EngineError(f"No context holds {tokens:,} tokens: use at most {limits.highest:,}.")
-    context = given.setdefault("context", max(tokens, int(limits.lowest)))
+    context = given["context"] = given.get("context") or max(tokens, int(limits.lowest))
     if context < tokens:
         raise EngineError(
             f"This needs a context of {tokens:,} tokens, not {context:,}: leave out --context."

@@ -12,7 +12,7 @@ from typing import BinaryIO
 import numpy as np
 
 from app.errors import AppError
-from engine_ext import Engine, read_image
+from engine_ext import all_logits, draft_logits, load_engine, read_image
 from ui.cli import streams
 from ui.cli.loading import model_path, options_holding
 
@@ -22,23 +22,23 @@ def run(arguments: Namespace) -> None:
     picture = read_image(arguments.image) if arguments.image else None
     options = options_holding(len(tokens), arguments)
     model = model_path(arguments.model)
-    computed = {arguments.out: Engine.logits}
+    computed = {arguments.out: all_logits}
     if arguments.mtp_out is None:
         options = replace(options, spec=0)
     elif arguments.mtp_out.resolve() == arguments.out.resolve():
         raise AppError("--out and --mtp-out name the same file: choose two.")
     else:
-        computed = {arguments.mtp_out: Engine.draft_logits} | computed
+        computed = {arguments.mtp_out: draft_logits} | computed
     with ExitStack() as stack:
         files = {path: stack.enter_context(_output(path)) for path in computed}
-        engine = stack.enter_context(Engine(model, options))
+        engine = stack.enter_context(load_engine(model, options))
         inputs, spans = [arguments.tokens, *engine.paths], []
         if picture:
             inputs += [arguments.image, *engine.image_processor.encoder.model.file.paths]
             spans = engine.image_processor.encode([engine.image_processor.fill(tokens, picture)])
         for path, compute in computed.items():
             _refuse_to_overwrite(path, inputs)
-            np.save(files[path], compute(engine, tokens, arguments.chunk, pictures=spans))
+            np.save(files[path], compute(engine, tokens, arguments.chunk, spans))
 
 
 def read_tokens(path: Path) -> list[int]:

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QFileDialog, QPlainTextEdit
 
 from app.files import write_whole
 from app.logs import log_file
-from app.service.events import ChatEvent, Diagnosed, Failed, LoadProgress
+from app.service.events import ChatEvent, Diagnosed, LoadProgress
+from engine_ext import Failed
 from ui.window import theme
 from ui.window.background import JobWatcher
 from ui.window.models import Models

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from engine_ext.graph.graph import Ids
 from engine_ext.graph.model_weights import ModelWeights
+from engine_ext.request import Ids
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ def head_size(model: ModelWeights) -> int:
     return model.size("attention.key_length", even_share)
 
 
-def rotary_angles(net: Recorder, model: ModelWeights, lag: int = 0) -> Rows:
+def rotary_angles(net: Recorder, model: ModelWeights) -> Rows:
     """Each token's cosines and sines, which all the layers share."""
     width = model.size("rope.dimension_count", head_size(model))
     model.require(width % 2 == 0, "rotary positions")
@@ -32,7 +32,7 @@ def rotary_angles(net: Recorder, model: ModelWeights, lag: int = 0) -> Rows:
         turns = [pair % 3 if pair < 3 * sections[pair % 3] else 0 for pair in range(width // 2)]
         return np.array(turns, np.int32)
 
-    return net.rope_angles(Constant(2 * width, frequencies), Constant(2 * width, axes), lag)
+    return net.rope_angles(Constant(2 * width, frequencies), Constant(2 * width, axes))
 
 
 def _stretch(model: ModelWeights) -> float:

@@ -42,13 +42,20 @@ class Buffer {
     device_->read(data, from, bytes);
   }
 
+  void copy(size_t offset, const Buffer& source, size_t source_offset, size_t bytes) {
+    device_->copy(place(offset, bytes), source.place(source_offset, bytes), bytes);
+  }
+
  private:
+  std::byte* place(size_t offset, size_t bytes) const {
+    if (offset > bytes_ || bytes > bytes_ - offset)
+      throw py::index_error("it runs past the buffer");
+    return data_ + offset;
+  }
+
   std::byte* place(size_t offset, const py::array& array) const {
     if (!(array.flags() & py::array::c_style)) throw py::value_error("the array is not contiguous");
-    if (offset > bytes_ || static_cast<size_t>(array.nbytes()) > bytes_ - offset) {
-      throw py::index_error("the array runs past the buffer");
-    }
-    return data_ + offset;
+    return place(offset, static_cast<size_t>(array.nbytes()));
   }
 
   std::shared_ptr<Device> device_;
@@ -90,10 +97,41 @@ Relay make_relay(const std::vector<LegFields>& fields, Segment* last, uintptr_t 
       {at<int32_t>(posted), nullptr, at<int32_t>(order), at<int32_t>(starts), expert_count, used}};
 }
 
+// An array, since a list of a thousand floats takes as long to make as a small layer to run.
+std::optional<Array<float>> as_array(const std::optional<std::vector<float>>& seconds) {
+  if (!seconds) return std::nullopt;
+  return Array<float>(std::ssize(*seconds), seconds->data());
+}
+
+std::optional<Array<float>> run_timed(Segment& segment, int tokens, const Cancel& cancel) {
+  return as_array([&] {
+    const py::gil_scoped_release unlocked;
+    return segment.run_timed(tokens, cancel);
+  }());
+}
+
+// To the engine's own classes, which must be importable without this module.
+void translate_errors(std::exception_ptr thrown) {
+  const auto raise = [](const char* name, const DeviceError& error) {
+    py::set_error(py::module_::import("engine_ext.errors").attr(name), error.what());
+  };
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const OutOfMemoryError& error) {
+    raise("OutOfMemoryError", error);
+  } catch (const DeviceError& error) {
+    raise("DeviceError", error);
+  }
+}
+
 }  // namespace
 
 void bind_devices(py::module_& module) {
-  module.attr("MAX_WINDOW") = kMaxWindow;
+  py::register_local_exception_translator(translate_errors);
+  module.attr("MAX_DRAFTS") = kMaxDrafts;
+  module.attr("MAX_ROLLBACK") = kMaxRollback;
+  module.attr("MAX_DECODE_TOKENS") = kMaxDecodeTokens;
+  module.attr("TOKEN_BYTES") = sizeof(Token);
   module.attr("INT8_GROUP_BYTES") = sizeof(Int8Group);
   module.attr("MAX_ENCODER_HEAD") = kMaxEncoderHead;
 
@@ -115,10 +153,13 @@ void bind_devices(py::module_& module) {
            py::arg("nbytes"), py::arg("sparse"), py::arg("pinned") = false)
       .def_property_readonly("address", &Buffer::address)
       .def("write", &Buffer::write)
+      .def("copy", &Buffer::copy, Unlocked())
       .def("read", &Buffer::read, py::arg("offset"), py::arg("to").noconvert());
 
   py::class_<Segment>(module, "Segment")
-      .def(py::init<std::shared_ptr<Device>, int, int>())
+      .def(py::init([](std::shared_ptr<Device> device, int phase, int capacity, int zones) {
+        return new Segment(std::move(device), static_cast<Phase>(phase), capacity, zones);
+      }))
       .def("add",
            [](Segment& segment, const std::string& name, const py::tuple& fields, int zone) {
              const Op op = make_op(name, fields);
@@ -127,7 +168,7 @@ void bind_devices(py::module_& module) {
            })
       .def("position", &Segment::position)
       .def("run", &Segment::run, Unlocked())
-      .def("run_timed", &Segment::run_timed, Unlocked());
+      .def("run_timed", &run_timed);
 
   py::class_<Relay>(module, "Relay")
       .def(py::init(&make_relay), py::keep_alive<1, 2>(), py::keep_alive<1, 3>())

@@ -40,6 +40,7 @@ void read_pieces(const File& file, const Array<uint64_t>& offsets, Array<uint8_t
   const size_t size = to.size() / starts.size();
   const py::gil_scoped_release unlocked;
   for (size_t i = 0; i < starts.size(); ++i) file.read(starts[i], to.subspan(i * size, size));
+  file.check_unchanged();
 }
 
 }  // namespace

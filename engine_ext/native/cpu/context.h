@@ -33,11 +33,14 @@ struct PerThread {
 };
 
 struct Context {
+  Phase phase;
   int tokens;
   ThreadPool& pool;
   const Cancel& cancel;
   Scratch& shared;
   Scratch& private_scratch;
+
+  bool is_decode() const { return phase == Phase::kDecode; }
 
   template <class Body>
   void parallel(int tasks, const Body& body) const {

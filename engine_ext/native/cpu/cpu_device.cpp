@@ -86,8 +86,8 @@ Kernels kernels_for(const std::string& instruction_set) {
   for (const Kernels& kernels : usable_kernels()) {
     if (kernels.name == instruction_set) return kernels;
   }
-  throw std::runtime_error("This processor lacks " + instruction_set +
-                           ": leave the instruction set on auto.");
+  throw DeviceError("This processor lacks " + instruction_set +
+                    ": leave the instruction set on auto.");
 }
 
 class CpuDevice final : public Device {
@@ -107,7 +107,7 @@ class CpuDevice final : public Device {
       return address;
     }
 #endif
-    throw std::runtime_error(
+    throw OutOfMemoryError(
         "The computer is out of memory: close other programs, or choose a smaller model or "
         "context.");
   }
@@ -122,9 +122,10 @@ class CpuDevice final : public Device {
 
   void write(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
   void read(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
+  void copy(void* to, const void* from, size_t bytes) override { std::memcpy(to, from, bytes); }
 
-  void launch(const Op& op, int tokens, const Cancel& cancel) override {
-    kernels_(op, {tokens, pool_, cancel, shared_, private_});
+  void launch(const Op& op, Phase phase, int tokens, const Cancel& cancel) override {
+    kernels_(op, {phase, tokens, pool_, cancel, shared_, private_});
   }
 
   void wait() override {}

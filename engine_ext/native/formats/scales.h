@@ -77,7 +77,7 @@ struct Quant {
   static constexpr int kBlockValues = Values;
   static constexpr int kGroups = Values / kGroupSize;
   static constexpr int kSpan = Scales::kSpan;
-  static constexpr int kLargestCode = Codes::kLargest;
+  static constexpr int kMaxCode = Codes::kLargest;
   static constexpr int kCodeWords = Codes::template kWords<Values>;
   static constexpr int kWords = kCodeWords + Scales::kWords;
   static constexpr int kHalves = Scales::kHasMin ? 2 : 1;

@@ -28,18 +28,19 @@ struct Resources {
   int shape;
   bool has_blas;
   std::map<int, FormatInfo> formats;
-  Block codebooks;
-  Block counters;  // zero between kernels
-  Block workspace;
+  Allocation codebooks;
+  Allocation counters;  // zero between kernels
+  Allocation workspace;
   size_t workspace_bytes = 0;
 };
 
 struct Context {
   Resources& resources;
+  Phase phase;
   int tokens;
   bool rehearsal;  // nothing is launched, but the workspace grows as it would have to
 
-  bool is_window() const { return tokens <= kMaxWindow; }
+  bool is_decode() const { return phase == Phase::kDecode; }
 
   // Every call gives the same memory, and its contents last until the next op.
   template <class T>
@@ -60,7 +61,7 @@ void run(const Copy& op, const Context& context);
 void run(const Quantize& op, const Context& context);
 void run(const Activate& op, const Quantize& quantize, const Context& context);
 void run(const RopeAngles& op, const Context& context);
-void run(const SelectBlocks& op, const Context& context);
+void run(const SelectKeys& op, const Context& context);
 void run(const Route& op, const Context& context);
 void run(const MixExperts& op, const Context& context);
 void run(const Convolve& op, const Context& context);
@@ -77,10 +78,10 @@ void run(const TopLogits& op, const Context& context);
 void run(const AssignPicks& op, const Context& context);
 void run(const FetchExperts& op, const Context& context);
 void run(const TakePicks& op, const Context& context);
-void run(const StreamCells& op, const Context& context);
+void run(const StreamKV& op, const Context& context);
 
-constexpr int kLongestPromptKey = 128;
-void run_prompt(const DeltaNet& op, const Context& context);
+constexpr int kMaxPrefillKey = 128;
+void run_prefill(const DeltaNet& op, const Context& context);
 
 // Experts with few picks, listed in the device's memory.
 struct FewPicks {
@@ -89,8 +90,8 @@ struct FewPicks {
   int most_picks = 0;
 };
 
-// The three kinds of product. Those for a prompt take one product, without what follows it.
-void multiply_window(const Products& op, const Context& context);
+// The three kinds of product. Those for prefill take one product, without what follows it.
+void multiply_decode(const Products& op, const Context& context);
 void multiply_tiles(const Product& product, const Context& context, const FewPicks& only = {});
 void multiply_with_blas(const Matmul& op, const Context& context);
 void multiply_with_blas(const ExpertMatmul& op, const Context& context);

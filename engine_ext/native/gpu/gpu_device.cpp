@@ -20,7 +20,7 @@ bool suits_blas(const Weights& weights, const Context& context) {
          weights.format != formats::F32::kId;
 }
 
-void multiply_prompt(const Product& product, const Context& context) {
+void multiply_prefill(const Product& product, const Context& context) {
   const Routing& routing = product.routed.routing;
   if (suits_blas(product.dense.weight, context) && context.tokens >= kBlasTokens) {
     multiply_with_blas(product.dense, context);
@@ -33,10 +33,10 @@ void multiply_prompt(const Product& product, const Context& context) {
 }
 
 void run(const Products& op, const Context& context) {
-  if (context.is_window()) return multiply_window(op, context);
+  if (context.is_decode()) return multiply_decode(op, context);
   for (const Product& product : op.each) {
     if (!is_present(product)) continue;
-    multiply_prompt(product, context);
+    multiply_prefill(product, context);
     if (product.activate.out.data) run(product.activate, product.quantize, context);
     if (product.read.out.data) run(product.read, product.quantize, context);
   }
@@ -49,7 +49,7 @@ void run(const ExpertMatmul& op, const Context& context) {
 }
 void run(const RmsNorm& op, const Context& context) { run(WriteAndNorm{.norm = op}, context); }
 void run(const Rope& op, const Context& context) { run(PrepareHeads{{{.rope = op}}}, context); }
-void run(const Store& op, const Context& context) { run(PrepareHeads{{{.store = op}}}, context); }
+void run(const KVWrite& op, const Context& context) { run(PrepareHeads{{{.store = op}}}, context); }
 void run(const Attention& op, const Context& context) {
   run(GatedAttention{.attention = op}, context);
 }
@@ -73,20 +73,20 @@ bool uses(const Selector& selector, const std::string& key, bool usually, const 
   if (!selector.number(key, usually)) return false;
   if (available()) return true;
   if (selector.text(key).empty()) return false;
-  throw std::runtime_error("This device has no " + lack + ".");
+  throw DeviceError("This device has no " + lack + ".");
 }
 
-// Keeps alive the workspace that its launches name, in case a later plan outgrows it.
-class HeldGraph final : public Graph {
+// Keeps alive the workspace that its launches name, in case a later segment outgrows it.
+class HeldGraph final : public CommandGraph {
  public:
-  HeldGraph(std::unique_ptr<Graph> graph, Block workspace)
+  HeldGraph(std::unique_ptr<CommandGraph> graph, Allocation workspace)
       : workspace_(std::move(workspace)), graph_(std::move(graph)) {}
 
   void launch() override { graph_->launch(); }
 
  private:
-  Block workspace_;
-  std::unique_ptr<Graph> graph_;
+  Allocation workspace_;
+  std::unique_ptr<CommandGraph> graph_;
 };
 
 class GpuDevice final : public Device {
@@ -96,7 +96,7 @@ class GpuDevice final : public Device {
         queue_(*resources_.queue),
         graphs_(
             uses(selector, "graphs", true, "command graphs", [&] { return queue_.has_graphs(); })),
-        tags_(selector.number("tags", !queue_.shares_processor())) {}
+        tags_(selector.number("tags", !queue_.shares_cpu())) {}
   ~GpuDevice() override { drain(); }
 
   void* allocate(size_t bytes, bool /*sparse*/) override {
@@ -128,13 +128,13 @@ class GpuDevice final : public Device {
   void read(void* to, const void* from, size_t bytes) override {
     resources_.transfers.read(to, from, bytes);
   }
+  void copy(void* to, const void* from, size_t bytes) override { queue_.copy(to, from, bytes); }
 
-  void prepare(const Op& op, int capacity) override {
-    dispatch(op, {resources_, capacity, true});
-    dispatch(op, {resources_, std::min(capacity, kMaxWindow), true});
+  void prepare(const Op& op, Phase phase, int capacity) override {
+    dispatch(op, {resources_, phase, capacity, true});
   }
-  void launch(const Op& op, int tokens, const Cancel& /*cancel*/) override {
-    dispatch(op, {resources_, tokens, false});
+  void launch(const Op& op, Phase phase, int tokens, const Cancel& /*cancel*/) override {
+    dispatch(op, {resources_, phase, tokens, false});
   }
 
   void wait() override { wait_for(queue_, *queue_.record(false)); }
@@ -155,7 +155,7 @@ class GpuDevice final : public Device {
     return intervals;
   }
 
-  std::unique_ptr<Graph> capture(const std::function<void()>& launches) override {
+  std::unique_ptr<CommandGraph> capture(const std::function<void()>& launches) override {
     if (!graphs_) return nullptr;
     auto graph = queue_.capture(launches);
     return std::make_unique<HeldGraph>(std::move(graph), resources_.workspace);
@@ -189,13 +189,13 @@ Resources::Resources(const Selector& selector)
       transfers(*queue),
       cores(std::max(1, selector.number("cores", queue->cores()))),
       shape(selector.number("shape", 0)),
-      has_blas(uses(selector, "matrix", !queue->shares_processor(),
+      has_blas(uses(selector, "matrix", !queue->shares_cpu(),
                     "matrix units, or their BLAS library is not installed",
                     [&] { return queue->load_blas(); })),
-      counters(make_block(*queue, kCounters * sizeof(int), Memory::kDevice)) {
+      counters(make_allocation(*queue, kCounters * sizeof(int), Memory::kDevice)) {
   size_t entries = 0;
   formats::All::for_each([&]<class F>(F) { entries += F::kCodebookSize; });
-  codebooks = make_block(*queue, entries * sizeof(uint32_t), Memory::kDevice);
+  codebooks = make_allocation(*queue, entries * sizeof(uint32_t), Memory::kDevice);
 
   int position = 0;
   auto* next = reinterpret_cast<uint32_t*>(codebooks.get());
@@ -217,7 +217,7 @@ std::byte* Context::workspace_of(size_t bytes) const {
     wait_for(*resources.queue, *resources.queue->record(false));
     resources.workspace_bytes = 0;
     resources.workspace.reset();
-    resources.workspace = make_block(*resources.queue, bytes, Memory::kDevice);
+    resources.workspace = make_allocation(*resources.queue, bytes, Memory::kDevice);
     resources.workspace_bytes = bytes;
   }
   return resources.workspace.get();

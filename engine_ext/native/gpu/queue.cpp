@@ -36,10 +36,10 @@ int Selector::number(const std::string& key, int otherwise) const {
   return result;
 }
 
-std::runtime_error device_fault(const std::string& cause) {
-  return std::runtime_error("The GPU reported a fault (" + cause +
-                            "): run `arclight doctor`, update its driver, or choose another "
-                            "device.");
+DeviceError device_fault(const std::string& cause) {
+  return DeviceError("The GPU reported a fault (" + cause +
+                     "): run `arclight doctor`, update its driver, or choose another "
+                     "device.");
 }
 
 void* find_function(const char* library, const char* name) {

@@ -62,7 +62,7 @@ class Queue {
   // NVIDIA's multiprocessors, or Intel's Xe cores.
   virtual int cores() const = 0;
   // Whether the kernels run on the host's own processor, as they do in tests.
-  virtual bool shares_processor() const { return false; }
+  virtual bool shares_cpu() const { return false; }
   // What the layer's `submit` launches on.
   virtual void* native() = 0;
 
@@ -80,7 +80,7 @@ class Queue {
   virtual std::unique_ptr<Event> record(bool timed) = 0;
 
   virtual bool has_graphs() const = 0;
-  virtual std::unique_ptr<Graph> capture(const std::function<void()>& launches) = 0;
+  virtual std::unique_ptr<CommandGraph> capture(const std::function<void()>& launches) = 0;
 
   // False if the BLAS library is not installed, or the device has no matrix units.
   virtual bool load_blas() = 0;
@@ -90,7 +90,7 @@ class Queue {
 std::unique_ptr<Queue> open_queue(const Selector& selector);
 
 // What a back end throws when its runtime reports `cause`.
-std::runtime_error device_fault(const std::string& cause);
+DeviceError device_fault(const std::string& cause);
 
 // A function of a library that stays loaded from then on. Null if either is missing.
 void* find_function(const char* library, const char* name);

@@ -12,25 +12,25 @@ using namespace std::chrono_literals;
 void* allocate_or_throw(Queue& queue, size_t bytes, Memory memory) {
   if (bytes >> 32 != 0) throw std::invalid_argument("a buffer is under 4 GiB");
   if (void* address = queue.allocate(bytes, memory)) return address;
-  throw std::runtime_error(
+  throw OutOfMemoryError(
       "The GPU is out of memory: close other programs that use it, or choose a smaller model or "
       "context.");
 }
 
-Block make_block(Queue& queue, size_t bytes, Memory memory) {
+Allocation make_allocation(Queue& queue, size_t bytes, Memory memory) {
   return {static_cast<std::byte*>(allocate_or_throw(queue, bytes, memory)),
           [&queue, memory](std::byte* address) { queue.release(address, memory); }};
 }
 
 void wait_for(const Queue& queue, Event& event, bool background) {
   // A sleep can last 15 ms on Windows, so a wait for one token never sleeps.
-  const auto spin = background || queue.shares_processor() ? 0ms : 100ms;
-  const auto limit = queue.shares_processor() ? 600s : 60s;
+  const auto spin = background || queue.shares_cpu() ? 0ms : 100ms;
+  const auto limit = queue.shares_cpu() ? 600s : 60s;
   const auto began = std::chrono::steady_clock::now();
   while (!event.reached()) {
     const auto waited = std::chrono::steady_clock::now() - began;
     if (waited > limit) {
-      throw std::runtime_error(
+      throw DeviceError(
           "The GPU has stopped answering: restart Arclight, and run `arclight doctor` if it "
           "happens again.");
     }
@@ -43,7 +43,7 @@ namespace {
 constexpr size_t kPageBytes = 2 << 20;
 
 bool has_distinct_pages(Queue& queue, std::byte* address, size_t pages) {
-  const Block block = make_block(queue, 2 * pages * sizeof(size_t), Memory::kPinnedHost);
+  const Allocation block = make_allocation(queue, 2 * pages * sizeof(size_t), Memory::kPinnedHost);
   auto *tags = reinterpret_cast<size_t*>(block.get()), *found = tags + pages;
   std::iota(tags, found + pages, 1);
   for (size_t i = 0; i < pages; ++i) queue.copy(address + i * kPageBytes, tags + i, sizeof *tags);
@@ -55,9 +55,9 @@ bool has_distinct_pages(Queue& queue, std::byte* address, size_t pages) {
 }  // namespace
 
 void* allocate_tested(Queue& queue, size_t bytes) {
-  constexpr size_t kFewestPages = 32;
+  constexpr size_t kMinPages = 32;
   const size_t pages = bytes / kPageBytes;
-  if (pages < kFewestPages) return allocate_or_throw(queue, bytes, Memory::kDevice);
+  if (pages < kMinPages) return allocate_or_throw(queue, bytes, Memory::kDevice);
   const auto release = [&](std::byte* address) { queue.release(address, Memory::kDevice); };
   for (int attempt = 0; attempt < 3; ++attempt) {
     std::unique_ptr<std::byte, decltype(release)> memory(
@@ -69,8 +69,8 @@ void* allocate_tested(Queue& queue, size_t bytes) {
 
 Transfers::Transfers(Queue& queue)
     : queue_(queue),
-      outgoing_(make_block(queue, kWriteSlots * kSlotBytes, Memory::kPinnedHost)),
-      incoming_(make_block(queue, kReadSlots * kReadBytes, Memory::kPinnedHost)) {}
+      outgoing_(make_allocation(queue, kWriteSlots * kSlotBytes, Memory::kPinnedHost)),
+      incoming_(make_allocation(queue, kReadSlots * kReadBytes, Memory::kPinnedHost)) {}
 
 void Transfers::write(void* to, const void* from, size_t bytes) {
   for (size_t done = 0; done < bytes; done += kSlotBytes) {

@@ -8,11 +8,11 @@
 
 namespace arclight::gpu {
 
-using Block = std::shared_ptr<std::byte>;
+using Allocation = std::shared_ptr<std::byte>;
 
 // Both throw if there is no room.
 void* allocate_or_throw(Queue& queue, size_t bytes, Memory memory);
-Block make_block(Queue& queue, size_t bytes, Memory memory);
+Allocation make_allocation(Queue& queue, size_t bytes, Memory memory);
 
 // Also makes sure that no two of its pages are one, as Linux's xe driver has been seen to give.
 void* allocate_tested(Queue& queue, size_t bytes);
@@ -41,8 +41,8 @@ class Transfers {
   };
 
   Queue& queue_;
-  Block outgoing_;
-  Block incoming_;
+  Allocation outgoing_;
+  Allocation incoming_;
   std::array<Slot, kWriteSlots> slots_;
   std::atomic<size_t> next_slot_{0};
   std::mutex reading_;

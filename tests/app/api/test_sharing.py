@@ -25,7 +25,7 @@ def occupy(api, **more):
 
 
 def test_a_full_queue_is_a_429_until_a_waiting_client_leaves(serve):
-    api = serve(most_waiting=2)
+    api = serve(max_waiting=2)
     occupy(api)
     waiting = [api.hold(MESSAGES, stream=stream) for stream in (False, True)]
     wait_until(lambda: api.service.waiting == 2)

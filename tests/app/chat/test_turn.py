@@ -5,9 +5,9 @@ import pytest
 
 from app.chat.turn import Turn
 from app.errors import AppError
-from app.service.events import Cancelled, Failed, LastEvent, LoadProgress
+from app.service.events import LastEvent, LoadProgress
 from app.service.service import ChatService, ModelChoice
-from engine_ext import ReplyRequest, ReplyText
+from engine_ext import Cancelled, Failed, ReplyRequest, ReplyText
 from engine_ext.config import EngineOptions
 from engine_ext.errors import ModelFileError
 from engine_ext.events import Finished

@@ -5,7 +5,7 @@ import pytest
 from app.chat.stored_reply import StoredReply
 from app.conversations import edits
 from app.conversations.tree import Attachment, Conversation, Draft, Message, Setup, title_for
-from app.service.events import Failed
+from engine_ext import Failed
 from engine_ext.events import Finished, ReplyText
 
 

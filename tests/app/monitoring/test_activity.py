@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 
 from app.monitoring.snapshot import SPEED, PhaseSpan
-from app.service.events import Counted, Failed, Unloaded
+from app.service.events import Counted, Unloaded
+from engine_ext import Failed
 from engine_ext.events import Finished, PromptProgress, ReplyText
 from tests.support.described_pcs import B60, B70
 from tests.support.watched import Watched, gpu, model_on, step

@@ -56,13 +56,12 @@ def test_the_verdict_knows_the_engines_waits_by_their_names():
 
 
 def test_a_replys_reader_gets_its_energy_and_a_cache_that_gives_way_is_followed(monkeypatch):
-    monkeypatch.setattr("app.service.service._REST_SECONDS", 0.01)
-    monkeypatch.setattr("app.service.service._TENDING_SECONDS", 0.01)
+    monkeypatch.setattr("app.service.service._IDLE_SECONDS", (0.01, 0.01))
     pc, script = Watched(None, gpu(power_w=100)), Script()
 
-    def observer(event):
+    def observer(event, job_id):
         pc.wait(1)
-        return pc.activity.record(event)
+        return pc.activity.record(event, job_id)
 
     def wait_for(placement):
         script.engines[0].placement, deadline = placement, time.monotonic() + 30

@@ -7,13 +7,13 @@ import pytest
 
 from app import supervisor
 from app.service import guards
-from app.service.events import Failed, Loaded, LoadProgress
+from app.service.events import Loaded, LoadProgress
 from app.service.service import ChatService
-from engine_ext import ram
+from engine_ext import Failed, ram
 from engine_ext.config import EngineOptions
 from engine_ext.errors import DeviceError, EngineError, ModelFileError
 from engine_ext.events import Finished, ReplyText
-from engine_ext.runtime.runner import Position
+from engine_ext.executor.executor import Position
 from engine_ext.text.reply_request import ReplyRequest
 from tests.support.scripted_engine import HANG, HOLD, Script
 
@@ -68,7 +68,7 @@ def test_a_stall_is_ended_and_its_stage_and_layer_are_named(service, script, mon
 
 def test_slow_work_that_moves_is_no_stall(service, script, monkeypatch):
     looks = []
-    script.engines[0].sequence.runner.position = lambda: looks.append(1) or Position(len(looks))
+    script.engines[0].position = lambda: looks.append(1) or Position(len(looks))
     script.replies = [["Half", HOLD]]
     job = begun(service.reply(HELLO))
     monkeypatch.setattr(guards, "STALL_SECONDS", 0.03)
@@ -83,7 +83,7 @@ def test_a_call_that_never_returns_fails_every_job_and_asks_for_a_restart(
     asked = []
     monkeypatch.setattr(supervisor, "ask_for_restart", asked.append)
     script.replies = [["Half", HANG]]
-    stuck, waiting = begun(service.reply(HELLO)), service.reply(HELLO)
+    stuck, waiting = begun(service.reply(HELLO)), service.unload()
     with monkeypatch.context() as hasty:
         hasty.setattr(guards, "STALL_SECONDS", 0.1)
         hasty.setattr(guards, "GRACE_SECONDS", 0.1)

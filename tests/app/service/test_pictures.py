@@ -8,12 +8,12 @@ import pytest
 
 from app import paths
 from app.service import guards
-from app.service.events import Cancelled, Encoded, Failed, PictureProgress
 from app.service.service import ChatService
+from engine_ext import Cancelled, Encoded, Failed, ImageProgress
 from engine_ext.config import EngineOptions
-from engine_ext.engine import Engine
 from engine_ext.errors import ContextFullError, ImageError
 from engine_ext.events import Finished, ReplyText
+from engine_ext.load import load_engine
 from engine_ext.text.reply_request import ReplyRequest
 from engine_ext.vision import cache
 from engine_ext.vision.image import open_image
@@ -37,7 +37,7 @@ def service(model, monkeypatch):
     monkeypatch.setattr(guards, "STALL_SECONDS", guards.SILENT_STALL_SECONDS)
 
     def open_untested(path, options, _report, _cancel):  # a GPU's first-use tests take minutes
-        return Engine(path, options, snapshots=paths.snapshots_folder())
+        return load_engine(path, options, snapshots=paths.snapshots_folder())
 
     with ChatService(open_engine=open_untested) as service:
         list(service.load(model, CPU))
@@ -48,14 +48,14 @@ class Answer:
     def __init__(self, service, *messages, **request):
         *events, self.last = service.reply(ReplyRequest(messages, GREEDY, **request))
         self.text = "".join(each.answer for each in events if isinstance(each, ReplyText))
-        self.encoded = any(isinstance(each, PictureProgress) for each in events)
+        self.encoded = any(isinstance(each, ImageProgress) for each in events)
 
 
 def test_encoding_ahead_shows_progress_and_cost_and_spares_the_reply(service):
     assert service.model.sees
     *progress, last = service.encode(drawn(320, 256))
     assert last == Encoded(80)
-    assert (progress[0], progress[-1]) == (PictureProgress(0, 80), PictureProgress(1, 80))
+    assert (progress[0], progress[-1]) == (ImageProgress(0, 80), ImageProgress(1, 80))
     shares = [each.fraction for each in progress]
     assert shares == sorted(shares)
     assert any(0.4 < each < 0.6 for each in shares)
@@ -128,8 +128,8 @@ def test_after_a_refusal_the_next_message_works(service):
 
 
 def test_a_cancelled_encoding_is_not_remembered(model):
-    def observe(event):
-        if isinstance(event, PictureProgress) and event.fraction == 0.5 and not stopped:
+    def observe(event, _job_id):
+        if isinstance(event, ImageProgress) and event.fraction == 0.5 and not stopped:
             stopped.append(job.cancel())
 
     stopped = []
@@ -158,7 +158,7 @@ def test_a_conversations_pictures_outlast_the_model_until_it_is_forgotten(servic
     assert Answer(service, showing(drawn(seed=1))).encoded  # of no conversation, so not kept
     assert encodes_after_a_reload()
     assert not encodes_after_a_reload()
-    [kept] = tmp_path.rglob("*.picture")
+    [kept] = tmp_path.rglob("*.image")
     kept.write_bytes(kept.read_bytes()[:-4] + b"oops")
     assert encodes_after_a_reload()
     assert not encodes_after_a_reload()
@@ -183,8 +183,10 @@ def test_without_a_projector_text_is_the_same_and_pictures_are_refused(service, 
 def test_pillow_is_not_imported_until_there_is_a_picture(model):
     script = """
 import sys, pathlib
-from engine_ext.engine import Engine, EngineOptions
-engine = Engine(pathlib.Path(sys.argv[1]), EngineOptions(device="cpu"))
+from engine_ext.engine import Engine
+from engine_ext.engine import EngineOptions
+from engine_ext.load import load_engine
+engine = load_engine(pathlib.Path(sys.argv[1]), EngineOptions(device="cpu"))
 engine.prompt([{"role": "user", "content": "Hello"}])
 assert engine.image_processor.encoder and "PIL" not in sys.modules
 """

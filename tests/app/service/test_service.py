@@ -3,11 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from app.service.events import Cancelled, Counted, Failed, Loaded, LoadProgress, Unloaded
+from app.service.events import Counted, Loaded, LoadProgress, Unloaded
 from app.service.service import ChatService
+from engine_ext import Cancelled, Failed
 from engine_ext.config import EngineOptions
 from engine_ext.errors import DeviceError, ModelFileError
 from engine_ext.events import Finished, ReplyText, StoppedAt
+from engine_ext.request import Priority
 from engine_ext.text.reply_request import ReplyRequest
 from tests.support.scripted_engine import HOLD, Script
 
@@ -94,7 +96,7 @@ def test_bad_sampling_is_refused_by_name(service):
 
 def test_cancelling_stops_a_running_reply_and_skips_a_waiting_one(service, script):
     script.replies = [["One", HOLD, " two"]]
-    running, waiting = service.reply(HELLO), service.reply(HELLO)
+    running, waiting = (service.reply(HELLO, client="editor") for _ in range(2))
     wait_for_text(running)
     waiting.cancel()
     running.cancel()
@@ -105,7 +107,7 @@ def test_cancelling_stops_a_running_reply_and_skips_a_waiting_one(service, scrip
 
 def test_closing_ends_every_job_and_frees_the_model(service, script):
     script.replies = [["One", HOLD]]
-    running, waiting = service.reply(HELLO), service.count("a b")
+    running, waiting = service.reply(HELLO), service.unload()
     wait_for_text(running)
     service.close()
     assert isinstance(last(running), Finished)
@@ -129,10 +131,29 @@ def test_several_clients_each_get_their_own_events(service):
 
 def test_the_observer_sees_every_clients_events(script):
     seen = []
-    with ChatService(seen.append, script) as service:
+    with ChatService(lambda event, _: seen.append(event), script) as service:
         jobs = [service.load(MODEL, EngineOptions()), service.reply(HELLO), service.unload()]
         assert [event for job in jobs for event in job] == seen
     assert seen[-1] == Unloaded()
+
+
+def test_only_the_owners_conversation_reaches_the_disk(service, script):
+    request = ReplyRequest(HELLO.messages, conversation="chat")
+    for client in "", "editor":
+        last(service.reply(request, client=client))
+    asked = [(each.owner, each.priority) for each in script.requests]
+    assert asked == [("chat", Priority.HIGH), (None, Priority.NORMAL)]
+
+
+@pytest.mark.parametrize("broken", ["observer", "forget", "close", "step"])
+def test_no_exception_ends_the_services_thread(script, broken):
+    with ChatService(lambda *_: 1 / (broken != "observer") and None, script) as service:
+        last(service.load(MODEL, EngineOptions()))
+        setattr(script.engines[0], broken, None)
+        service.forget("chat")
+        assert isinstance(last(service.reply(HELLO)), Failed if broken == "step" else Finished)
+        assert isinstance(last(service.load(MODEL, EngineOptions())), Loaded)
+        assert answer(service.reply(HELLO)) == "Fine."
 
 
 def test_the_real_engine_refuses_a_file_that_is_no_model(tmp_path, monkeypatch):

@@ -2,9 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from app.service.events import Cancelled, Loaded
+from app.service.events import Loaded
 from app.service.service import ChatService, ModelChoice
 from app.service.waiting import QueueFullError
+from engine_ext import Cancelled
 from engine_ext.config import EngineOptions
 from engine_ext.events import Finished, ReplyText
 from engine_ext.text.reply_request import ReplyRequest
@@ -12,18 +13,20 @@ from tests.support.scripted_engine import HOLD, Script
 
 
 class Busy:
-    """A service in the middle of a reply to the guest "script"."""
+    """A service in the middle of a reply to the client "script", with no room for another."""
 
     def __init__(self):
         self.script, self.seen = Script(["One", HOLD]), []
-        self.service = ChatService(self.seen.append, self.script, most_waiting=5)
+        self.service = ChatService(
+            lambda event, _: self.seen.append(event), self.script, max_waiting=5
+        )
         list(self.service.load(Path("first.gguf"), EngineOptions()))
         self.running = self.ask("running", "script")
         next(event for event in self.running if isinstance(event, ReplyText))
 
-    def ask(self, text, guest="", model=None):
+    def ask(self, text, client="", model=None):
         request = ReplyRequest([{"role": "user", "content": text}])
-        return self.service.reply(request, guest=guest, model=model)
+        return self.service.reply(request, client=client, model=model)
 
     def order_of(self, jobs):
         self.script.release.set()
@@ -38,23 +41,40 @@ def busy():
         yield state
 
 
-def test_the_owner_alternates_with_guests_who_take_turns(busy):
-    asked = {"s1": "script", "s2": "script", "s3": "script", "e1": "editor", "o1": "", "o2": ""}
-    jobs = [busy.ask(text, guest) for text, guest in asked.items()]
-    assert busy.order_of(jobs) == ["o1", "e1", "o2", "s1", "s2", "s3"]
+def test_the_owner_never_waits_and_clients_take_turns(busy):
+    asked = {"s1": "script", "s2": "script", "s3": "script", "e1": "editor"}
+    jobs = [busy.ask(text, client) for text, client in asked.items()]
+    assert isinstance(list(busy.ask("owner"))[-1], Finished)
+    assert busy.order_of(jobs) == ["owner", "e1", "s1", "s2", "s3"]
 
 
-def test_no_guest_comes_between_the_owners_load_and_reply(busy):
-    guest = busy.ask("guest", "script")
+def test_clients_run_together_as_far_as_the_engine_has_room():
+    script = Script(*[["One", HOLD]] * 3)
+    script.parallel = 2
+    with ChatService(open_engine=script) as service:
+        list(service.load(Path("first.gguf"), EngineOptions()))
+        jobs = [
+            service.reply(ReplyRequest([{"role": "user", "content": "Hi"}]), client="script")
+            for _ in range(3)
+        ]
+        for job in jobs[:2]:
+            next(event for event in job if isinstance(event, ReplyText))
+        assert (service.stats.running, service.waiting) == (2, 1)
+        jobs[0].cancel()
+        next(event for event in jobs[2] if isinstance(event, ReplyText))
+
+
+def test_no_client_comes_between_the_owners_load_and_reply(busy):
+    client = busy.ask("client", "script")
     busy.service.load(Path("second.gguf"), EngineOptions())
-    assert busy.order_of([guest, busy.ask("owner")]) == ["owner", "guest"]
+    assert busy.order_of([client, busy.ask("owner")]) == ["owner", "client"]
 
 
-def test_a_full_queue_refuses_guests_alone_and_a_cancel_frees_a_place_at_once(busy):
+def test_a_full_queue_refuses_clients_alone_and_a_cancel_frees_a_place_at_once(busy):
     jobs = [busy.ask("waits", "script") for _ in range(5)]
     with pytest.raises(QueueFullError):
         busy.ask("refused", "editor")
-    busy.ask("owner")
+    busy.service.unload()
     jobs[2].cancel()
     assert jobs[2].poll() == [Cancelled()]
     busy.ask("admitted", "editor")

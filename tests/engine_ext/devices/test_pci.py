@@ -2,7 +2,8 @@ import sys
 
 import pytest
 
-from engine_ext.devices.pci import INTEL, NVIDIA, Card, linux_hardware
+from engine_ext.devices.pci import INTEL, NVIDIA, Card
+from engine_ext.devices.pci_scan import linux_hardware
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sysfs names hold colons")
 

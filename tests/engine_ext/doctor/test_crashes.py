@@ -8,8 +8,10 @@ from dataclasses import replace
 import pytest
 
 from engine_ext.config import EngineOptions
-from engine_ext.devices import choose_device
-from engine_ext.doctor.crashes import CrashWatch, take_crash
+from engine_ext.doctor.crashes import take_crash
+from engine_ext.load import load_engine
+from engine_ext.request import Request
+from tests.support.tiny_models import TINY
 
 
 def die(records, device_id, fast_paths, working=True):
@@ -52,12 +54,13 @@ def test_ending_while_idle_is_no_crash(tmp_path):
 
 
 def test_work_that_goes_on_or_is_abandoned_is_no_crash(tmp_path):
-    events = CrashWatch(tmp_path, choose_device("cpu"), EngineOptions()).over(iter("abc"))
-    next(events)
-    assert take_crash(tmp_path) is None
-    assert len(list(tmp_path.iterdir())) == 1
-    del events
-    assert list(tmp_path.iterdir()) == []
+    with load_engine(TINY["qwen3"], EngineOptions(device="cpu"), records=tmp_path) as engine:
+        events = engine.generate(Request([1, 2]))
+        next(events)
+        assert take_crash(tmp_path) is None
+        assert len(list(tmp_path.iterdir())) == 1
+        del events
+        assert list(tmp_path.iterdir()) == []
 
 
 def test_a_process_that_has_inherited_the_number_hides_nothing(tmp_path):

@@ -2,12 +2,12 @@ from pathlib import Path
 
 import pytest
 
+from engine_ext._native import Cancel
 from engine_ext.children import ChildError
 from engine_ext.config import EngineOptions
 from engine_ext.devices import SAFE_PATHS, FastPaths
 from engine_ext.doctor.findings import OPENING, TIMING
 from engine_ext.doctor.first_use import prepare_device
-from engine_ext.engine import Cancel
 from engine_ext.errors import CancelledError, DeviceError
 from engine_ext.weights.model_file import open_model
 from tests.support.machines import B580, Machine

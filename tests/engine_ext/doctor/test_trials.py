@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from engine_ext import _native
-from engine_ext.config import EngineOptions
+from engine_ext.config import EngineConfig, EngineOptions, KVType
 from engine_ext.devices import choose_device
 from engine_ext.doctor import trials
 from engine_ext.doctor.first_use import prepare_device
 from engine_ext.doctor.specimens import CHECKS, checks_for
+from engine_ext.executor.assembly import assemble_whole
 from engine_ext.graph import ops
-from engine_ext.graph.graph import Limits
 from engine_ext.models import record
 from engine_ext.weights.model_file import open_model
 
@@ -25,8 +25,19 @@ def answers(folder, *tasks):
     return list(trials.serve(request | {"tasks": tasks}))[1:]
 
 
-def op_types(plan):
-    return {type(node.op) for node in plan.body.nodes + plan.head.nodes}
+def op_types(graph):
+    return {type(node.op) for node in graph.body.nodes + graph.head.nodes}
+
+
+def before_loading(monkeypatch, action):
+    """It gets the graph of the device under test, which is the processor here."""
+
+    def assemble(graph, device, *, fused):
+        if fused:
+            action(graph)
+        return assemble_whole(graph, device, fused=False)
+
+    monkeypatch.setattr(trials, "assemble_whole", assemble)
 
 
 @pytest.fixture
@@ -34,11 +45,10 @@ def tamper(monkeypatch):
     """Changes the ops that the device under test gets, and not those of the reference."""
 
     def install(change):
-        def rewrite(plan):
-            plan.body.nodes[:] = [replace(each, op=change(each.op)) for each in plan.body.nodes]
-            return plan
+        def rewrite(graph):
+            graph.body.nodes[:] = [replace(each, op=change(each.op)) for each in graph.body.nodes]
 
-        monkeypatch.setattr(trials, "fuse", rewrite)
+        before_loading(monkeypatch, rewrite)
 
     return install
 
@@ -47,12 +57,12 @@ def test_every_check_passes_on_the_processor_and_a_models_checks_reach_its_ops(
     tmp_path, monkeypatch
 ):
     reached = []
-    monkeypatch.setattr(trials, "fuse", lambda plan: reached.append(op_types(plan)) or plan)
+    before_loading(monkeypatch, lambda graph: reached.append(op_types(graph)))
     assert [each["fault"] for each in answers(tmp_path, *CHECKS)] == [None] * len(CHECKS)
 
     file, by_check = open_model(FLASH_NEXT), dict(zip(CHECKS, reached, strict=True))
-    checked = set().union(*(by_check[name] for name in checks_for(file, ops.KVType.F16)))
-    assert op_types(record(file, Limits(64, 64, ops.KVType.F16))) <= checked
+    checked = set().union(*(by_check[name] for name in checks_for(file, KVType.F16)))
+    assert op_types(record(file, EngineConfig(64, 64, KVType.F16))) <= checked
 
 
 @pytest.mark.parametrize(

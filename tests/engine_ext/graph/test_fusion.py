@@ -2,12 +2,13 @@ from pathlib import Path
 
 import pytest
 
+from engine_ext.config import EngineConfig, KVType
 from engine_ext.graph import ops
-from engine_ext.graph.fused_ops import Fused, GpuOp, basic_ops
+from engine_ext.graph.fused_ops import Fused, GpuOp, PrepareHeads, basic_ops
 from engine_ext.graph.fused_order import independent
 from engine_ext.graph.fusion import fuse, fused
-from engine_ext.graph.graph import Limits, Node
-from engine_ext.graph.ops import Activation, KVType
+from engine_ext.graph.graph import Node
+from engine_ext.graph.ops import Activation
 from engine_ext.models import record
 from engine_ext.weights.model_file import open_model
 from tests.support.fused_cases import BECOMES, CASES
@@ -36,7 +37,7 @@ def test_every_fused_op_has_a_case():
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
 def test_fusing_keeps_every_op_and_every_dependency(path):
-    graph = record(open_model(path), Limits(128, 16, KVType.F16))
+    graph = record(open_model(path), EngineConfig(128, 16, KVType.F16))
     before = [node.op for node in graph.body.nodes]
     nodes = fuse(graph).body.nodes
     place = {id(op): i for i, op in enumerate(op for e in nodes for op in basic_ops(e.op))}
@@ -46,6 +47,11 @@ def test_fusing_keeps_every_op_and_every_dependency(path):
     for i, earlier in enumerate(before):
         overtaking = (op for op in before[i:] if place[id(op)] < place[id(earlier)])
         assert all(independent(op, earlier) for op in overtaking)
+
+
+def test_queries_keys_and_values_are_prepared_in_one_launch():
+    graph = record(open_model(FIXTURES / "tiny" / "qwen3.gguf"), EngineConfig(128, 16, KVType.F16))
+    assert sum(isinstance(node.op, PrepareHeads) for node in fuse(graph).body.nodes) == graph.layers
 
 
 def test_an_op_is_not_moved_past_one_that_changes_its_input(tmp_path):

@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from engine_ext._native import Cancel
-from engine_ext.config import EngineOptions
-from engine_ext.engine import Engine
+from engine_ext.config import DETAILS, EngineOptions
 from engine_ext.errors import CancelledError, ModelFileError
 from engine_ext.graph import encoder_recorder
 from engine_ext.graph.layout import lay_out
+from engine_ext.load import load_engine
+from engine_ext.logits import all_logits
 from engine_ext.models.encoders import encoder
-from engine_ext.vision import DETAILS, encoding
+from engine_ext.vision import encoding
 from engine_ext.vision.image import read_image
 from engine_ext.vision.processor import ImageJob, ImageProcessor, PlacedImage
 from engine_ext.vision.projector import find_encoder
@@ -53,14 +54,14 @@ def placed(processor, image):
 
 @pytest.fixture(scope="module")
 def smolvlm():
-    with Engine(real_model("smolvlm"), EngineOptions(device="cpu", context=256)) as engine:
+    with load_engine(real_model("smolvlm"), EngineOptions(device="cpu", context=256)) as engine:
         yield engine
 
 
 def test_flash_next_matches_transformers(backend):
-    with Engine(FLASH_NEXT, replace(backend, kv="f32")) as engine:
+    with load_engine(FLASH_NEXT, replace(backend, kv="f32")) as engine:
         spans = tiny_spans(engine.image_processor)
-        logits = engine.logits(TINY["image_tokens"].tolist(), 50, pictures=spans)
+        logits = all_logits(engine, TINY["image_tokens"].tolist(), 50, images=spans)
     error = np.abs(spans[0].vectors - TINY["image_vectors"]).max()
     print(f"largest error of the vectors: {error:.2g}")  # pytest -rP shows it
     assert error < 2e-5
@@ -202,10 +203,12 @@ def test_smolvlm_has_the_tiles_and_markers_of_transformers(smolvlm, size, tmp_pa
 
 
 def test_smolvlm_matches_transformers():
-    with Engine(real_model("smolvlm", "F16"), EngineOptions(device="cpu", context=256)) as engine:
+    with load_engine(
+        real_model("smolvlm", "F16"), EngineOptions(device="cpu", context=256)
+    ) as engine:
         prompt = engine.prompt([showing(read_image(WORD), text=QUESTION, max_tokens=200)])
         spans = engine.image_processor.encode(prompt.images)
-        logits = engine.logits(prompt.tokens, pictures=spans)
+        logits = all_logits(engine, prompt.tokens, images=spans)
     assert prompt.tokens == SMOLVLM["tokens"].tolist()
     ours, theirs = np.vstack([each.vectors for each in spans])[:, ::4], SMOLVLM["vectors"]
     error = np.std(ours - theirs) / np.std(theirs, dtype=float)

@@ -5,17 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine_ext import engine as engine_module
-from engine_ext.config import EngineOptions
-from engine_ext.engine import Engine
+from engine_ext import load
+from engine_ext.config import EngineConfig, EngineOptions, KVType
 from engine_ext.errors import EngineError, ModelFileError
-from engine_ext.graph.graph import Limits
-from engine_ext.graph.ops import KVType
+from engine_ext.load import load_engine
+from engine_ext.logits import all_logits
 from engine_ext.models import has_draft_head, record
 from engine_ext.weights.model_file import open_model
 from tests.support.tiny_models import FLASH_NEXT, TINY, with_headers
 
-LIMITS = Limits(64, 16, KVType.F16)
+LIMITS = EngineConfig(64, 16, KVType.F16)
 SOME = [FLASH_NEXT, TINY["qwen35moe"], TINY["llama3"], TINY["qwen2"], TINY["granitemoe"]]
 
 
@@ -82,10 +81,10 @@ def test_any_other_setting_is_refused_or_runs(path, monkeypatch):
             value << 30,
         ):
             changed = with_headers(file, {key: other if other.ndim else int(other)})
-            monkeypatch.setattr(engine_module, "open_model", lambda _, changed=changed: changed)
+            monkeypatch.setattr(load, "open_model", lambda _, changed=changed: changed)
             try:
-                with Engine(path, EngineOptions(device="cpu", context=32)) as engine:
-                    assert np.isfinite(engine.logits(range(30), 13)).all()
+                with load_engine(path, EngineOptions(device="cpu", context=32)) as engine:
+                    assert np.isfinite(all_logits(engine, range(30), 13)).all()
             except EngineError:
                 refused += 1
     assert refused > 20

@@ -10,12 +10,13 @@ import pytest
 from engine_ext._native import Buffer
 from engine_ext.config import EngineOptions
 from engine_ext.devices import FastPaths, choose_device, open_chosen
-from engine_ext.engine import Engine
 from engine_ext.errors import DeviceError
 from engine_ext.graph import ops
 from engine_ext.graph.fused_ops import MAX_TOP_LOGITS, TopLogits
 from engine_ext.graph.fusion import fused
 from engine_ext.graph.graph import Node
+from engine_ext.load import load_engine
+from engine_ext.logits import all_logits
 from engine_ext.weights.formats import FORMATS
 from tests.conftest import BACKENDS
 from tests.support.fused_cases import CASES, low_rank, three_products
@@ -42,7 +43,7 @@ def fused_list(op_list):
 def assert_fused_matches(device, operands, op_list, tolerance=1e-4):
     """Against the reference's run of the basic ops, in every operand and guard."""
     expected = {storage: data.copy() for storage, data in operands.memory.items()}
-    Reference(expected).run(op_list, operands.tokens)
+    Reference(expected).run(op_list, operands.tokens, operands.phase)
     actual = run_on_device(device, operands, fused_list(op_list))
 
     for storage, dtype in operands.types.items():
@@ -56,7 +57,7 @@ def assert_fused_matches(device, operands, op_list, tolerance=1e-4):
     # A last bit can tip a code over, so the groups are checked against the device's own floats.
     for op in (op for op in op_list if isinstance(op, ops.Quantize)):
         rounded = Reference(actual | {op.out: operands.memory[op.out].copy()})
-        rounded.run([op], operands.tokens)
+        rounded.run([op], operands.tokens, operands.phase)
         got, want = Reference(actual).array(op.out, INT8_GROUP), rounded.array(op.out, INT8_GROUP)
         np.testing.assert_array_equal(got["codes"], want["codes"])
         for field in ("scale", "sum", "halves"):
@@ -81,7 +82,7 @@ def test_products_on_devices_of_other_sizes(gpu, words, tokens, tmp_path):
 
 
 @pytest.mark.parametrize("words", ["", "cores=132"])
-def test_a_token_gets_the_same_product_in_any_window(gpu, words, tmp_path):
+def test_a_token_gets_the_same_product_in_any_run(gpu, words, tmp_path):
     o = Operands(8, tmp_path)
     op_list = low_rank(o, "BF16", 10240) + three_products(o, "IQ2_S", 2560)
     outputs = [op.out for op in op_list if isinstance(op.out, ops.Rows)]
@@ -123,10 +124,10 @@ def test_busy_experts_on_the_matrix_units_and_the_rest_in_tiles(
     assert_blas_matches(gpu, o, [ops.Route(logits, routing), *quantize, matmul])
 
 
-def test_a_token_gets_the_same_logits_in_any_window(gpu):
+def test_a_token_gets_the_same_logits_in_any_run(gpu):
     tokens = np.random.default_rng(0).integers(0, 500, 40).tolist()
-    with Engine(TINY, replace(BACKENDS[gpu], context=64)) as engine:
-        single, *wider = (engine.logits(tokens, chunk) for chunk in (1, 3, 8))
+    with load_engine(TINY, replace(BACKENDS[gpu], context=64)) as engine:
+        single, *wider = (all_logits(engine, tokens, chunk) for chunk in (1, 3, 8))
     for logits in wider:
         np.testing.assert_array_equal(logits, single)
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from engine_ext.config import KVType
 from engine_ext.graph import ops
 from engine_ext.graph.encoder_graph import Upload
 from engine_ext.graph.encoder_ops import EncoderOp
@@ -40,15 +41,16 @@ def test_a_fault_in_the_input_survives_quantising(device, fault, tokens, tmp_pat
 
 
 @pytest.mark.parametrize("fault", [np.nan, np.inf])
-@pytest.mark.parametrize("type", [ops.KVType.INT8, ops.KVType.ROTATED_INT8])
+@pytest.mark.parametrize("type", [KVType.INT8, KVType.ROTATED_INT8])
 def test_a_fault_survives_an_int8_cache(device, type, fault, tmp_path):
     operands = Operands(1, tmp_path)
-    x, cache = operands.rows(128), operands.cache(type, 1, 4, 128)
+    tokens, x, cache = operands.spans(2), operands.rows(128), operands.cache(type, 1, 128)
     operands.values(x)[0, 70] = fault
 
-    after = run_on_device(device, operands, [ops.Store(operands.step(2), x, 1, cache)])
+    after = run_on_device(device, operands, [ops.KVWrite(tokens, x, 1, cache)])
 
-    assert np.isfinite(Reference(after).cells(cache)["scales"][0, 2]).tolist() == [True, False]
+    pool, where = Reference(after).pool(cache, {"table": 0}, 2)
+    assert np.isfinite(pool[where]["scales"][0]).tolist() == [True, False]
 
 
 @pytest.mark.parametrize("tokens", [2, 20])
@@ -59,7 +61,7 @@ def test_routing_on_nan_picks_valid_experts_and_passes_the_fault_on(device, toke
 
     after = run_on_device(device, operands, [ops.Route(logits, routing)])
 
-    experts = set(after[routing.experts].view(np.int32)[:3].tolist())
+    experts = set(after[routing.topk_ids].view(np.int32)[:3].tolist())
     assert len(experts) == 3
     assert experts <= set(range(40))
-    assert np.isnan(after[routing.weights].view(np.float32)[:3]).all()
+    assert np.isnan(after[routing.topk_weights].view(np.float32)[:3]).all()

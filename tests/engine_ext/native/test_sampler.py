@@ -2,15 +2,16 @@ import numpy as np
 import pytest
 
 from engine_ext.config import SamplingParams
-from engine_ext.runtime.choosing import make_sampler
+from engine_ext.errors import NotANumberError
+from engine_ext.sampler import Sampler
 
 PLAIN = {"temperature": 1, "top_k": 0, "top_p": 1, "seed": 1}
 CHANCES = np.array([0.05, 0.4, 0.1, 0.3, 0.15])
 
 
 def draw(logits, count, **settings):
-    sampler = make_sampler(SamplingParams(**PLAIN | settings))
-    return [sampler.sample(np.array(logits, np.float32)) for _ in range(count)]
+    sampler = Sampler(SamplingParams(**PLAIN | settings), None, ())
+    return [sampler.sample(np.array([logits], np.float32), None, [])[0] for _ in range(count)]
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,8 @@ def test_penalties(settings, logits, tokens):
 def test_a_fault_anywhere_gives_no_token(temperature, fault, at):
     logits = -np.arange(1000.0)
     logits[at] = fault
-    assert draw(logits, 1, temperature=temperature) == [None]
+    with pytest.raises(NotANumberError):
+        draw(logits, 1, temperature=temperature)
 
 
 def test_minus_infinity_bans_a_token():

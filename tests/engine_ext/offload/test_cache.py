@@ -9,11 +9,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from engine_ext._native import Cancel
 from engine_ext.config import EngineOptions
 from engine_ext.devices import FastPaths
-from engine_ext.engine import Cancel, Engine
-from engine_ext.errors import CancelledError, ModelFileError
+from engine_ext.errors import CancelledError, ModelFileError, OutOfMemoryError
 from engine_ext.events import Home
+from engine_ext.load import load_engine
+from engine_ext.logits import all_logits
 from engine_ext.offload import yielding
 from engine_ext.offload.store import ExpertStore
 from engine_ext.placement import Tier
@@ -29,14 +31,14 @@ def options_for(device, **changes):
 
 
 def the_cache(engine):
-    (cache,) = engine.sequence.runner.experts.caches
+    (cache,) = engine.executor.experts.caches
     return cache
 
 
 def hit_rate(engine, tokens):
-    experts = engine.sequence.runner.experts
+    experts = engine.executor.experts
     before = experts.tally()
-    engine.logits(tokens, 1)
+    all_logits(engine, tokens, 1)
     hits, picks = np.subtract(experts.tally(), before)
     return hits / picks
 
@@ -56,19 +58,19 @@ def assert_sound(store):
 @pytest.mark.parametrize("planner", [on_cards, short_of_ram])
 def test_it_adapts_to_the_routing_and_remembers(gpu, planner, tmp_path, monkeypatch):
     options, habit = options_for(gpu, expert_cache_mib=1), [7] * 24
-    monkeypatch.setattr("engine_ext.engine.prepare_device", lambda *given: (given[-1], FastPaths()))
+    monkeypatch.setattr("engine_ext.load.prepare_device", lambda *given: (given[-1], FastPaths()))
     with loaded(FLASH_NEXT, options, planner, records=tmp_path) as engine:
         cache = the_cache(engine)
         cache.adapts = False
-        expected, cold = engine.logits(habit, 1), hit_rate(engine, habit)
+        expected, cold = all_logits(engine, habit, 1), hit_rate(engine, habit)
         cache.adapts, patience = True, time.monotonic() + 120
         while hit_rate(engine, habit) < cold + 0.25:
             assert time.monotonic() < patience
-        np.testing.assert_allclose(engine.logits(habit, 1), expected, atol=2e-4)
+        np.testing.assert_allclose(all_logits(engine, habit, 1), expected, atol=2e-4)
         cache.adaptation.stop()
         assert_sound(cache.store)
     with loaded(FLASH_NEXT, options, planner, records=tmp_path) as engine:
-        engine.sequence.runner.experts.hold_still()
+        engine.executor.experts.hold_still()
         assert hit_rate(engine, habit) > cold + 0.25
 
 
@@ -81,7 +83,7 @@ def test_it_gives_way_and_grows_back(gpu, cache_mib, ram, monkeypatch):
     with loaded(FLASH_NEXT, options, on_cards) as engine:
         cache, expected, ours = (
             the_cache(engine),
-            engine.logits(TOKENS),
+            all_logits(engine, TOKENS),
             sum(engine.memory.values()),
         )
         before, others = engine.memory, 0
@@ -89,19 +91,19 @@ def test_it_gives_way_and_grows_back(gpu, cache_mib, ram, monkeypatch):
 
         others = MIB * 3 // 2
         for _ in range(3):
-            engine.tend()
+            engine.on_idle()
         assert cache.free_vram() >= MIB / 4
         assert engine.placement.fit == ("ram" if ram or cache_mib else "disk")  # spare slots serve
         assert engine.placement.parts[0].bytes_by_use["experts"] == engine.memory["experts"]
         for chunk in (None, 4):
-            np.testing.assert_allclose(engine.logits(TOKENS, chunk), expected, atol=2e-4)
+            np.testing.assert_allclose(all_logits(engine, TOKENS, chunk), expected, atol=2e-4)
 
         others = 0
         for _ in range(3 * yielding.CALM_LOOKS):
-            engine.tend()
+            engine.on_idle()
         assert engine.memory == before
         for chunk in (None, 4):
-            np.testing.assert_allclose(engine.logits(TOKENS, chunk), expected, atol=2e-4)
+            np.testing.assert_allclose(all_logits(engine, TOKENS, chunk), expected, atol=2e-4)
         cache.adaptation.stop()
         assert_sound(cache.store)
 
@@ -110,17 +112,16 @@ def test_it_gives_way_and_grows_back(gpu, cache_mib, ram, monkeypatch):
 def test_an_unknown_reading_of_free_memory_changes_nothing(gpu):
     with loaded(FLASH_NEXT, options_for(gpu), on_cards) as engine:
         the_cache(engine).free_vram = lambda: 0
-        engine.tend()
+        engine.on_idle()
         assert engine.placement.fit == "vram"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows lets nobody change an open model")
 @pytest.mark.parametrize("device", ["cpu", *GPUS])
 @pytest.mark.parametrize("chunk", [None, 1])
-def test_a_file_that_shrinks_is_an_error_and_spoils_nothing(device, chunk, tmp_path):
+def test_a_file_that_shrinks_is_an_error_and_loses_no_slot(device, chunk, tmp_path):
     path = shutil.copy(FLASH_NEXT, tmp_path / "model.gguf")
     with loaded(path, options_for(device, expert_cache_mib=0), short_of_ram) as engine:
-        expected = engine.logits(TOKENS)
         embeddings = (
             engine.file.tensors["token_embd.weight"],
             engine.file.tensors["per_layer_token_embd.weight"],
@@ -128,17 +129,17 @@ def test_a_file_that_shrinks_is_an_error_and_spoils_nothing(device, chunk, tmp_p
         experts = [each for name, each in engine.file.tensors.items() if "_exps" in name]
         cut = max(min(each.offset for each in experts), *(e.offset + e.nbytes for e in embeddings))
         os.truncate(path, cut)
-        with pytest.raises(ModelFileError, match="it has become shorter"):
-            engine.logits(TOKENS, chunk)
-        path.write_bytes(FLASH_NEXT.read_bytes())
-        np.testing.assert_allclose(engine.logits(TOKENS, chunk), expected, atol=2e-4)
+        with pytest.raises(ModelFileError, match=r"has (become shorter|been changed)"):
+            all_logits(engine, TOKENS, chunk)
         assert_sound(the_cache(engine).store)
 
 
 @pytest.mark.parametrize("gpu", GPUS)
 def test_a_prompt_that_is_cancelled_between_waves_spoils_nothing(gpu, monkeypatch):
-    with Engine(FLASH_NEXT, options_for(gpu, expert_cache_mib=1, miss_route="mirror")) as engine:
-        expected, cancel, start = engine.logits(TOKENS), Cancel(), ExpertStore.start
+    with load_engine(
+        FLASH_NEXT, options_for(gpu, expert_cache_mib=1, miss_route="mirror")
+    ) as engine:
+        expected, cancel, start = all_logits(engine, TOKENS), Cancel(), ExpertStore.start
         calls = iter(range(99))
 
         def starting(store, copies):
@@ -146,11 +147,12 @@ def test_a_prompt_that_is_cancelled_between_waves_spoils_nothing(gpu, monkeypatc
                 cancel.set()
             return start(store, copies)
 
-        engine.sequence.clear()
+        feeder = engine.feeder()
         with monkeypatch.context() as patch, pytest.raises(CancelledError):  # noqa: PT012
             patch.setattr(ExpertStore, "start", starting)
-            list(engine.sequence.feed(np.array(TOKENS), cancel))
-        np.testing.assert_allclose(engine.logits(TOKENS, 4), expected, atol=2e-4)
+            list(feeder.feed(np.array(TOKENS), cancel))
+        feeder.close()
+        np.testing.assert_allclose(all_logits(engine, TOKENS, 4), expected, atol=2e-4)
 
 
 @pytest.mark.parametrize("gpu", GPUS)
@@ -159,15 +161,17 @@ def test_memory_that_cannot_be_pinned_is_ordinary(gpu, monkeypatch):
 
     def refusing(store, tier, *sizes):
         if tier == Tier.MIRROR:
-            raise RuntimeError("The GPU is out of memory.")
+            raise OutOfMemoryError("The GPU is out of memory.")
         return allocate(store, tier, *sizes)
 
-    with Engine(FLASH_NEXT, options_for(gpu)) as engine:
-        expected = engine.logits(TOKENS)
+    with load_engine(FLASH_NEXT, options_for(gpu)) as engine:
+        expected = all_logits(engine, TOKENS)
     monkeypatch.setattr(ExpertStore, "_allocate", refusing)
-    with Engine(FLASH_NEXT, options_for(gpu, expert_cache_mib=1, miss_route="mirror")) as engine:
+    with load_engine(
+        FLASH_NEXT, options_for(gpu, expert_cache_mib=1, miss_route="mirror")
+    ) as engine:
         assert engine.placement.parts[0].expert_bytes(Tier.MIRROR) == 0
-        np.testing.assert_allclose(engine.logits(TOKENS, 4), expected, atol=2e-4)
+        np.testing.assert_allclose(all_logits(engine, TOKENS, 4), expected, atol=2e-4)
 
 
 @pytest.mark.parametrize("gpu", GPUS)
@@ -178,12 +182,10 @@ def test_memory_that_cannot_be_pinned_is_ordinary(gpu, monkeypatch):
 def test_the_map_and_the_waits_are_reported(gpu, route, planner, wait):
     options = replace(options_for(gpu), expert_cache_mib=1, miss_route=route)
     with loaded(FLASH_NEXT, options, planner) as engine:
-        sequence = engine.sequence
-        steps = list(sequence.feed(np.array(TOKENS[:8]), chunk=1, timed=True))
-        found = sequence.runner.experts.map()
-    assert (
-        sum(step.seconds[:, sequence.stages.index(f"wait for {wait}")].sum() for step in steps) > 0
-    )
+        stages = engine.executor.profiler.stages
+        steps = list(engine.feeder().feed(np.array(TOKENS[:8]), chunk=1, timed=True))
+        found = engine.executor.experts.map()
+    assert sum(step.seconds[:, stages.index(f"wait for {wait}")].sum() for step in steps) > 0
     assert np.count_nonzero(found.homes == Home.VRAM) <= MIB // (96 << 10)
     assert (found.homes == Home.DISK).any() == (wait == "disk")
     np.testing.assert_allclose(found.heat.sum(axis=1), 3, rtol=1e-4)

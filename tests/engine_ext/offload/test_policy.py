@@ -3,7 +3,7 @@ import pytest
 
 from engine_ext.offload.policy import Usage, choose_swaps
 from engine_ext.offload.ranking import Ranking
-from engine_ext.offload.routes import Costs, choose_route, link_quotas, processors_share
+from engine_ext.offload.routes import Costs, choose_route, cpu_share, link_quotas
 from engine_ext.weights.model_file import open_model
 from tests.support.tiny_models import FLASH_NEXT, TINY
 
@@ -75,9 +75,9 @@ def test_rare_misses_keep_the_window_in_one_graph():
 
 def test_the_processor_takes_a_prompts_least_picked_experts_until_both_sides_end_together():
     picks = np.array([1] * 10 + [11] * 10)
-    assert processors_share(Costs(link=1, processor=1), picks, absent=20) == 10
-    assert processors_share(Costs(link=1, processor=100), picks, absent=20) == 0
-    assert processors_share(Costs(link=100, processor=1), picks, absent=25) == 20
+    assert cpu_share(Costs(link=1, cpu=1), picks, absent=20) == 10
+    assert cpu_share(Costs(link=1, cpu=100), picks, absent=20) == 0
+    assert cpu_share(Costs(link=100, cpu=1), picks, absent=25) == 20
 
 
 def test_a_ranking_is_kept_for_each_model(tmp_path):

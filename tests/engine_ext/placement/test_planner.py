@@ -7,22 +7,17 @@ import pytest
 
 from engine_ext.config import EngineOptions
 from engine_ext.errors import DeviceError
-from engine_ext.graph.ops import KVType
 from engine_ext.placement import ModelSizes, Tier, plan_memory
-from tests.support.described_models import flash_next
+from tests.support.described_models import described, flash_next
 from tests.support.described_pcs import A770, B60, B70, B580, GIB, LUNAR_LAKE, card, pc
 
-DENSE = ModelSizes.described(
-    layers=64, dense_bytes=15 * GIB, context=262144, cache_bytes_per_token=64 << 10
-)
-SMALL = ModelSizes.described(
-    layers=28, dense_bytes=2 * GIB, context=40960, cache_bytes_per_token=112 << 10
-)
+DENSE = described(layers=64, dense_bytes=15 * GIB, context=262144, cache_bytes_per_token=64 << 10)
+SMALL = described(layers=28, dense_bytes=2 * GIB, context=40960, cache_bytes_per_token=112 << 10)
 
 
 @cache
 def sizes():
-    return ModelSizes.of(flash_next(), KVType.F16)
+    return ModelSizes.of(flash_next())
 
 
 def planned(machine, model=None, **options):
@@ -128,7 +123,7 @@ def test_a_refusal_names_the_shortage_and_what_would_fit():
     plan = planned(pc(32), DENSE, context=262144)
     assert plan.fit == "none"
     assert plan.summary == (
-        "With a context of 262,144 tokens the model needs at least 31.01 GiB of RAM, where there "
+        "With a context of 262,144 tokens the model needs at least 31.00 GiB of RAM, where there "
         "is room for 25.20 GiB: choose a context of 131,072 tokens, which fits."
     )
     assert planned(pc(32), DENSE, context=131072).fit == "ram"

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from engine_ext.text.stream import TextStream
+from engine_ext.text.stream import StopStrings, TextStream
 from engine_ext.text.tokenizer import Tokenizer
 from engine_ext.weights.metadata import Metadata
 from tests.support.vocabularies import byte_level_keys, sentencepiece_keys
@@ -30,6 +30,11 @@ def test_a_reply_keeps_its_leading_space():
     assert "".join(pieces(TextStream(tokenizer), tokenizer.encode("the é"))) == " the é"
 
 
+def released(strings, text):
+    *parts, last = pieces(TextStream(TOKENIZER), TOKENIZER.encode(text))
+    return [*(strings.release(p, final=False) for p in parts), strings.release(last, final=True)]
+
+
 @pytest.mark.parametrize(
     ("text", "stop", "expected"),
     [
@@ -42,11 +47,10 @@ def test_a_reply_keeps_its_leading_space():
     ],
 )
 def test_no_part_of_a_stop_string_is_shown(text, stop, expected):
-    stream = TextStream(TOKENIZER, stop)
-    assert "".join(pieces(stream, TOKENIZER.encode(text))) == expected
-    assert stream.stopped == (expected != text)
+    strings = StopStrings(stop)
+    assert "".join(released(strings, text)) == expected
+    assert bool(strings.found) == (expected != text)
 
 
 def test_text_is_held_no_longer_than_it_must_be():
-    stream = TextStream(TOKENIZER, ["XYZ"])
-    assert pieces(stream, TOKENIZER.encode("QXYXQ")) == ["Q", "", "", "XY", "XQ", ""]
+    assert released(StopStrings(["XYZ"]), "QXYXQ") == ["Q", "", "", "XY", "XQ", ""]

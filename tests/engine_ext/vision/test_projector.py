@@ -5,8 +5,8 @@ import pytest
 
 from engine_ext.config import EngineOptions
 from engine_ext.convert import projector_path
-from engine_ext.engine import Engine
 from engine_ext.errors import ModelFileError
+from engine_ext.load import load_engine
 from engine_ext.vision.processor import ImageProcessor
 from engine_ext.vision.projector import find_projector, mismatch
 from engine_ext.weights.model_file import open_model
@@ -49,8 +49,8 @@ def test_of_several_the_one_that_fits_and_has_the_nearest_name_is_taken(tmp_path
 def test_a_wrong_one_is_refused_by_name(tmp_path, keys, cause):
     model, wrong = model_in(tmp_path), rewritten(PROJECTOR, tmp_path / "mmproj-x.gguf", keys)
     with pytest.raises(ModelFileError, match=f"^mmproj-x.gguf .*{cause}") as refusal:
-        Engine(model.path, EngineOptions(device="cpu", mmproj=str(wrong)))
-    with Engine(model.path, EngineOptions(device="cpu")) as engine:  # text still works
+        load_engine(model.path, EngineOptions(device="cpu", mmproj=str(wrong)))
+    with load_engine(model.path, EngineOptions(device="cpu")) as engine:  # text still works
         assert (
             engine.image_processor.why_blind
             == str(refusal.value)

@@ -6,7 +6,7 @@ import pytest
 
 from app import paths
 from engine_ext.config import EngineOptions, SamplingParams
-from engine_ext.engine import Engine
+from engine_ext.load import load_engine
 from tests.support.real_models import checkpoint
 from ui.cli import bench
 from ui.cli.arguments import engine_options, parse, sampling_options
@@ -89,9 +89,9 @@ def test_bench_takes_the_context_that_it_needs(arclight, tiny, monkeypatch, more
 
     def engine(path, options):
         contexts.append(options.context)
-        return Engine(path, options)
+        return load_engine(path, options)
 
-    monkeypatch.setattr(bench, "Engine", engine)
+    monkeypatch.setattr(bench, "load_engine", engine)
     result = json.loads(arclight("bench", tiny, *SHORT, "--depth", 100, "--json", *more).result())
     assert contexts == [context]
     assert (

@@ -59,7 +59,7 @@ def test_bad_tokens_leave_the_old_output(logits, tmp_path, tokens, sentence):
     (tmp_path / "вывод").write_text("old")
     assert sentence in logits(tokens).refusal()
     assert (tmp_path / "вывод").read_text() == "old"
-    assert len(list(tmp_path.iterdir())) == 2
+    assert sum(each.is_file() for each in tmp_path.iterdir()) == 2
 
 
 def test_a_missing_tokens_file(arclight, tiny, tmp_path):

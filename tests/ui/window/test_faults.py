@@ -12,7 +12,7 @@ from app.library import Library
 from app.service import guards
 from engine_ext import _native, ram
 from engine_ext.errors import DeviceError
-from engine_ext.runtime.runner import Position
+from engine_ext.executor.executor import Position
 from tests.support.scripted_engine import HOLD
 from tests.support.seeing import write_seeing_model
 
@@ -80,7 +80,7 @@ def test_a_real_model_whose_file_shrinks_and_vanishes_and_then_finds_no_memory(
     path.write_bytes(whole)
     with monkeypatch.context() as patch:
         patch.setattr(_native, "Buffer", refuse)
-        assert "out of memory" in outcome("Fourth")
+        assert "not enough memory" in outcome("Fourth")
     assert outcome("Fifth") == ""
     saved = user.window.store.load(user.window.session.conversation.id).branch()
     assert [each.content for each in saved[::2]] == ["First", "Second", "Third", "Fourth", "Fifth"]

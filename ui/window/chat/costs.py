@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from PySide6.QtCore import QObject, Signal
 
 from app.conversations.tree import AttachedPicture
-from app.service.events import ChatEvent, Counted, Encoded, Failed, LastEvent, PictureProgress
+from app.service.events import ChatEvent, Counted, LastEvent
 from app.service.job import Job
 from app.service.service import ChatService
-from engine_ext import ImageData
+from engine_ext import Encoded, Failed, ImageData, ImageProgress
 from ui.window.background import JobWatcher, Task
 from ui.window.chat.pictures import PictureSource
 
@@ -76,7 +76,7 @@ class Costs(QObject):
         if not events or part not in self._watchers:
             return
         event = events[-1]
-        if isinstance(event, PictureProgress):
+        if isinstance(event, ImageProgress):
             self._costs[part] = Cost(event.tokens, event.fraction)
         elif isinstance(event, LastEvent):
             del self._watchers[part]

@@ -1,4 +1,4 @@
-// Attention one token at a time, for windows and for sparse selections.
+// Attention one token at a time, for decode and for sparse selections.
 // Lanes run along a head, and the query heads that share a key are taken together.
 #include <utility>
 
@@ -7,37 +7,19 @@
 namespace arclight::cpu::ARCLIGHT_ISA {
 namespace {
 
-constexpr int kSplitKeys = 256;  // a window's keys are shared among threads in at least this many
+constexpr int kSplitKeys =
+    256;  // a decode token's keys are shared among threads in at least this many
 constexpr int kMaxSplits = 16;
 
-// The cells that one token attends to.
-struct Cells {
-  const int32_t* blocks;
-  int block_size;
-  int in_blocks;  // how many of them lie in chosen blocks
-  int tail;       // the first of the rest
-  int count;
-
-  Cells(const Selection& selection, int token, int index)
-      : blocks(nullptr), block_size(1), in_blocks(0), tail(0), count(index + 1) {
-    if (!selection.blocks || count / selection.block_size <= selection.budget) return;
-    blocks = selection.blocks + static_cast<size_t>(token) * selection.budget;
-    block_size = selection.block_size;
-    in_blocks = selection.budget * block_size;
-    tail = count / block_size * block_size;
-    count = in_blocks + count - tail;
+// Of the attended entries from number `first` up to `end`.
+Locations locate(const KVCache& cache, const Attended& attended, int first, int end) {
+  if (!attended.ids) return {cache, attended.table, attended.tail + first, attended.tail + end};
+  Locations run(cache, attended.table, first, end);
+  for (int k = 0; k < kRunKeys; ++k) {
+    run.each[k] = cache.locate(attended.table, attended[std::min(first + k, end - 1)]);
   }
-
-  Indices run(int first, int end) const {
-    Indices run(first, end);
-    if (!blocks) return run;
-    for (int& i : run.each) {
-      i = i < in_blocks ? blocks[i / block_size] * block_size + i % block_size
-                        : tail + i - in_blocks;
-    }
-    return run;
-  }
-};
+  return run;
+}
 
 // A softmax-weighted sum of values in progress, for one query head: `size` sums, then these two.
 struct Partial {
@@ -98,7 +80,7 @@ ARC_INLINE void add_values(const float (*weights)[kRunKeys], const Run<T>& value
     for (int v = 0; v < Vectors; ++v) {
       const int at = first + v * kLanes;
       if (v * kLanes * sizeof(T) % 64 == 0) prefetch(values.next[k] + at * sizeof(T));
-      const Real value = in_register(load(values.cells[k] + at, n));
+      const Real value = in_register(load(values.entries[k] + at, n));
       ARC_UNROLL
       for (int h = 0; h < Heads; ++h) sums[h][v] = mul_add(value, weight[h], sums[h][v]);
     }
@@ -135,10 +117,10 @@ size_t spare_floats(const Attention& op) {
   return (group_of(op) + kRunKeys) * op.keys.head_size + kRunKeys * op.values.head_size;
 }
 
-// Fills a `Partial` for each query head of one key head, from cells `first` up to `end`.
+// Fills a `Partial` for each query head of one key head, from entries `first` up to `end`.
 template <class T>
-void attend(const Attention& op, int token, int key_head, const Cells& cells, int first, int end,
-            float* spare, float* partials) {
+void attend(const Attention& op, int token, int key_head, const Attended& attended, int first,
+            int end, float* spare, float* partials) {
   const int group = group_of(op), size = op.keys.head_size;
   const int stride = Partial::floats(op.values.head_size);
   float *queries = spare, *spare_keys = queries + group * size;
@@ -147,8 +129,8 @@ void attend(const Attention& op, int token, int key_head, const Cells& cells, in
     prepare_query(op.keys, query, op.scale, queries + h * size);
     Partial{partials + h * stride, op.values.head_size}.clear();
   }
-  for (Indices next = cells.run(first, end); first < end; first += kRunKeys) {
-    const Indices now = std::exchange(next, cells.run(first + kRunKeys, end));
+  for (Locations next = locate(op.keys, attended, first, end); first < end; first += kRunKeys) {
+    const Locations now = std::exchange(next, locate(op.keys, attended, first + kRunKeys, end));
     const Run<T> keys(op.keys, key_head, now, next, spare_keys);
     const Run<T> values(op.values, key_head, now, next, spare_keys + kRunKeys * size);
     for (int h = 0; h < group; h += kMaxHeads) {
@@ -179,40 +161,37 @@ void finish(const Attention& op, int token, int key_head, float* partials, int s
   }
 }
 
-// It depends on the token alone, so that its sums do not depend on the window or the threads.
-int splits_of(const Cells& cells) {
-  return std::min(kMaxSplits, ceil_div(cells.count, kSplitKeys));
+// It depends on the token alone, so that its sums do not depend on its company or the threads.
+int splits_of(const Attended& attended) {
+  return std::min(kMaxSplits, ceil_div(attended.count, kSplitKeys));
 }
 
 template <class T>
-void attend_window(const Attention& op, const Context& context) {
-  const auto cells_of = [&](int token) {
-    return Cells(op.selection, token, op.step->start + token);
-  };
+void attend_in_splits(const Attention& op, const Context& context) {
   int most = 1;
   for (int token = 0; token < context.tokens; ++token) {
-    most = std::max(most, splits_of(cells_of(token)));
+    most = std::max(most, splits_of(Attended(op, token)));
   }
   const int heads = op.keys.heads;
   const size_t set = group_of(op) * Partial::floats(op.values.head_size);
   float* partials = context.shared.reserve<float>(context.tokens * heads * most * set);
   const auto spare = context.per_thread<float>(spare_floats(op));
 
-  // Tokens vary fastest, so that a thread finds the cells that it has just read in its cache.
+  // Tokens vary fastest, so that a thread finds the entries that it has just read in its cache.
   context.parallel(heads * most * context.tokens, [&](int task, int thread) {
     const int token = task % context.tokens, split = task / context.tokens % most;
     const int head = task / context.tokens / most;
-    const Cells cells = cells_of(token);
-    const int splits = splits_of(cells);
+    const Attended attended(op, token);
+    const int splits = splits_of(attended);
     if (split >= splits) return;
-    attend<T>(op, token, head, cells, cells.count * split / splits,
-              cells.count * (split + 1) / splits, spare[thread],
+    attend<T>(op, token, head, attended, attended.count * split / splits,
+              attended.count * (split + 1) / splits, spare[thread],
               partials + ((token * heads + head) * most + split) * set);
   });
   context.for_rows(op.out, [&](int token) {
     for (int head = 0; head < heads; ++head) {
       finish(op, token, head, partials + (token * heads + head) * most * set,
-             splits_of(cells_of(token)));
+             splits_of(Attended(op, token)));
     }
   });
 }
@@ -223,8 +202,9 @@ void attend_sparsely(const Attention& op, const Context& context) {
   const auto partials = context.per_thread<float>(set + spare_floats(op));
   context.parallel(op.keys.heads * context.tokens, [&](int task, int thread) {
     const int token = task % context.tokens, head = task / context.tokens;
-    const Cells cells(op.selection, token, op.step->start + token);
-    attend<T>(op, token, head, cells, 0, cells.count, partials[thread] + set, partials[thread]);
+    const Attended attended(op, token);
+    attend<T>(op, token, head, attended, 0, attended.count, partials[thread] + set,
+              partials[thread]);
     finish(op, token, head, partials[thread], 1);
   });
 }
@@ -232,10 +212,10 @@ void attend_sparsely(const Attention& op, const Context& context) {
 }  // namespace
 
 void run(const Attention& op, const Context& context) {
-  const Cells last(op.selection, 0, op.step->start + context.tokens - 1);
-  if (context.tokens > kMaxWindow && !last.blocks) return attend_in_tiles(op, context);
-  with_cell_type(op.keys, [&]<class T>(T) {
-    context.tokens > kMaxWindow ? attend_sparsely<T>(op, context) : attend_window<T>(op, context);
+  if (!context.is_decode() && !Attended(op, context.tokens - 1).ids)
+    return attend_in_tiles(op, context);
+  with_entry_type(op.keys, [&]<class T>(T) {
+    context.is_decode() ? attend_in_splits<T>(op, context) : attend_sparsely<T>(op, context);
   });
 }
 

@@ -1,5 +1,5 @@
-// Attention for a prompt. Each lane is one query, so scores, softmax and sums never cross lanes.
-#include "cpu/kernels/cells.h"
+// Attention for prefill. Each lane is one query, so scores, softmax and sums never cross lanes.
+#include "cpu/kernels/kv_entries.h"
 
 namespace arclight::cpu::ARCLIGHT_ISA {
 namespace {
@@ -7,6 +7,7 @@ namespace {
 constexpr int kQueries = 32;
 constexpr int kVectors = kQueries / kLanes;
 constexpr int kKeys = 48;
+static_assert(kKeys >= kQueries, "every query of a tile must see one of the first keys");
 constexpr int kRows = kRegisters > 16 ? 8 : 6;  // of a product, that are summed at once
 
 using Row = float[kQueries];
@@ -38,22 +39,22 @@ ARC_INLINE void multiply_block(const float* a, size_t row_step, size_t step, con
   }
 }
 
-// weights[k] = cells[k] . queries, for `count` cells that lie `stride` apart.
-ARC_NOINLINE void score(const float* cells, int stride, int count, const Row* queries, int size,
+// weights[k] = entries[k] . queries, for `count` entries that lie `stride` apart.
+ARC_NOINLINE void score(const float* entries, int stride, int count, const Row* queries, int size,
                         Row* weights) {
   for (int v = 0; v < kVectors; v += 2) {
     for (int k = 0; k < count; k += kRows) {
-      multiply_block(cells + k * stride, stride, 1, queries, size, nullptr, v, weights + k);
+      multiply_block(entries + k * stride, stride, 1, queries, size, nullptr, v, weights + k);
     }
   }
 }
 
-// sums = fade * sums + sum over k of weights[k] * cells[k]
-ARC_NOINLINE void add_values(const float* cells, int stride, int count, const Row* weights,
+// sums = fade * sums + sum over k of weights[k] * entries[k]
+ARC_NOINLINE void add_values(const float* entries, int stride, int count, const Row* weights,
                              int size, const Real* fade, Row* sums) {
   for (int v = 0; v < kVectors; v += 2) {
     for (int i = 0; i < size; i += kRows) {
-      multiply_block(cells + i, 1, stride, weights, count, fade, v, sums + i);
+      multiply_block(entries + i, 1, stride, weights, count, fade, v, sums + i);
     }
   }
 }
@@ -76,15 +77,17 @@ class QueryTile {
         queries_(reinterpret_cast<Row*>(scratch)),
         sums_(queries_ + size_),
         weights_(sums_ + size_),
-        cells_(weights_[kKeys]) {
+        entries_(weights_[kKeys]) {
     std::fill_n(scratch, floats(op), 0.0f);
     for (int lane = 0; lane < kQueries; ++lane) {
       const int query = first + std::min(lane, count - 1);
       const float* given = op.queries[query / group_] + head_of(query) * op.keys.head_size;
-      float values[kLargestHead];
+      float values[kMaxHead];
       prepare_query(op.keys, given, op.scale, values);
       for (int i = 0; i < op.keys.head_size; ++i) queries_[i][lane] = values[i];
-      ends_[lane] = static_cast<float>(op.step->start + query / group_ + 1);
+      const int end = op.tokens[query / group_].index + 1;
+      ends_[lane] = static_cast<float>(end);
+      begins_[lane] = static_cast<float>(op.window > 0 ? std::max(0, end - op.window) : 0);
     }
     for (int v = 0; v < kVectors; ++v) {
       peaks_[v] = -INFINITY;
@@ -94,44 +97,52 @@ class QueryTile {
 
   void attend() {
     const auto end = static_cast<int>(ends_[kQueries - 1]);
-    for (int first = 0; first < end; first += kKeys) {
+    for (auto first = static_cast<int>(begins_[0]); first < end; first += kKeys) {
       const int count = std::min(kKeys, end - first);
-      widen(op_.keys, first, count);
-      score(cells_, size_, count, queries_, op_.keys.head_size, weights_);
+      widen(op_.keys, first, count, end);
+      score(entries_, size_, count, queries_, op_.keys.head_size, weights_);
       Real fade[kVectors];
       soften(first, count, fade);
-      widen(op_.values, first, count);
-      add_values(cells_, size_, count, weights_, op_.values.head_size, fade, sums_);
+      widen(op_.values, first, count, end);
+      add_values(entries_, size_, count, weights_, op_.values.head_size, fade, sums_);
     }
     write_out();
   }
 
  private:
   static int padded_size(const Attention& op) {
-    // The extra line keeps a column of cells from falling into one set of the cache.
+    // The extra line keeps a column of entries from falling into one set of the cache.
     return round_up(std::max(op.keys.head_size, op.values.head_size), 16) + 16;
   }
 
   int head_of(int query) const { return key_head_ * group_ + query % group_; }
 
-  void widen(const Cache& cache, int first, int count) {
-    const int bytes = cache.cell_bytes();
+  void widen(const KVCache& cache, int first, int count, int end) {
+    const int32_t* table = cache.table_of(*op_.tokens);
+    const int bytes = cache.entry_bytes();
     for (int k = 0; k < count; ++k) {
-      const uint8_t* ahead = cache.cell(key_head_, std::min(first + kKeys + k, cache.cells - 1));
+      const uint8_t* ahead =
+          cache.at(key_head_, cache.locate(table, std::min(first + kKeys + k, end - 1)));
       for (int at = 0; at < bytes; at += 64) prefetch(ahead + at);
-      read_cell(cache, key_head_, first + k, cells_ + k * size_);
+      read_entry(cache, key_head_, cache.locate(table, first + k), entries_ + k * size_);
     }
   }
 
   // Turns scores into weights, and says by how much the earlier sums fade under the new peaks.
   ARC_NOINLINE void soften(int first, int count, Real* fade) {
     const int seen_by_all = std::max(0, static_cast<int>(ends_[0]) - first);
+    const int left_by_some = static_cast<int>(begins_[kQueries - 1]) - first;
     for (int v = 0; v < kVectors; ++v) {
       const int lane = v * kLanes;
       for (int k = seen_by_all; k < count; ++k) {
         const auto index = static_cast<float>(first + k);
         float* score = weights_[k] + lane;
         store(score, if_less(index, load(ends_ + lane), load(score), -INFINITY));
+      }
+      for (int k = 0; k < std::min(count, left_by_some); ++k) {
+        const auto index = static_cast<float>(first + k);
+        float* score = weights_[k] + lane;
+        store(score, if_less(index, load(begins_ + lane), -INFINITY, load(score)));
       }
       Real peak = peaks_[v], total = 0.0f;
       for (int k = 0; k < count; ++k) peak = larger(peak, load(weights_[k] + lane));
@@ -158,11 +169,11 @@ class QueryTile {
 
   const Attention& op_;
   int key_head_, group_, first_, count_, size_;
-  Row* queries_;  // [size]
-  Row* sums_;     // [size]
-  Row* weights_;  // [kKeys]
-  float* cells_;  // [kKeys][size]: the keys at hand, and then their values, as floats
-  Row ends_;      // how many keys each query sees
+  Row* queries_;       // [size]
+  Row* sums_;          // [size]
+  Row* weights_;       // [kKeys]
+  float* entries_;     // [kKeys][size]: the keys at hand, and then their values, as floats
+  Row begins_, ends_;  // of the keys that each query sees
   Real peaks_[kVectors], totals_[kVectors];
 };
 

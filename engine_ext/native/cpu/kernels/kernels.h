@@ -23,9 +23,9 @@ void run(const RmsNorm& op, const Context& context);
 void run(const Activate& op, const Context& context);
 void run(const RopeAngles& op, const Context& context);
 void run(const Rope& op, const Context& context);
-void run(const Store& op, const Context& context);
+void run(const KVWrite& op, const Context& context);
 void run(const Attention& op, const Context& context);
-void run(const SelectBlocks& op, const Context& context);
+void run(const SelectKeys& op, const Context& context);
 void run(const Route& op, const Context& context);
 void run(const ExpertMatmul& op, const Context& context);
 void run(const MixExperts& op, const Context& context);
@@ -40,7 +40,7 @@ void run(const LayerNorm& op, const Context& context);
 void run(const Rotate& op, const Context& context);
 void run(const FullAttention& op, const Context& context);
 
-// Attention for a prompt, where many queries share each key. It ignores `op.selection`.
+// Attention for prefill, where many queries share each key. It ignores `op.selection`.
 void attend_in_tiles(const Attention& op, const Context& context);
 
 // Calls `body` with the lesser of `count` and `Most`, as a compile-time constant.

@@ -24,7 +24,7 @@ class Product {
         use<Format, FloatStep>(x.data, x.stride);
 #ifdef ARCLIGHT_ISA_avx2
       } else if constexpr (kHasWholeBytes<Format>) {
-        context.tokens <= kMaxWindow
+        context.is_decode()
             ? use<Format, FlippedStep>(convert<FlippedGroup>(x, groups, context), row_groups)
             : use<Format, WideStep>(convert<WideGroup>(x, groups, context), row_groups);
 #endif
@@ -55,13 +55,14 @@ class Product {
   size_t input_stride_ = 0;
 };
 
-// Shares `tokens` out evenly among at least `tiles`, but keeps a window whole.
+// Shares `tokens` out evenly among at least `tiles`, but keeps a decode run whole.
 int tile_size(int tokens, int tiles = 1) {
-  return round_up(ceil_div(tokens, std::max(tiles, ceil_div(tokens, kTileTokens))), kMaxWindow);
+  return round_up(ceil_div(tokens, std::max(tiles, ceil_div(tokens, kTileTokens))),
+                  kMaxDecodeTokens);
 }
 
 // Some of the picks of one expert.
-struct Batch {
+struct Picks {
   int expert;
   int first;  // in `Routing::order`
   int count;
@@ -94,27 +95,27 @@ void run(const Matmul& op, const Context& context) {
 
 void run(const ExpertMatmul& op, const Context& context) {
   const Routing& routing = op.routing;
-  std::vector<Batch> batches;
-  batches.reserve(std::min(context.tokens * routing.used, routing.expert_count));
+  std::vector<Picks> shares;
+  shares.reserve(std::min(context.tokens * routing.used, routing.expert_count));
   for (int expert = 0; expert < routing.expert_count; ++expert) {
     const int first = routing.starts[expert], count = routing.starts[expert + 1] - first;
     if (count == 0 || !op.weights.table[expert]) continue;
     const int size = tile_size(count);
     for (int done = 0; done < count; done += size) {
-      batches.push_back({expert, first + done, std::min(size, count - done)});
+      shares.push_back({expert, first + done, std::min(size, count - done)});
     }
   }
 
   const Product product(op.weights.format, op.weights.columns, op.x, op.groups, context);
   const int panels = ceil_div(op.weights.rows, kPanelRows);
   const int picks_per_row = routing.used / op.x.per_token;
-  context.parallel(static_cast<int>(batches.size()) * panels, [&](int task, int) {
-    const Batch& batch = batches[task / panels];
-    const int32_t* picks = routing.order + batch.first;
+  context.parallel(static_cast<int>(shares.size()) * panels, [&](int task, int) {
+    const Picks& share = shares[task / panels];
+    const int32_t* picks = routing.order + share.first;
     Tile tile;
-    tile.count = batch.count;
+    tile.count = share.count;
     for (int t = 0; t < tile.count; ++t) tile.inputs[t] = product.input(picks[t] / picks_per_row);
-    product.multiply(op.weights.table[batch.expert], task % panels, tile);
+    product.multiply(op.weights.table[share.expert], task % panels, tile);
 
     const int row = task % panels * kPanelRows;
     for (int t = 0; t < tile.count; ++t) {

@@ -122,7 +122,7 @@ void multiply_panel(const uint8_t* panel, int columns, Tile& tile) {
   Stretch<Step> stretch;
   // A few tokens still wait for memory, so they take short stretches, which ask for it evenly.
   constexpr int kShort = std::min(2304 / reader.kStepBytes, stretch.kCapacity);
-  const int length = tile.count <= kMaxWindow ? kShort : stretch.kCapacity;
+  const int length = tile.count <= kMaxDecodeTokens ? kShort : stretch.kCapacity;
   for (stretch.first = 0; stretch.first < steps; stretch.first = stretch.end) {
     stretch.end = std::min(stretch.first + length, steps);
     for (int i = 0; i < stretch.end - stretch.first; ++i, reader.advance()) {

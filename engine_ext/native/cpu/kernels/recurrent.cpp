@@ -8,10 +8,11 @@ constexpr int kChannelsPerTask = 512;
 constexpr int kVectors = 4;
 constexpr int kStrip = kVectors * kLanes;
 
-void convolve(const Convolve& op, int tokens, int first, int width) {
-  const int start = op.step->start;
+void convolve(const Convolve& op, const Span& span, int first, int width) {
+  const int start = span.start, tokens = span.length;
+  const auto input = [&](int token) { return op.x[span.first_token + token] + first; };
   const auto remembered = [&](int index) {
-    return op.history + static_cast<size_t>(index % op.slots()) * op.x.width + first;
+    return in_slot(span, op.history) + static_cast<size_t>(index % op.ring()) * op.x.width + first;
   };
   for (int token = 0; token < tokens; ++token) {
     float sums[kChannelsPerTask];
@@ -19,18 +20,19 @@ void convolve(const Convolve& op, int tokens, int first, int width) {
     for (int tap = 0; tap < op.taps; ++tap) {
       const int from = token - op.dilation * (op.taps - 1 - tap);
       if (start + from < 0) continue;
-      const float* x = from >= 0 ? op.x[from] + first : remembered(start + from);
+      const float* x = from >= 0 ? input(from) : remembered(start + from);
       const float* weight = op.weight + tap * op.x.width + first;
       for_lanes(width, [&](int i, int n) {
         store(sums + i, mul_add(load(x + i, n), load(weight + i, n), load(sums + i, n)), n);
       });
     }
     for_lanes(width, [&](int i, int n) {
-      emit(op.out[token] + first + i, activate(op.function, load(sums + i, n)), n, op.accumulate);
+      emit(op.out[span.first_token + token] + first + i, activate(op.function, load(sums + i, n)),
+           n, op.accumulate);
     });
   }
-  for (int token = std::max(0, tokens - op.slots()); token < tokens; ++token) {
-    copy(op.x[token] + first, remembered(start + token), width);
+  for (int token = std::max(0, tokens - op.ring()); token < tokens; ++token) {
+    copy(input(token), remembered(start + token), width);
   }
 }
 
@@ -40,8 +42,9 @@ class Strip {
  public:
   static size_t floats(const DeltaNet& op) { return op.key_size * size_t{kStrip + 2}; }
 
-  Strip(const DeltaNet& op, int head, int first, float* scratch)
+  Strip(const DeltaNet& op, const Span& span, int head, int first, float* scratch)
       : op_(op),
+        span_(span),
         head_(head),
         first_(first),
         width_(std::min(kStrip, op.value_size - first)),
@@ -49,22 +52,22 @@ class Strip {
         query_(scratch + op.key_size * kStrip),
         key_(query_ + op.key_size) {}
 
-  void run(int tokens) {
-    const bool is_window = tokens <= kMaxWindow;
+  void run(bool is_decode) {
     load_state();
-    for (int index = op_.step->settled; index < op_.step->start; ++index) replay(index);
-    if (is_window) store_state();
-    for (int token = 0; token < tokens; ++token) advance(token, is_window);
-    if (!is_window) store_state();
+    for (int index = span_.committed; index < span_.start; ++index) replay(index);
+    if (is_decode) store_state();
+    for (int i = 0; i < span_.length; ++i) advance(span_.first_token + i, is_decode);
+    if (!is_decode) store_state();
   }
 
  private:
   float* stored_row(int i) const {
-    return op_.state + (static_cast<size_t>(head_) * op_.key_size + i) * op_.value_size + first_;
+    return in_slot(span_, op_.state) +
+           (static_cast<size_t>(head_) * op_.key_size + i) * op_.value_size + first_;
   }
 
   void load_state() {
-    const bool is_fresh = op_.step->settled == 0;
+    const bool is_fresh = span_.committed == 0;
     if (is_fresh || width_ < kStrip) std::fill_n(rows_, op_.key_size * kStrip, 0.0f);
     if (is_fresh) return;
     for (int i = 0; i < op_.key_size; ++i) copy(stored_row(i), rows_ + i * kStrip, width_);
@@ -96,7 +99,7 @@ class Strip {
   }
 
   void replay(int index) {
-    const float* entry = op_.logged(index, head_);
+    const float* entry = op_.logged(span_, index, head_);
     float delta[kStrip] = {}, unused[kStrip];
     copy(entry + op_.key_size + first_, delta, width_);
     update(entry, entry, entry[op_.key_size + op_.value_size], delta, unused);
@@ -133,7 +136,7 @@ class Strip {
     copy(out, op_.out[token] + value_at, width_);
 
     if (!logs) return;
-    float* entry = op_.logged(op_.step->start + token, head_);
+    float* entry = op_.logged(span_, op_.tokens[token].index, head_);
     copy(delta, entry + op_.key_size + first_, width_);
     if (first_ > 0) return;
     copy(key_, entry, op_.key_size);
@@ -141,27 +144,43 @@ class Strip {
   }
 
   const DeltaNet& op_;
+  Span span_;
   int head_, first_, width_;
   float* rows_;  // [key_size][kStrip]
   float* query_;
   float* key_;
 };
 
+// Calls body(span, task, thread) for so many tasks of each span.
+template <class Body>
+void for_spans(const Token* tokens, int tasks, const Context& context, const Body& body) {
+  Span spans[kMaxDecodeTokens];
+  int count = 0;
+  for (int token = 0; token < context.tokens; token += spans[count++].length) {
+    spans[count] = span_of(tokens, token);
+  }
+  context.parallel(count * tasks,
+                   [&](int task, int thread) { body(spans[task / tasks], task % tasks, thread); });
+}
+
 }  // namespace
 
 void run(const Convolve& op, const Context& context) {
-  context.parallel(ceil_div(op.x.width, kChannelsPerTask), [&](int task, int) {
+  const int tasks = ceil_div(op.x.width, kChannelsPerTask);
+  for_spans(op.tokens, tasks, context, [&](const Span& span, int task, int) {
     const int first = task * kChannelsPerTask;
-    convolve(op, context.tokens, first, std::min(kChannelsPerTask, op.x.width - first));
+    convolve(op, span, first, std::min(kChannelsPerTask, op.x.width - first));
   });
 }
 
 void run(const DeltaNet& op, const Context& context) {
   const int strips = ceil_div(op.value_size, kStrip);
   const auto scratch = context.per_thread<float>(Strip::floats(op));
-  context.parallel(op.alpha.width * strips, [&](int task, int thread) {
-    Strip(op, task / strips, task % strips * kStrip, scratch[thread]).run(context.tokens);
-  });
+  for_spans(op.tokens, op.alpha.width * strips, context,
+            [&](const Span& span, int task, int thread) {
+              Strip(op, span, task / strips, task % strips * kStrip, scratch[thread])
+                  .run(context.is_decode());
+            });
 }
 
 }  // namespace arclight::cpu::ARCLIGHT_ISA

@@ -28,9 +28,10 @@ void choose(const float* logits, int count, int used, int32_t* experts, float* w
 void sort_by_expert(const Routing& routing, int picks) {
   int32_t* ends = routing.starts;  // each turns into its start as its picks are placed
   std::fill_n(ends, routing.expert_count + 1, 0);
-  for (int pick = 0; pick < picks; ++pick) ++ends[routing.experts[pick]];
+  for (int pick = 0; pick < picks; ++pick) ++ends[routing.topk_ids[pick]];
   for (int expert = 0; expert < routing.expert_count; ++expert) ends[expert + 1] += ends[expert];
-  for (int pick = picks - 1; pick >= 0; --pick) routing.order[--ends[routing.experts[pick]]] = pick;
+  for (int pick = picks - 1; pick >= 0; --pick)
+    routing.order[--ends[routing.topk_ids[pick]]] = pick;
 }
 
 }  // namespace
@@ -38,8 +39,8 @@ void sort_by_expert(const Routing& routing, int picks) {
 void run(const Route& op, const Context& context) {
   const Routing& out = op.out;
   context.for_rows(op.logits, [&](int token) {
-    choose(op.logits[token], out.expert_count, out.used, out.experts + token * out.used,
-           out.weights + token * out.used);
+    choose(op.logits[token], out.expert_count, out.used, out.topk_ids + token * out.used,
+           out.topk_weights + token * out.used);
   });
   if (!context.cancel.is_set()) sort_by_expert(out, context.tokens * out.used);
 }
@@ -51,7 +52,7 @@ void run(const MixExperts& op, const Context& context) {
     for_lanes(op.out.width, [&](int i, int n) {
       Real sum = op.shared.data ? gate * load(op.shared[token] + i, n) : Real(0.0f);
       for (int pick = token * used; pick < (token + 1) * used; ++pick) {
-        sum = mul_add(load(op.picks[pick] + i, n), op.routing.weights[pick], sum);
+        sum = mul_add(load(op.picks[pick] + i, n), op.routing.topk_weights[pick], sum);
       }
       emit(op.out[token] + i, sum * op.scale, n, op.accumulate);
     });

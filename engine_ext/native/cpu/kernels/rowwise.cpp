@@ -53,9 +53,8 @@ void turn_head(const Rope& op, const float* angles, const float* __restrict x,
 }  // namespace
 
 void run(const Copy& op, const Context& context) {
-  const int first_row = op.first_row ? *op.first_row : 0;
   context.for_rows(op.out, [&](int row) {
-    const float* x = op.x[first_row + row];
+    const float* x = op.x[op.rows ? op.rows[row] : row];
     for (int first = 0; first < op.out.width; first += op.x.width) {
       float* out = op.out[row] + first;
       for_lanes(op.x.width, [&](int i, int n) { emit(out + i, load(x + i, n), n, op.accumulate); });
@@ -99,7 +98,7 @@ void run(const Activate& op, const Context& context) {
 void run(const RopeAngles& op, const Context& context) {
   const int pairs = op.out.width / 2;
   context.for_rows(op.out, [&](int token) {
-    const int32_t* position = op.positions + 3 * std::max(op.step->start + token - op.lag, 0);
+    const int32_t* position = op.tokens[token].position;
     for (int i = 0; i < pairs; ++i) {
       const float angle = static_cast<float>(position[op.axes[i]]) * op.frequencies[i];
       op.out[token][i] = std::cos(angle);

@@ -39,7 +39,7 @@ ARC_INLINE void add_scaled(const Word (&dots)[Tokens][Vectors], const Weights* w
   }
 }
 
-// For a window, which must spend little on each weight. Products of opposite signs cannot
+// For decode, which must spend little on each weight. Products of opposite signs cannot
 // saturate, so even inputs are made positive and odd ones negative. Where that negates an input,
 // the weight's bits are flipped: x w = -x (255 - w) + 255 x.
 struct FlippedGroup {

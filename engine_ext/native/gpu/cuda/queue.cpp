@@ -73,7 +73,7 @@ class CudaEvent final : public Event {
   cudaEvent_t event_ = nullptr;
 };
 
-class CudaGraph final : public Graph {
+class CudaGraph final : public CommandGraph {
  public:
   CudaGraph(Queue& queue, cudaGraph_t graph) : queue_(queue) {
     const cudaError_t status = cudaGraphInstantiate(&graph_, graph);
@@ -140,7 +140,7 @@ class CudaQueue final : public Queue {
 
   bool has_graphs() const override { return true; }
 
-  std::unique_ptr<Graph> capture(const std::function<void()>& launches) override {
+  std::unique_ptr<CommandGraph> capture(const std::function<void()>& launches) override {
     cudaGraph_t graph = nullptr;
     check(cudaStreamBeginCapture(stream(), cudaStreamCaptureModeRelaxed));
     try {

@@ -1,45 +1,20 @@
-// Attention, dense or over chosen blocks. A work-group takes one token and some of the query heads
-// that share a key head, and goes through the cells a tile at a time with a running softmax. In a
-// window the cells are also split among work-groups, and a second kernel joins what they found.
+// Attention, dense or over chosen strides. A work-group takes one token and some of the query heads
+// that share a key head, and goes through the entries a tile at a time with a running softmax. In
+// decode the entries are also split among work-groups, and a second kernel joins what they found.
 #include "gpu/kernels/keys.h"
 
 namespace arclight::gpu {
 namespace kernels {
 
 constexpr int kMaxSplits = 64;
-constexpr int kShortSplits = 32;  // until there are so many, a split may be shorter than a tile
-constexpr int kFewestKeys = 8;
+constexpr int kShortSplits = 8;  // until there are so many, a split may be shorter than a tile
+constexpr int kMinKeys = 8;
 
-// The cells that one token attends to.
-struct Cells {
-  const int32_t* blocks = nullptr;
-  int block_size = 1;
-  int in_blocks = 0;  // how many of them lie in chosen blocks
-  int tail = 0;       // the first of the rest
-  int count;
-
-  ARC_DEVICE Cells(const Attention& op, int token) : count(op.step->start + token + 1) {
-    const Selection& selection = op.selection;
-    if (!selection.blocks || count / selection.block_size <= selection.budget) return;
-    blocks = selection.blocks + static_cast<size_t>(token) * selection.budget;
-    block_size = selection.block_size;
-    in_blocks = selection.budget * block_size;
-    tail = count / block_size * block_size;
-    count = in_blocks + count - tail;
-  }
-
-  ARC_DEVICE int operator[](int i) const {
-    return i < in_blocks ? blocks[i / block_size] * block_size + i % block_size
-                         : tail + i - in_blocks;
-  }
-
-  // It depends on the token alone, so that its sums do not depend on the window.
-  ARC_DEVICE int per_split() const {
-    if (count <= kShortSplits * kTileKeys)
-      return round_up(ceil_div(count, kShortSplits), kFewestKeys);
-    return round_up(ceil_div(count, kMaxSplits), kTileKeys);
-  }
-};
+// It depends on the token alone, so that its sums do not depend on its company.
+ARC_DEVICE int split_length(int keys) {
+  if (keys <= kShortSplits * kTileKeys) return round_up(ceil_div(keys, kShortSplits), kMinKeys);
+  return round_up(ceil_div(keys, kMaxSplits), kTileKeys);
+}
 
 // For each token, query head and split: the weighted sum of values, and then {peak, total}.
 struct Partials {
@@ -47,6 +22,7 @@ struct Partials {
   int heads;
   int splits;
   int quads;
+  int groups;  // that take turns with a head's splits
 
   ARC_INLINE Quad* at(int token, int head, int split) const {
     return data + ((token * heads + head) * splits + split) * (quads + 1);
@@ -63,11 +39,11 @@ struct Attend {
     Quad fades[Heads / 4];
     float peaks[Heads];
     float totals[Heads];
-    int cells[kTileKeys];
+    int locations[kTileKeys];
   };
 
   Attention op;
-  Partials partials;  // without data, one work-group takes all the cells and writes the output
+  Partials partials;  // without data, one work-group takes all the entries and writes the output
   int first_token;
 
   // Eight threads keep each head's softmax.
@@ -111,35 +87,43 @@ struct Attend {
     const int key_head = group_y() / chunks, skipped = group_y() % chunks * Heads;
     const int first_head = key_head * sharing + skipped, heads = least(Heads, sharing - skipped);
 
-    const Cells cells(op, token);
-    const int length = partials.data ? cells.per_split() : cells.count;
-    const int begin = group_z() * length, end = least(begin + length, cells.count);
-    if (begin >= end) return;
-    stage_queries(op.queries[token] + 4 * first_head * quads, heads, Heads, quads, local.queries);
-    if (std::is_same_v<Stored, Bytes>) rotate_queries(op.keys, heads * quads, local.queries);
-
     const CachedHead<Stored> keys(op.keys, key_head), values(op.values, key_head);
-    Softmax softmax;
-    Quad sums[Heads] = {};
-    for (int first = begin; first < end; first += kTileKeys) {
-      const int count = least(kTileKeys, end - first);
-      int own[4];
-      ARC_UNROLL
-      for (int k = 0; k < 4; ++k) {
-        own[k] = cells[first + least(first_own_key() + k, count - 1)];
-        if (partials.data) ask_for(keys[own[k]], values[own[k]], quads);
+    const Attended attended(op, token);
+    const int length = partials.data ? split_length(attended.count) : attended.count;
+
+#pragma unroll 1
+    for (int split = group_z(); split * length < attended.count; split += partials.groups) {
+      const int begin = split * length, end = least(begin + length, attended.count);
+      Softmax softmax;
+      Quad sums[Heads] = {};
+#pragma unroll 1
+      for (int first = begin; first < end; first += kTileKeys) {
+        const int count = least(kTileKeys, end - first);
+        int own[4];
+        ARC_UNROLL
+        for (int k = 0; k < 4; ++k) {
+          const int entry = attended[first + least(first_own_key() + k, count - 1)];
+          own[k] = op.keys.locate(attended.table, entry);
+          if (partials.data) ask_for(keys[own[k]], values[own[k]], quads);
+        }
+        if (first == begin) {  // while the entries are on their way
+          const float* queries = op.queries[token] + 4 * first_head * quads;
+          stage_queries(queries, heads, Heads, quads, local.queries);
+          if (std::is_same_v<Stored, Bytes>) rotate_queries(op.keys, heads * quads, local.queries);
+        }
+        barrier();
+        score(keys, own, quads, count, local);
+        barrier();
+        softmax.advance(local);
+        barrier();
+        add_values(values, quads, count, local, sums);
       }
+      write(sums, token, first_head, heads, quads, split, local);
       barrier();
-      score(keys, own, quads, count, local);
-      barrier();
-      softmax.advance(local);
-      barrier();
-      add_values(values, quads, count, local, sums);
     }
-    write(sums, token, first_head, heads, quads, local);
   }
 
-  // A window's cells come from far away, so each of the eight threads asks for a part early.
+  // In decode the entries come from far away, so each of the eight threads asks for a part early.
   ARC_DEVICE static void ask_for(const Stored* key, const Stored* value, int quads) {
     const int at = thread_index() % 8 * quads / 8;
     prefetch_line(key + at);
@@ -159,7 +143,7 @@ struct Attend {
     }
     ARC_UNROLL
     for (int k = 0; k < 4; ++k) {
-      if (key % 4 == k) local.cells[key] = own[k];
+      if (key % 4 == k) local.locations[key] = own[k];
     }
   }
 
@@ -173,7 +157,7 @@ struct Attend {
     constexpr int kUnroll = kRegisters / 16;
 #pragma unroll kUnroll
     for (int key = turn; key < count; key += turns) {
-      const Quad value = values.read(local.cells[key], at);
+      const Quad value = values.read(local.locations[key], at);
       ARC_UNROLL
       for (int first = 0; first < Heads; first += 4) {
         const Quad weights = local.weights[key][first / 4];
@@ -184,7 +168,7 @@ struct Attend {
   }
 
   ARC_DEVICE void write(const Quad (&sums)[Heads], int token, int first_head, int heads, int quads,
-                        Local& local) const {
+                        int split, Local& local) const {
     ARC_UNROLL
     for (int first = 0; first < Heads; first += 4) {
       barrier();
@@ -198,7 +182,7 @@ struct Attend {
           sum = sum + local.queries[h % 4 * kThreads + turn * quads + at];
         }
         if (partials.data) {
-          Quad* partial = partials.at(token, first_head + h, group_z());
+          Quad* partial = partials.at(token, first_head + h, split);
           partial[at] = sum;
           if (at == 0) partial[quads] = {{local.peaks[h], local.totals[h]}};
         } else {
@@ -225,8 +209,8 @@ struct JoinSplits {
     const int at = least(thread_index(), quads - 1), column = 4 * (head * quads + at);
     const int count = thread_index() < quads ? 4 : 0;
     const Quad gate = load(op.gate.x[token] + column, op.gate.out.data ? count : 0);
-    const Cells cells(op.attention, token);
-    const int splits = ceil_div(cells.count, cells.per_split());
+    const Attended attended(op.attention, token);
+    const int splits = ceil_div(attended.count, split_length(attended.count));
     if (const int split = thread_index(); split < splits) {
       const Quad softmax = partials.at(token, head, split)[quads];
       local.peaks[split] = softmax[0];
@@ -260,31 +244,31 @@ namespace {
 using namespace kernels;
 
 // For each core in one launch, so that none nears a driver's 2 s limit.
-constexpr int64_t kMostMultiplyAdds = int64_t{1} << 31;
+constexpr int64_t kMaxMultiplyAdds = int64_t{1} << 31;
 
-int most_cells(const Attention& op) {
+int max_attended(const Attention& op) {
   const Selection& selection = op.selection;
-  if (!selection.blocks) return op.keys.cells;
-  return std::min(op.keys.cells, (selection.budget + 1) * selection.block_size);
+  const int limit = selection.ids ? (selection.top_k + 1) * selection.stride : op.window;
+  return limit > 0 ? std::min(op.keys.max_entries, limit) : op.keys.max_entries;
 }
 
 template <int Heads, class Stored>
 void attend_as(const Attention& op, const Partials& partials, const Context& context) {
   const int chunks = op.keys.heads * ceil_div(partials.heads / op.keys.heads, Heads);
-  const int64_t token_work = int64_t{2} * most_cells(op) * op.queries.width;
+  const int64_t token_work = int64_t{2} * max_attended(op) * op.queries.width;
   const int at_once = static_cast<int>(std::clamp<int64_t>(
-      kMostMultiplyAdds * context.resources.cores / token_work, kMaxWindow, 1 << 16));
+      kMaxMultiplyAdds * context.resources.cores / token_work, kMaxDecodeTokens, 1 << 16));
   for (int first = 0; first < context.tokens; first += at_once) {
     launch(context, Attend<Heads, Stored>{op, partials, first},
-           {std::min(at_once, context.tokens - first), chunks, partials.splits});
+           {std::min(at_once, context.tokens - first), chunks, partials.groups});
   }
 }
 
 void attend(const Attention& op, const Partials& partials, const Context& context) {
-  if (op.keys.type == CacheType::kF32) return attend_as<4, Quad>(op, partials, context);
-  // More heads at once read the cells less often, but a window needs its many work-groups more.
+  if (op.keys.type == KVType::kF32) return attend_as<4, Quad>(op, partials, context);
+  // More heads at once read the entries less often, but decode needs its many work-groups more.
   constexpr int kManyHeads = kRegisters > 64 ? 12 : 4;
-  const bool many = !context.is_window() && partials.heads / op.keys.heads > 8;
+  const bool many = !context.is_decode() && partials.heads / op.keys.heads > 8;
   if (op.keys.is_int8()) {
     return many ? attend_as<kManyHeads, Bytes>(op, partials, context)
                 : attend_as<4, Bytes>(op, partials, context);
@@ -297,13 +281,18 @@ void attend(const Attention& op, const Partials& partials, const Context& contex
 
 void run(const GatedAttention& fused, const Context& context) {
   const Attention& op = fused.attention;
-  Partials partials{nullptr, op.queries.width / op.keys.head_size, 1, op.keys.head_size / 4};
-  if (context.is_window()) {
+  Partials partials{nullptr, op.queries.width / op.keys.head_size, 1, op.keys.head_size / 4, 1};
+  if (context.is_decode()) {
     partials.splits =
-        std::clamp(ceil_div(most_cells(op), kTileKeys),
-                   std::min(kShortSplits, ceil_div(most_cells(op), kFewestKeys)), kMaxSplits);
+        std::clamp(ceil_div(max_attended(op), kTileKeys),
+                   std::min(kShortSplits, ceil_div(max_attended(op), kMinKeys)), kMaxSplits);
     partials.data = context.workspace<Quad>(size_t{1} * context.tokens * partials.heads *
                                             partials.splits * (partials.quads + 1));
+    // A short sequence leaves most of the splits empty, and a batch has work-groups enough.
+    constexpr int kGroupsPerCore = 6;
+    const int wanted = ceil_div(kGroupsPerCore * context.resources.cores,
+                                context.tokens * ceil_div(partials.heads, 4));
+    partials.groups = std::min(partials.splits, wanted);
     attend(op, partials, context);
     return launch(context, JoinSplits{fused, partials}, {context.tokens, partials.heads});
   }

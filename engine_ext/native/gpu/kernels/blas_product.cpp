@@ -1,4 +1,4 @@
-// Products for a prompt on the matrix units. BLAS wants plain rows of bfloat16, so weights are
+// Products for prefill on the matrix units. BLAS wants plain rows of bfloat16, so weights are
 // unpacked into the workspace some at a time. Experts with like numbers of picks go as one batch.
 #include <numeric>
 
@@ -161,9 +161,9 @@ namespace {
 
 using namespace kernels;
 
-constexpr int kMostUnpacked = 1 << 26;  // weights at a time
-constexpr int kFewPicks = 96;           // for which the tiled kernel is done sooner than unpacking
-constexpr int kSlotMultiple = 16;       // BLAS studies each new shape, so there should be few
+constexpr int kMaxUnpacked = 1 << 26;  // weights at a time
+constexpr int kFewPicks = 96;          // for which the tiled kernel is done sooner than unpacking
+constexpr int kSlotMultiple = 16;      // BLAS studies each new shape, so there should be few
 
 Words* as_words(uint16_t* values) { return reinterpret_cast<Words*>(values); }
 
@@ -202,7 +202,7 @@ std::vector<int32_t> busiest_first(const std::vector<int>& counts) {
 void multiply_with_blas(const Matmul& op, const Context& context) {
   const Operands operands({.dense = op}, context);
   const int columns = op.weight.columns, panels = operands.panel_count();
-  const int at_once = std::clamp(kMostUnpacked / kPanelRows / columns, 1, panels);
+  const int at_once = std::clamp(kMaxUnpacked / kPanelRows / columns, 1, panels);
   const size_t weight_count = static_cast<size_t>(at_once) * kPanelRows * columns;
   uint16_t* weights =
       context.workspace<uint16_t>(weight_count + size_t{1} * context.tokens * columns);
@@ -223,7 +223,7 @@ void multiply_with_blas(const ExpertMatmul& op, const Context& context) {
   const Operands operands({.routed = op}, context);
   const int columns = op.weights.columns, panels = operands.panel_count();
   const int rows = panels * kPanelRows, expert_count = op.routing.expert_count;
-  const int most_experts = std::clamp(kMostUnpacked / rows / columns, 1, expert_count);
+  const int most_experts = std::clamp(kMaxUnpacked / rows / columns, 1, expert_count);
   const int most_slots = round_up(std::max(context.tokens, 4096), kSlotMultiple);
 
   const size_t list_size = round_up(expert_count, 64);

@@ -1,4 +1,4 @@
-// The ops that choose the best few of many: blocks of cells, logits and experts.
+// The ops that choose the best few of many: strides of keys, logits and experts.
 #include "gpu/kernels/keys.h"
 
 namespace arclight::gpu {
@@ -98,36 +98,38 @@ struct Chooser {
   }
 };
 
-// The scores of some tokens' blocks, a row for each token.
-struct BlockScores {
-  SelectBlocks op;
+// The scores of some tokens' strides, a row for each token.
+struct StrideScores {
+  SelectKeys op;
   float* data;
   int first_token;
   int rows;
 
   ARC_DEVICE int count(int row) const {
-    return (op.step->start + first_token + row + 1) / op.out.block_size;
+    return (op.tokens[first_token + row].index + 1) / op.out.stride;
   }
   ARC_DEVICE float* operator[](int row) const {
-    return data + static_cast<size_t>(row) * op.keys.cells;
+    return data + static_cast<size_t>(row) * op.keys.max_entries;
   }
 };
 
-// A work-group reads a key once for `Tokens` tokens. Deep in a prompt, reading is most of the cost.
+// A work-group reads a key once for `Tokens` tokens, which must be of one sequence. Deep in a
+// prompt, reading is most of the cost.
 template <int Tokens, class Stored>
-struct ScoreBlocks {
+struct ScoreStrides {
   static constexpr int kThreads = kKeyThreads;
   static constexpr int kHeads = 4;
   using Local = Quad[Tokens * kHeads * kMaxHeadQuads];
-  BlockScores scores;
-  int groups;  // that share the same tokens' blocks
+  StrideScores scores;
+  int groups;  // that share the same tokens' strides
 
   ARC_DEVICE void operator()(Local& queries) const {
-    const SelectBlocks& op = scores.op;
+    const SelectKeys& op = scores.op;
     const int first_row = group_x() * Tokens, rows = least(Tokens, scores.rows - first_row);
     const int count = scores.count(first_row + rows - 1), quads = op.keys.head_size / 4;
-    if (count <= op.out.budget || group_y() * kTileKeys >= count) return;
+    if (count <= op.out.top_k || group_y() * kTileKeys >= count) return;
     const int heads = op.queries.width / op.keys.head_size;
+    const int32_t* table = op.keys.table_of(op.tokens[scores.first_token + first_row]);
     for (int head = 0; head < heads; head += kHeads) {
       barrier();
       for (int t = 0; t < Tokens; ++t) {
@@ -137,17 +139,19 @@ struct ScoreBlocks {
       }
       barrier();
       for (int first = group_y() * kTileKeys; first < count; first += groups * kTileKeys) {
-        int cells[4];
+        int locations[4];
         ARC_UNROLL
-        for (int k = 0; k < 4; ++k) cells[k] = least(first + first_own_key() + k, count - 1);
+        for (int k = 0; k < 4; ++k) {
+          locations[k] = op.keys.locate(table, least(first + first_own_key() + k, count - 1));
+        }
         float matches[Tokens * kHeads];
-        score_keys(CachedHead<Stored>(op.keys, 0), cells, queries, quads, matches);
-        const int block = first + thread_index() / 2;
-        if (thread_index() % 2 != 0 || block >= count) continue;
+        score_keys(CachedHead<Stored>(op.keys, 0), locations, queries, quads, matches);
+        const int stride = first + thread_index() / 2;
+        if (thread_index() % 2 != 0 || stride >= count) continue;
         ARC_UNROLL
         for (int t = 0; t < Tokens; ++t) {
           if (t >= rows) continue;
-          float* score = scores[first_row + t] + block;
+          float* score = scores[first_row + t] + stride;
           float sum = head > 0 ? *score : 0;
           ARC_UNROLL
           for (int h = 0; h < kHeads; ++h) sum += larger(matches[t * kHeads + h], 0);
@@ -158,23 +162,23 @@ struct ScoreBlocks {
   }
 };
 
-struct ChooseBlocks {
+struct ChooseStrides {
   static constexpr int kThreads = Chooser::kThreads;
   using Local = Chooser;
-  BlockScores scores;
+  StrideScores scores;
 
   ARC_DEVICE void operator()(Local& chooser) const {
     const Selection& out = scores.op.out;
     const int count = scores.count(group_x());
-    int32_t* ids = out.blocks + static_cast<size_t>(scores.first_token + group_x()) * out.budget;
-    if (count <= out.budget) {
+    int32_t* ids = out.ids + static_cast<size_t>(scores.first_token + group_x()) * out.top_k;
+    if (count <= out.top_k) {
       for (int i = thread_index(); i < count; i += kThreads) ids[i] = i;
       return;
     }
     // No score is negative, so the sign can give way to a bit that spreads the first histogram.
     const float* row = scores[group_x()];
     chooser.choose(
-        count, out.budget, [&](int i) { return as_bits(load_fixed(row + i)) << 1; },
+        count, out.top_k, [&](int i) { return as_bits(load_fixed(row + i)) << 1; },
         [&](int slot, int i) { ids[slot] = i; });
   }
 };
@@ -209,11 +213,11 @@ struct ChooseLogits {
 struct ChooseExperts {
   static constexpr int kThreads = 512;
   static constexpr int kSubGroups = kThreads / kSubGroup;
-  static constexpr int kMostUsed = 32;
+  static constexpr int kMaxUsed = 32;
   struct Local {
     alignas(16) uint32_t bests[kSubGroups];
     int passed;
-    float logits[kMostUsed];
+    float logits[kMaxUsed];
     uint64_t candidates[1];  // no two are equal
   };
   Route op;
@@ -268,23 +272,23 @@ struct ChooseExperts {
       const int rank = sum_of_all(better);
       if (rank >= used || lane_index() > 0) continue;
       const auto expert = static_cast<int32_t>(~static_cast<uint32_t>(key));
-      op.out.experts[token * used + rank] = expert;
+      op.out.topk_ids[token * used + rank] = expert;
       local.logits[rank] = load_fixed(logits + expert);
     }
     barrier();
-    if (sub_group_index() == 0) weigh(local, op.out.weights + token * used);
+    if (sub_group_index() == 0) weigh(local, op.out.topk_weights + token * used);
   }
 
   ARC_DEVICE void weigh(const Local& local, float* weights) const {
-    float own[kMostUsed / kSubGroup], total = 0;
+    float own[kMaxUsed / kSubGroup], total = 0;
     ARC_UNROLL
-    for (int i = 0; i < kMostUsed / kSubGroup; ++i) {
+    for (int i = 0; i < kMaxUsed / kSubGroup; ++i) {
       const int rank = i * kSubGroup + lane_index();
       total += own[i] = rank < op.out.used ? exponential(local.logits[rank] - local.logits[0]) : 0;
     }
     const float scale = reciprocal(sum_lanes(total));
     ARC_UNROLL
-    for (int i = 0; i < kMostUsed / kSubGroup; ++i) {
+    for (int i = 0; i < kMaxUsed / kSubGroup; ++i) {
       const int rank = i * kSubGroup + lane_index();
       if (rank < op.out.used) weights[rank] = own[i] * scale;
     }
@@ -305,7 +309,7 @@ struct SortPicks {
     int before = 0;
 #pragma unroll 8
     for (int pick = thread_index(); pick < picks; pick += kThreads) {
-      before += load_fixed(routing.experts + pick) < expert;
+      before += load_fixed(routing.topk_ids + pick) < expert;
     }
     before = sum_lanes(before);
     if (lane_index() == 0) add_local(&next, before);
@@ -314,7 +318,7 @@ struct SortPicks {
     barrier();
 #pragma unroll 8
     for (int pick = thread_index(); pick < picks; pick += kThreads) {
-      if (load_fixed(routing.experts + pick) == expert) routing.order[add_local(&next, 1)] = pick;
+      if (load_fixed(routing.topk_ids + pick) == expert) routing.order[add_local(&next, 1)] = pick;
     }
   }
 };
@@ -326,33 +330,35 @@ namespace {
 using namespace kernels;
 
 template <int Tokens, class Stored>
-void score_blocks(const BlockScores& scores, const Context& context) {
-  const int sets = ceil_div(scores.rows, Tokens), tiles = ceil_div(scores.op.keys.cells, kTileKeys);
+void score_strides(const StrideScores& scores, const Context& context) {
+  const int sets = ceil_div(scores.rows, Tokens),
+            tiles = ceil_div(scores.op.keys.max_entries, kTileKeys);
   const int groups = std::min(tiles, ceil_div(8 * context.resources.cores, sets));
-  launch(context, ScoreBlocks<Tokens, Stored>{scores, groups}, {sets, groups});
+  launch(context, ScoreStrides<Tokens, Stored>{scores, groups}, {sets, groups});
 }
 
 }  // namespace
 
-void run(const SelectBlocks& op, const Context& context) {
-  constexpr int kMostScores = 1 << 24, kPromptTokens = kRegisters / 32;
-  const int at_once = std::min(context.tokens, std::max(kMostScores / op.keys.cells, kMaxWindow));
-  float* data = context.workspace<float>(static_cast<size_t>(at_once) * op.keys.cells);
+void run(const SelectKeys& op, const Context& context) {
+  constexpr int kMaxScores = 1 << 24, kPrefillTokens = kRegisters / 32;
+  const int at_once =
+      std::min(context.tokens, std::max(kMaxScores / op.keys.max_entries, kMaxDecodeTokens));
+  float* data = context.workspace<float>(static_cast<size_t>(at_once) * op.keys.max_entries);
   for (int first = 0; first < context.tokens; first += at_once) {
-    const BlockScores scores{op, data, first, std::min(at_once, context.tokens - first)};
-    if (op.keys.type == CacheType::kF32) {
-      score_blocks<1, Quad>(scores, context);
-    } else if (context.is_window()) {
-      score_blocks<1, Halves>(scores, context);
+    const StrideScores scores{op, data, first, std::min(at_once, context.tokens - first)};
+    if (op.keys.type == KVType::kF32) {
+      score_strides<1, Quad>(scores, context);
+    } else if (context.is_decode()) {
+      score_strides<1, Halves>(scores, context);
     } else {
-      score_blocks<kPromptTokens, Halves>(scores, context);
+      score_strides<kPrefillTokens, Halves>(scores, context);
     }
-    launch(context, ChooseBlocks{scores}, {scores.rows});
+    launch(context, ChooseStrides{scores}, {scores.rows});
   }
 }
 
 void run(const TopLogits& op, const Context& context) {
-  constexpr int kStretch = 8 * TopLogits::kMost;
+  constexpr int kStretch = 8 * TopLogits::kMax;
   const int stretches = op.logits.width / kStretch;
   if (stretches < 2) return launch(context, ChooseLogits{op, nullptr, 1}, {context.tokens});
   const int kept = stretches * op.count, all_kept = context.tokens * kept;
@@ -368,7 +374,7 @@ void run(const Route& op, const Context& context) {
   const Routing& out = op.out;
   launch(context, ChooseExperts{op}, {context.tokens}, ChooseExperts::kThreads,
          sizeof(ChooseExperts::Local) + out.expert_count * sizeof(uint64_t));
-  if (context.is_window()) return;
+  if (context.is_decode()) return;
   launch(context, SortPicks{out, context.tokens * out.used}, {out.expert_count + 1});
 }
 

@@ -229,23 +229,25 @@ ARC_DEVICE float inverse_rms(const RmsNorm& op, float squares) {
   return inverse_root(mul_add(squares, reciprocal(static_cast<float>(op.span)), op.epsilon));
 }
 
-// Four columns of a `Convolve`. A window remembers its input as it goes, in slots that it does
-// not read; a longer run must do that afterwards.
+// Four columns of a `Convolve`. Decode remembers its input as it goes, in places of the ring that
+// it does not read; prefill must do that afterwards.
 template <bool Whole = false>
-ARC_DEVICE Quad convolve(const Convolve& op, int start, int token, int column, int count) {
+ARC_DEVICE Quad convolve(const Convolve& op, const Span& span, int token, int column, int count) {
   constexpr int kAtOnce = 4;
-  const int slot = start % op.slots();
+  const int start = span.start, place = start % op.ring();
+  const float* history = in_slot(span, op.history);
   Quad sum{};
 #pragma unroll 1
   for (int first = 0; first < op.taps; first += kAtOnce) {
     Quad x[kAtOnce], weights[kAtOnce];
     ARC_UNROLL
     for (int i = 0; i < kAtOnce; ++i) {
-      const int tap = first + i, from = token - op.dilation * (op.taps - 1 - tap);
+      const int tap = first + i,
+                from = token - span.first_token - op.dilation * (op.taps - 1 - tap);
       const int wanted = tap < op.taps && start + from >= 0 ? count : 0;
       const float* row =
-          from >= 0 ? op.x[from]
-                    : op.history + (slot + from + (slot + from < 0 ? op.slots() : 0)) * op.x.width;
+          from >= 0 ? op.x[span.first_token + from]
+                    : history + (place + from + (place + from < 0 ? op.ring() : 0)) * op.x.width;
       x[i] = load<Whole>(row + column, wanted);
       weights[i] = load<Whole>(op.weight + tap * op.x.width + column, wanted);
     }
@@ -256,9 +258,10 @@ ARC_DEVICE Quad convolve(const Convolve& op, int start, int token, int column, i
 }
 
 template <bool Whole = false>
-ARC_DEVICE void remember(const Convolve& op, int start, int token, int column, int count) {
-  float* slot = op.history + (start + token) % op.slots() * op.x.width;
-  store<Whole>(slot + column, load<Whole>(op.x[token] + column, count), count);
+ARC_DEVICE void remember(const Convolve& op, const Span& span, int token, int column, int count) {
+  const int index = span.start + token - span.first_token;
+  float* place = in_slot(span, op.history) + index % op.ring() * op.x.width;
+  store<Whole>(place + column, load<Whole>(op.x[token] + column, count), count);
 }
 
 // Larger floats give larger numbers, and the two zeros the same. The caller sees to NaN.

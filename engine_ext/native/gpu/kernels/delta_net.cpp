@@ -1,7 +1,7 @@
 // The gated delta rule, with the state in registers from the first token to the last.
 //
 // A work-group takes a strip of one head's columns, and a thread 32 rows of one column. Tokens are
-// staged in local memory a batch at a time. Both S'k and S'q are taken from the state as it was
+// staged in local memory a few at a time. Both S'k and S'q are taken from the state as it was
 // before the token, so a token costs one barrier: out = a * S'q + (k . q) * d.
 #include "gpu/kernels/common.h"
 
@@ -12,8 +12,8 @@ constexpr int kOwnRows = 32;
 
 struct StripShape {
   int columns;
-  int bands;  // of `kOwnRows` rows
-  int batch;  // tokens
+  int bands;   // of `kOwnRows` rows
+  int staged;  // tokens
 
   // A staged token is its query, its key, its values, and then these.
   enum Scalar { kFade, kRate, kOverlap, kScalars = 4 };
@@ -22,18 +22,20 @@ struct StripShape {
   ARC_INLINE int padded_keys() const { return bands * kOwnRows; }
   ARC_INLINE int token_floats() const { return 2 * padded_keys() + columns + kScalars; }
   size_t local_bytes() const {
-    return sizeof(float) * (4 * threads() + (batch + kMaxWindow) * token_floats());
+    return sizeof(float) * (4 * threads() + (staged + kMaxRollback) * token_floats());
   }
 };
 
-// `Fused` adds the convolution before and the gated norm after, for a window in one strip
+// `Fused` adds the convolution before and the gated norm after, for decode in one strip
 // whose rows are all of whole quads.
 template <bool Fused>
 class Strip {
  public:
-  ARC_DEVICE Strip(const GatedDeltaNet& fused, const StripShape& shape, float* local)
+  ARC_DEVICE Strip(const GatedDeltaNet& fused, const Span& span, const StripShape& shape,
+                   float* local)
       : fused_(fused),
         op_(fused.net),
+        span_(span),
         shape_(shape),
         local_(local),
         head_(group_x()),
@@ -41,38 +43,38 @@ class Strip {
         band_(sub_group_index() / (shape.columns / kSubGroup)),
         own_(sub_group_index() % (shape.columns / kSubGroup) * kSubGroup + lane_index()) {}
 
-  ARC_DEVICE void run(int tokens) {
-    const Step step = *op_.step;
-    const bool is_window = Fused || tokens <= kMaxWindow;
+  ARC_DEVICE void run(bool is_decode) {
+    const int tokens = span_.length;
     if (Fused && 4 * thread_index() < op_.value_size)
       prefetch_line(fused_.norm.weight + 4 * thread_index());
     load_state();
-    stage_log(step);
-    for (int first = 0; first < tokens; first += shape_.batch) {
-      const int count = least(shape_.batch, tokens - first);
-      stage(step.start, first, count);
+    stage_log();
+    for (int first = 0; first < tokens; first += shape_.staged) {
+      const int count = least(shape_.staged, tokens - first);
+      stage(span_.first_token + first, count);
       barrier();
       normalise(count);
-      if (first == 0) replay(step);
-      if (is_window) store_state();
+      if (first == 0) replay();
+      if (is_decode) store_state();
       barrier();
 #pragma unroll 1
-      for (int t = 0; t < count; ++t) advance(t, first + t, is_window ? step.start + t : -1);
+      for (int t = 0; t < count; ++t)
+        advance(t, span_.first_token + first + t, is_decode ? span_.start + t : -1);
       barrier();
     }
-    if (!is_window) store_state();
-    if (is_window && first_ == 0) log_keys(step.start, tokens);
+    if (!is_decode) store_state();
+    if (is_decode && first_ == 0) log_keys(tokens);
     if constexpr (Fused) finish(tokens);
   }
 
  private:
-  // Slots from `batch` on hold the log's entries, with d in place of the values.
-  ARC_DEVICE float* query(int slot) const {
-    return local_ + 4 * shape_.threads() + slot * shape_.token_floats();
+  // Places from `staged` on hold the log's entries, with d in place of the values.
+  ARC_DEVICE float* query(int place) const {
+    return local_ + 4 * shape_.threads() + place * shape_.token_floats();
   }
-  ARC_DEVICE float* key(int slot) const { return query(slot) + shape_.padded_keys(); }
-  ARC_DEVICE float* values(int slot) const { return key(slot) + shape_.padded_keys(); }
-  ARC_DEVICE float* scalars(int slot) const { return values(slot) + shape_.columns; }
+  ARC_DEVICE float* key(int place) const { return query(place) + shape_.padded_keys(); }
+  ARC_DEVICE float* values(int place) const { return key(place) + shape_.padded_keys(); }
+  ARC_DEVICE float* scalars(int place) const { return values(place) + shape_.columns; }
   ARC_DEVICE Quad own_quad(const float* rows, int i) const {
     return *reinterpret_cast<const Quad*>(rows + band_ * kOwnRows + i);
   }
@@ -80,7 +82,8 @@ class Strip {
   ARC_DEVICE bool has_column() const { return first_ + own_ < op_.value_size; }
   ARC_DEVICE int own_rows() const { return has_column() ? op_.key_size - band_ * kOwnRows : 0; }
   ARC_DEVICE float* stored() const {
-    return op_.state + (head_ * op_.key_size + band_ * kOwnRows) * op_.value_size + first_ + own_;
+    return in_slot(span_, op_.state) + (head_ * op_.key_size + band_ * kOwnRows) * op_.value_size +
+           first_ + own_;
   }
 
   // Calls body(a value of the state, where it is stored). Nearly every thread has all its rows.
@@ -105,33 +108,34 @@ class Strip {
     for_state([](float own, float& kept) { kept = own; });
   }
 
-  ARC_DEVICE void stage_log(const Step& step) const {
+  ARC_DEVICE void stage_log() const {
     const int keys = shape_.padded_keys(), length = keys + shape_.columns + 1;
 // The last threads go first here, so that the first ones can get on with the tokens.
 #pragma unroll 1
     for (int item = thread_count() - 1 - thread_index();
-         item < (step.start - step.settled) * length; item += thread_count()) {
+         item < (span_.start - span_.committed) * length; item += thread_count()) {
       const int entry = item / length, at = item % length, column = first_ + at - keys;
       int from = at < op_.key_size ? at : -1;
       if (at >= keys && column < op_.value_size) from = op_.key_size + column;
       if (at == length - 1) from = op_.key_size + op_.value_size;
-      const float* logged = op_.logged(step.settled + entry, head_);
-      key(shape_.batch + entry)[at] = from < 0 ? 0 : load_fixed(logged + from);
+      const float* logged = op_.logged(span_, span_.committed + entry, head_);
+      key(shape_.staged + entry)[at] = from < 0 ? 0 : load_fixed(logged + from);
     }
   }
 
-  ARC_DEVICE void replay(const Step& step) {
-    if (step.settled == 0) {
+  ARC_DEVICE void replay() {
+    if (span_.committed == 0) {
       ARC_UNROLL
       for (float& value : state_) value = 0;
     }
 #pragma unroll 1
-    for (int slot = shape_.batch; slot < shape_.batch + step.start - step.settled; ++slot) {
-      update(slot, scalars(slot)[StripShape::kFade], values(slot)[own_]);
+    for (int place = shape_.staged; place < shape_.staged + span_.start - span_.committed;
+         ++place) {
+      update(place, scalars(place)[StripShape::kFade], values(place)[own_]);
     }
   }
 
-  ARC_DEVICE void stage(int start, int first, int count) const {
+  ARC_DEVICE void stage(int first, int count) const {
     const int keys = shape_.padded_keys(), quads = (2 * keys + shape_.columns) / 4;
     const int key_at = head_ * op_.key_size % op_.keys.width;
 #pragma unroll 1
@@ -145,9 +149,9 @@ class Strip {
       Quad x;
       if constexpr (Fused) {
         const auto column = static_cast<int>(from - fused_.convolve.out[token]);
-        x = convolve<Fused>(fused_.convolve, start, token, column, wanted);
+        x = convolve<Fused>(fused_.convolve, span_, token, column, wanted);
         if (is_value || key_at == head_ * op_.key_size) {  // of the heads that share it, the first
-          remember<Fused>(fused_.convolve, start, token, column, wanted);
+          remember<Fused>(fused_.convolve, span_, token, column, wanted);
           store<Fused>(from, x, wanted);
         }
       } else {
@@ -187,33 +191,33 @@ class Strip {
     }
   }
 
-  ARC_DEVICE void update(int slot, float fade, float delta) {
+  ARC_DEVICE void update(int place, float fade, float delta) {
     ARC_UNROLL
     for (int i = 0; i < kOwnRows; i += 4) {
-      const Quad k = own_quad(key(slot), i);
+      const Quad k = own_quad(key(place), i);
       ARC_UNROLL
       for (int j = 0; j < 4; ++j) state_[i + j] = mul_add(k[j], delta, state_[i + j] * fade);
     }
   }
 
   // `log_index` is negative if the token is not to be logged.
-  ARC_DEVICE void advance(int slot, int token, int log_index) {
+  ARC_DEVICE void advance(int place, int token, int log_index) {
     Quad by_key{}, by_query{};
     ARC_UNROLL
     for (int i = 0; i < kOwnRows; i += 4) {
       const Quad rows = make_quad([&](int j) { return state_[i + j]; });
-      by_key = mul_add(rows, own_quad(key(slot), i), by_key);
-      by_query = mul_add(rows, own_quad(query(slot), i), by_query);
+      by_key = mul_add(rows, own_quad(key(place), i), by_key);
+      by_query = mul_add(rows, own_quad(query(place), i), by_query);
     }
     // Tokens take turns with two sets of sums, so the next need not wait for this one's readers.
     struct alignas(8) Sums {
       float by_key, by_query;
     };
-    Sums* sums = reinterpret_cast<Sums*>(local_) + slot % 2 * shape_.threads() + own_;
+    Sums* sums = reinterpret_cast<Sums*>(local_) + place % 2 * shape_.threads() + own_;
     const auto across = [](const Quad& x) { return (x[0] + x[1]) + (x[2] + x[3]); };
     sums[band_ * shape_.columns] = {across(by_key), across(by_query)};
-    const Quad given = *reinterpret_cast<const Quad*>(scalars(slot));
-    const float value = values(slot)[own_], fade = given[StripShape::kFade];
+    const Quad given = *reinterpret_cast<const Quad*>(scalars(place));
+    const float value = values(place)[own_], fade = given[StripShape::kFade];
     barrier();
 
     Sums total{};
@@ -223,18 +227,18 @@ class Strip {
       total = {total.by_key + each.by_key, total.by_query + each.by_query};
     }
     const float delta = given[StripShape::kRate] * mul_add(-fade, total.by_key, value);
-    update(slot, fade, delta);
+    update(place, fade, delta);
     if (band_ > 0 || !has_column()) return;
     const float out = mul_add(given[StripShape::kOverlap], delta, fade * total.by_query);
     op_.out[token][head_ * op_.value_size + first_ + own_] = out;
-    if (Fused) values(slot)[own_] = out;
-    if (log_index >= 0) op_.logged(log_index, head_)[op_.key_size + first_ + own_] = delta;
+    if (Fused) values(place)[own_] = out;
+    if (log_index >= 0) op_.logged(span_, log_index, head_)[op_.key_size + first_ + own_] = delta;
   }
 
-  ARC_DEVICE void log_keys(int start, int tokens) const {
+  ARC_DEVICE void log_keys(int tokens) const {
 #pragma unroll 1
     for (int t = 0; t < tokens; ++t) {
-      float* entry = op_.logged(start + t, head_);
+      float* entry = op_.logged(span_, span_.start + t, head_);
 #pragma unroll 1
       for (int i = thread_index(); i < op_.key_size; i += thread_count()) entry[i] = key(t)[i];
       if (thread_index() == 0) entry[op_.key_size + op_.value_size] = scalars(t)[StripShape::kFade];
@@ -246,6 +250,7 @@ class Strip {
     const RmsNorm& norm = fused_.norm;
     const int size = op_.value_size, first = head_ * size;
     for (int t = sub_group_index(); t < tokens; t += thread_count() / kSubGroup) {
+      const int token = span_.first_token + t;
       float squares = 0;
 #pragma unroll 1
       for (int i = lane_index(); i < size; i += kSubGroup) {
@@ -256,18 +261,19 @@ class Strip {
       for (int base = 0; base < size; base += 4 * kSubGroup) {
         const int at = base + 4 * lane_index(), count = size - at;
         const Quad weight = load<Fused>(norm.weight + first % norm.weight_width + at, count);
-        const Quad gate = load<Fused>(fused_.gate.x[t] + first + at, count);
+        const Quad gate = load<Fused>(fused_.gate.x[token] + first + at, count);
         const Quad normed = load<Fused>(values(t) + at, count) * scale * weight;
         const Quad gated = activate(fused_.gate.function, gate) * normed;
-        store<Fused>(norm.out[t] + first + at, normed, count);
-        store<Fused>(fused_.gate.out[t] + first + at, gated, count);
-        if (fused_.quantize.out) quantize(fused_.quantize, t, first + at, gated, count > 0);
+        store<Fused>(norm.out[token] + first + at, normed, count);
+        store<Fused>(fused_.gate.out[token] + first + at, gated, count);
+        if (fused_.quantize.out) quantize(fused_.quantize, token, first + at, gated, count > 0);
       }
     }
   }
 
   const GatedDeltaNet& fused_;
   const DeltaNet& op_;
+  const Span span_;
   const StripShape& shape_;
   float* local_;
   int head_;
@@ -283,10 +289,13 @@ struct DeltaRule {
   using Local = Quad;
   GatedDeltaNet op;
   StripShape shape;
-  int tokens;
+  bool is_decode;
 
+  // There is a work-group for each token that may begin a span, so a launch fits any company.
   ARC_DEVICE void operator()(Local& local) const {
-    Strip<Fused>(op, shape, local.values).run(tokens);
+    const Span span = span_of(op.net.tokens, group_z());
+    if (span.first_token != group_z()) return;
+    Strip<Fused>(op, span, shape, local.values).run(Fused || is_decode);
   }
 };
 
@@ -295,23 +304,24 @@ struct DeltaRule {
 using namespace kernels;
 
 void run(const DeltaNet& op, const Context& context) {
-  if (!context.is_window() && op.key_size <= kLongestPromptKey) return run_prompt(op, context);
-  const StripShape shape{32, ceil_div(op.key_size, kOwnRows), kMaxWindow};
-  launch(context, DeltaRule<false>{{.net = op}, shape, context.tokens},
-         {op.alpha.width, ceil_div(op.value_size, shape.columns)}, shape.threads(),
-         shape.local_bytes());
+  if (!context.is_decode() && op.key_size <= kMaxPrefillKey) return run_prefill(op, context);
+  const StripShape shape{32, ceil_div(op.key_size, kOwnRows), kMaxRollback};
+  launch(context, DeltaRule<false>{{.net = op}, shape, context.is_decode()},
+         {op.alpha.width, ceil_div(op.value_size, shape.columns),
+          context.is_decode() ? context.tokens : 1},
+         shape.threads(), shape.local_bytes());
 }
 
 void run(const GatedDeltaNet& op, const Context& context) {
   const DeltaNet& net = op.net;
   const StripShape shape{round_up(net.value_size, 32), ceil_div(net.key_size, kOwnRows),
-                         kMaxWindow};
+                         kMaxRollback};
   const Rows used[] = {op.convolve.x, op.convolve.out, op.norm.out, op.gate.x, op.gate.out};
   const bool whole = std::ranges::all_of(used, has_whole_quads) &&
                      (net.key_size | net.value_size) % 4 == 0 && is_aligned(op.convolve.weight) &&
-                     is_aligned(op.convolve.history) && is_aligned(op.norm.weight);
-  if (context.is_window() && whole && shape.threads() <= DeltaRule<true>::kThreads) {
-    return launch(context, DeltaRule<true>{op, shape, context.tokens}, {net.alpha.width},
+                     op.convolve.history % sizeof(Quad) == 0 && is_aligned(op.norm.weight);
+  if (context.is_decode() && whole && shape.threads() <= DeltaRule<true>::kThreads) {
+    return launch(context, DeltaRule<true>{op, shape, true}, {net.alpha.width, 1, context.tokens},
                   shape.threads(), shape.local_bytes());
   }
   run(op.convolve, context);

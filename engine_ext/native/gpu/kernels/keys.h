@@ -1,7 +1,7 @@
 // Products of queries with cached keys, for attention and for the indexer.
 #pragma once
 
-#include "gpu/kernels/cells.h"
+#include "gpu/kernels/kv_entries.h"
 
 namespace arclight::gpu {
 
@@ -12,10 +12,10 @@ constexpr int kTileKeys = kKeyThreads / 2;
 // Eight threads share four keys of a tile, which begin at this one.
 ARC_DEVICE int first_own_key() { return thread_index() / 8 * 4; }
 
-// Gives each query's product with key thread_index() / 2 of the tile. `cells` are those of the
+// Gives each query's product with key thread_index() / 2 of the tile. `locations` are those of the
 // thread's four keys, and `queries` lie in local memory, `quads` apart.
 template <int Heads, class Stored>
-ARC_DEVICE void score_keys(const CachedHead<Stored>& keys, const int (&cells)[4],
+ARC_DEVICE void score_keys(const CachedHead<Stored>& keys, const int (&locations)[4],
                            const Quad* queries, int quads, float (&scores)[Heads]) {
   float sums[Heads][4] = {};
   constexpr int kUnroll = Heads > 4 || kRegisters <= 64 ? 1 : 4;
@@ -23,7 +23,7 @@ ARC_DEVICE void score_keys(const CachedHead<Stored>& keys, const int (&cells)[4]
   for (int at = thread_index() % 8; at < quads; at += 8) {
     Quad key[4];
     ARC_UNROLL
-    for (int k = 0; k < 4; ++k) key[k] = keys.read(cells[k], at);
+    for (int k = 0; k < 4; ++k) key[k] = keys.read(locations[k], at);
     ARC_UNROLL
     for (int h = 0; h < Heads; ++h) {
       const Quad query = queries[h * quads + at];
@@ -52,7 +52,7 @@ ARC_DEVICE void stage_queries(const float* from, int heads, int room, int quads,
 }
 
 // Makes them fit to meet rotated keys. A thread takes the quads that it has staged itself.
-ARC_DEVICE void rotate_queries(const Cache& keys, int count, Quad* queries) {
+ARC_DEVICE void rotate_queries(const KVCache& keys, int count, Quad* queries) {
   const float share = 1 / static_cast<float>(keys.rotated_span());
   for (int first = 0; first < count; first += kKeyThreads) {
     const int i = first + thread_index();

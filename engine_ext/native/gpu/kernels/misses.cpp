@@ -6,7 +6,7 @@ namespace kernels {
 
 // One work-group, with a thread for each pick.
 struct Assign {
-  static constexpr int kThreads = AssignPicks::kMostPicks;
+  static constexpr int kThreads = AssignPicks::kMaxPicks;
   enum Way { kResident, kMirrored, kHostOnly };
   struct Local {
     int ways[kThreads];
@@ -31,7 +31,7 @@ struct Assign {
   ARC_DEVICE void operator()(Local& local) const {
     const int pick = thread_index(), picks = tokens * op.routing.used;
     const bool is_pick = pick < picks;
-    const int expert = is_pick ? op.routing.experts[pick] : 0;
+    const int expert = is_pick ? op.routing.topk_ids[pick] : 0;
     const uint8_t* mirror = op.mirrored[expert];
     const int way = !is_pick || op.resident[expert] ? kResident : mirror ? kMirrored : kHostOnly;
     local.ways[pick] = way;
@@ -54,7 +54,7 @@ struct Assign {
     if (local.leads[pick]) op.sources[slot] = mirror;
     if (is_pick) {
       op.log[pick] = expert;
-      op.routing.experts[pick] = linked ? op.routing.expert_count + slot : posted ? -1 : expert;
+      op.routing.topk_ids[pick] = linked ? op.routing.expert_count + slot : posted ? -1 : expert;
       if (op.posted) op.posted[pick] = posted ? expert : -1;
     }
     if (local.posted == 0 || !op.posted) return;
@@ -109,8 +109,8 @@ struct Take {
 using namespace kernels;
 
 void run(const AssignPicks& op, const Context& context) {
-  if (context.tokens * op.routing.used > AssignPicks::kMostPicks) {
-    throw std::invalid_argument("only a window's picks are assigned");
+  if (context.tokens * op.routing.used > AssignPicks::kMaxPicks) {
+    throw std::invalid_argument("only decode's picks are assigned");
   }
   launch(context, Assign{op, context.tokens}, {1});
 }

@@ -1,5 +1,5 @@
 // The ops that treat each row by itself. A thread takes four neighbouring values.
-#include "gpu/kernels/cells.h"
+#include "gpu/kernels/kv_entries.h"
 
 namespace arclight::gpu {
 namespace kernels {
@@ -36,7 +36,7 @@ void for_quads(const Context& context, const Rows& rows, const Body& body) {
 struct CopyQuad {
   Copy op;
   ARC_DEVICE void operator()(int row, int column, int count) const {
-    const Quad x = load(op.x[row + (op.first_row ? *op.first_row : 0)] + column, count);
+    const Quad x = load(op.x[op.rows ? op.rows[row] : row] + column, count);
     for (int at = column; at < op.out.width; at += op.x.width) {
       emit(op.out[row] + at, x, count, op.accumulate);
     }
@@ -64,7 +64,7 @@ struct ActivateQuad {
 struct AnglesQuad {
   RopeAngles op;
   ARC_DEVICE void operator()(int token, int first, int count) const {
-    const int32_t* position = op.positions + 3 * most(op.step->start + token - op.lag, 0);
+    const int32_t* position = op.tokens[token].position;
     for (int i = first; i < first + count; ++i) {
       const float angle = static_cast<float>(position[op.axes[i]]) * op.frequencies[i];
       op.out[token][i] = cosine(angle);
@@ -87,7 +87,7 @@ ARC_DEVICE Quad mix(const MixExperts& op, int token, int column, int count) {
     ARC_UNROLL
     for (int i = 0; i < kAtOnce; ++i) {
       picks[i] = load<Whole>(op.picks[first + i] + column, first + i < end ? count : 0);
-      weights[i] = first + i < end ? op.routing.weights[first + i] : 0;
+      weights[i] = first + i < end ? op.routing.topk_weights[first + i] : 0;
     }
     ARC_UNROLL
     for (int i = 0; i < kAtOnce; ++i) sum = mul_add(picks[i], weights[i], sum);
@@ -104,11 +104,11 @@ struct MixQuad {
 
 struct ConvolveQuad {
   Convolve op;
-  bool is_window;
+  bool is_decode;
   ARC_DEVICE void operator()(int token, int column, int count) const {
-    const int start = op.step->start;
-    emit(op.out[token] + column, convolve(op, start, token, column, count), count, op.accumulate);
-    if (is_window) remember(op, start, token, column, count);
+    const Span span = span_of(op.tokens, token);
+    emit(op.out[token] + column, convolve(op, span, token, column, count), count, op.accumulate);
+    if (is_decode) remember(op, span, token, column, count);
   }
 };
 
@@ -116,7 +116,7 @@ struct RememberQuad {
   Convolve op;
   int first_token;
   ARC_DEVICE void operator()(int row, int column, int count) const {
-    remember(op, op.step->start, first_token + row, column, count);
+    remember(op, span_of(op.tokens, 0), first_token + row, column, count);
   }
 };
 
@@ -208,8 +208,8 @@ struct Heads {
     Rows x;
     int size;
   };
-  Job jobs[PrepareHeads::kMost];
-  int ends[PrepareHeads::kMost];  // of each job's heads, counted over all the jobs
+  Job jobs[PrepareHeads::kMax];
+  int ends[PrepareHeads::kMax];  // of each job's heads, counted over all the jobs
 
   ARC_DEVICE static Quad turn(const Rope& op, int token, const float* head, int column) {
     const int pairs = op.angles.width / 2;
@@ -230,18 +230,23 @@ struct Heads {
     const auto& [convolution, norm, rope, storing] = job.steps;
     const int token = group_x(), own = 4 * thread_index();
     const int column = head * job.size + own, count = job.size - own;
-    const int start = storing.step ? storing.step->start : 0;
+    const int length = storing.tokens ? storing.tokens[token].index + 1 : 0;
+    const int table = storing.tokens ? storing.tokens[token].table : 0;
     const Quad weight =
         norm.weight ? load(norm.weight + head * job.size % norm.weight_width + own, count) : Quad{};
 
     Quad x;
     if (convolution.out.data) {
-      x = convolve(convolution, convolution.step->start, token, column, count);
+      const Span span = span_of(convolution.tokens, token);
+      x = convolve(convolution, span, token, column, count);
       store(convolution.out[token] + column, x, count);
-      remember(convolution, convolution.step->start, token, column, count);
+      remember(convolution, span, token, column, count);
     } else {
       x = load(job.x[token] + column, count);
     }
+    const bool has_entry = length > 0 && (length & (storing.stride - 1)) == 0;
+    const int entry = has_entry ? length / storing.stride - 1 : 0;
+    const int block = has_entry ? storing.cache.block_of(storing.cache.tables + table, entry) : 0;
     if (norm.out.data) {
       x = x * inverse_rms(norm, local.sum(dot(x, x))) * weight;
       store(norm.out[token] + column, x, count);
@@ -252,9 +257,8 @@ struct Heads {
       x = turn(rope, token, local.head[0].values, own);
       store(rope.out[token] + column, x, count);
     }
-    if (storing.step && (start + token + 1) % storing.every == 0) {
-      write_cell(storing.cache, head, (start + token) / storing.every, count > 0 ? x : Quad{});
-    }
+    if (!has_entry) return;
+    write_entry(storing.cache, head, storing.cache.locate(block, entry), count > 0 ? x : Quad{});
   }
 };
 
@@ -321,9 +325,9 @@ void run(const RopeAngles& op, const Context& context) {
 void run(const MixExperts& op, const Context& context) { for_quads(context, op.out, MixQuad{op}); }
 
 void run(const Convolve& op, const Context& context) {
-  for_quads(context, op.x, ConvolveQuad{op, context.is_window()});
-  if (context.is_window()) return;
-  const int kept = std::min(context.tokens, op.slots());
+  for_quads(context, op.x, ConvolveQuad{op, context.is_decode()});
+  if (context.is_decode()) return;
+  const int kept = std::min(context.tokens, op.ring());
   for_quads(context, kept, op.x.width, RememberQuad{op, context.tokens - kept});
 }
 
@@ -345,7 +349,7 @@ void run(const Sweep& op, const Context& context) {
 
 void run(const WriteAndNorm& op, const Context& context) {
   WriteAndNorm rest = op;
-  if (op.mix.out.data && !context.is_window()) {
+  if (op.mix.out.data && !context.is_decode()) {
     run(op.mix, context);
     rest.mix = {};
   }
@@ -362,9 +366,9 @@ void run(const WriteAndNorm& op, const Context& context) {
 void run(const PrepareHeads& op, const Context& context) {
   Heads kernel{};
   int heads = 0;
-  for (int i = 0; i < PrepareHeads::kMost; ++i) {
+  for (int i = 0; i < PrepareHeads::kMax; ++i) {
     HeadSteps steps = op.each[i];
-    if (steps.convolve.out.data && !context.is_window()) {
+    if (steps.convolve.out.data && !context.is_decode()) {
       run(steps.convolve, context);
       steps.convolve = {};
     }

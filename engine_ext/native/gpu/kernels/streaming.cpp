@@ -4,15 +4,16 @@
 namespace arclight::gpu {
 namespace kernels {
 
-// A sub-group owns a slot and all its blocks, so none has to wait for another.
+// A sub-group owns a line and all its strides, so none has to wait for another.
 struct Stream {
   static constexpr int kThreads = 128;
   static constexpr int kAtOnce = 4;  // loads in flight, since one over the link takes a microsecond
   using Local = NoLocal;
-  StreamCells op;
+  StreamKV op;
   int tokens;
+  bool is_decode;
 
-  // A lane moves the same bytes of every block, so it never reads what another has written.
+  // A lane moves the same bytes of every stride, so it never reads what another has written.
   template <class Vector>
   ARC_DEVICE static void copy_as(const uint8_t* from, uint8_t* to, uint8_t* also, int bytes) {
     const int count = bytes / static_cast<int>(sizeof(Vector));
@@ -30,76 +31,107 @@ struct Stream {
     }
   }
 
-  ARC_DEVICE static uint8_t* in_whole(const StreamedCache& cache, const uint8_t* staged) {
-    return cache.whole + (staged - cache.staged.cell(0, 0));
+  ARC_DEVICE static uint8_t* in_whole(const StreamedKV& cache, const uint8_t* staged) {
+    return cache.whole + (staged - cache.staged.at(0, 0));
   }
 
-  ARC_DEVICE void fetch(const StreamedCache& cache, int block, bool is_resident) const {
-    const int size = op.selection.block_size, cell_bytes = cache.staged.cell_bytes();
-    const int bytes = size * cell_bytes;
-    const bool is_wide = (bytes | cache.staged.cells * cell_bytes) % sizeof(Words) == 0;
+  // `location` is that of the stride's first entry.
+  ARC_DEVICE void fetch(const StreamedKV& cache, int location, int line, bool is_resident) const {
+    const int bytes = op.selection.stride * cache.staged.entry_bytes();
     for (int head = 0; head < cache.staged.heads; ++head) {
-      uint8_t* to = cache.staged.cell(head, block * size);
-      uint8_t* slot =
-          cache.resident + static_cast<size_t>(head * op.slots + block % op.slots) * bytes;
-      const uint8_t* from = is_resident ? slot : in_whole(cache, to);
-      uint8_t* also = is_resident || tokens > kMaxWindow ? nullptr : slot;
-      is_wide ? copy_as<Words>(from, to, also, bytes) : copy_as<uint32_t>(from, to, also, bytes);
+      uint8_t* to = cache.staged.at(head, location);
+      uint8_t* kept = cache.resident + static_cast<size_t>(head * op.lines + line) * bytes;
+      const uint8_t* from = is_resident ? kept : in_whole(cache, to);
+      uint8_t* also = is_resident || !is_decode ? nullptr : kept;
+      bytes % sizeof(Words) == 0 ? copy_as<Words>(from, to, also, bytes)
+                                 : copy_as<uint32_t>(from, to, also, bytes);
     }
   }
 
-  // For a block that the run writes to: its cells before `start` come in, and the run's go out.
-  ARC_DEVICE void exchange(const StreamedCache& cache, int block, int start) const {
-    const int size = op.selection.block_size, cell_bytes = cache.staged.cell_bytes();
-    const int first = block * size, own = most(first, start);
-    const int end = least(first + size, start + tokens);
+  // For a stride that the run writes to: the entries before `own` come in, and those from there up
+  // to `end` go out.
+  ARC_DEVICE static void exchange(const StreamedKV& cache, int location, int own, int end) {
+    const int entry_bytes = cache.staged.entry_bytes();
     for (int head = 0; head < cache.staged.heads; ++head) {
-      uint8_t *earlier = cache.staged.cell(head, first), *later = cache.staged.cell(head, own);
-      copy_as<uint32_t>(in_whole(cache, earlier), earlier, nullptr, (own - first) * cell_bytes);
-      copy_as<uint32_t>(later, in_whole(cache, later), nullptr, (end - own) * cell_bytes);
+      uint8_t *earlier = cache.staged.at(head, location), *later = earlier + own * entry_bytes;
+      copy_as<uint32_t>(in_whole(cache, earlier), earlier, nullptr, own * entry_bytes);
+      copy_as<uint32_t>(later, in_whole(cache, later), nullptr, (end - own) * entry_bytes);
     }
   }
 
   // Each of the first lanes searches one token's list.
-  ARC_DEVICE bool is_wanted(int block, int start) const {
-    if (tokens > kMaxWindow) return true;
-    const int token = least(lane_index(), tokens - 1), budget = op.selection.budget;
-    bool wanted = (start + token + 1) / op.selection.block_size <= budget;
+  ARC_DEVICE bool is_wanted(const Span& span, int id) const {
+    if (!is_decode) return true;
+    const int offset = least(lane_index(), span.length - 1), top_k = op.selection.top_k;
+    bool wanted = (span.start + offset + 1) / op.selection.stride <= top_k;
     if (!wanted) {
-      const int32_t* list = op.selection.blocks + token * budget;
-      for (int left = budget; left > 1; left -= left / 2) {
-        list += list[left / 2] <= block ? left / 2 : 0;
+      const int32_t* list = op.selection.ids + (span.first_token + offset) * top_k;
+      for (int left = top_k; left > 1; left -= left / 2) {
+        list += list[left / 2] <= id ? left / 2 : 0;
       }
-      wanted = *list == block;
+      wanted = *list == id;
     }
     return sum_lanes(int{wanted}) != 0;
   }
 
-  ARC_DEVICE void operator()(Local&) const {
-    const int slot = group_x() * (kThreads / kSubGroup) + sub_group_index();
-    if (slot >= op.slots) return;
-    const int start = op.step->start, size = op.selection.block_size;
-    int tag = sum_lanes(lane_index() == 0 ? op.tags[slot] : 0);
-    for (int block = slot; block * size < start + tokens; block += op.slots) {
-      if (block >= start / size) {
-        exchange(op.keys, block, start);
-        exchange(op.values, block, start);
-        if (tag == block) tag = -1;
-      } else if (is_wanted(block, start)) {
-        fetch(op.keys, block, tag == block);
-        fetch(op.values, block, tag == block);
-        if (tokens <= kMaxWindow) tag = block;
+  // Stride `id` of the span's sequence, which is number `place` in the pool. Gives the new tag.
+  ARC_DEVICE int serve(const Span& span, int id, int place, int line, int tag) const {
+    const KVCache& keys = op.keys.staged;
+    const int stride = op.selection.stride, first = id * stride, end = span.start + span.length;
+    if (first >= end) return tag;
+    const int location = keys.locate(keys.table_of(op.tokens[span.first_token]), first);
+    if (first + stride > span.start) {
+      const int own = most(span.start - first, 0);
+      exchange(op.keys, location, own, least(stride, end - first));
+      exchange(op.values, location, own, least(stride, end - first));
+      return tag == place ? -1 : tag;
+    }
+    if (!is_wanted(span, id)) return tag;
+    fetch(op.keys, location, line, tag == place);
+    fetch(op.values, location, line, tag == place);
+    return is_decode ? place : tag;
+  }
+
+  // The lanes look through the span's block table for the blocks that have strides of this line.
+  ARC_DEVICE int serve(const Span& span, int line, int tag) const {
+    const KVCache& keys = op.keys.staged;
+    const int32_t* table = keys.table_of(op.tokens[span.first_token]);
+    const int blocks = ((span.start + span.length - 1) >> keys.block_bits) + 1;
+    const int per_block = keys.block_entries() / op.selection.stride;
+    const auto first_of_line = [&](int block) {
+      const int past = table[block] * per_block % op.lines;
+      return line - past + (line < past ? op.lines : 0);
+    };
+    for (int base = 0; base < blocks; base += kSubGroup) {
+      const int own = base + lane_index();
+      uint32_t found = vote(own < blocks && first_of_line(own) < per_block);
+      for (; found != 0; found &= found - 1) {
+        const int block = base + lowest_bit(found);
+        for (int i = first_of_line(block); i < per_block; i += op.lines) {
+          tag = serve(span, block * per_block + i, table[block] * per_block + i, line, tag);
+        }
       }
     }
-    if (lane_index() == 0) op.tags[slot] = tag;
+    return tag;
+  }
+
+  ARC_DEVICE void operator()(Local&) const {
+    const int line = group_x() * (kThreads / kSubGroup) + sub_group_index();
+    if (line >= op.lines) return;
+    int tag = sum_lanes(lane_index() == 0 ? op.tags[line] : 0);
+    for (int token = 0; token < tokens; token += op.tokens[token].length) {
+      tag = serve(span_of(op.tokens, token), line, tag);
+    }
+    if (lane_index() == 0) op.tags[line] = tag;
   }
 };
 
 }  // namespace kernels
 
-void run(const StreamCells& op, const Context& context) {
+void run(const StreamKV& op, const Context& context) {
   using kernels::Stream;
-  launch(context, Stream{op, context.tokens}, {ceil_div(op.slots, Stream::kThreads / kSubGroup)});
+  launch(context, Stream{op, context.tokens, context.is_decode()},
+         {ceil_div(op.lines, Stream::kThreads / kSubGroup)});
 }
 
 }  // namespace arclight::gpu

@@ -1,4 +1,4 @@
-// Products for a prompt, where BLAS is missing or would not pay.
+// Products for prefill, where BLAS is missing or would not pay.
 #include "gpu/kernels/weights.h"
 
 namespace arclight::gpu {
@@ -160,7 +160,7 @@ namespace {
 using namespace kernels;
 
 // A driver resets a card whose launch takes 2 s. The smallest Arc does this in a tenth of that.
-constexpr int64_t kMostMultiplyAdds = int64_t{1} << 35;
+constexpr int64_t kMaxMultiplyAdds = int64_t{1} << 35;
 
 }  // namespace
 
@@ -178,7 +178,7 @@ void multiply_tiles(const Product& product, const Context& context, const FewPic
                                            routing.expert_count
                                      : ceil_div(context.tokens, TiledProduct::kTokens);
   const int64_t tile_work = int64_t{TiledProduct::kTokens} * operands.rows * operands.pieces * 32;
-  const int64_t most_work = kMostMultiplyAdds * ceil_div(context.resources.cores, 8);
+  const int64_t most_work = kMaxMultiplyAdds * ceil_div(context.resources.cores, 8);
   const int at_once = static_cast<int>(std::clamp<int64_t>(most_work / tile_work, 1, 65535));
   const size_t local_bytes =
       sizeof(TiledProduct::Local) + operands.codebook_vectors() * sizeof(Words);

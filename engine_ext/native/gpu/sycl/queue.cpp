@@ -21,7 +21,7 @@ constexpr const char* kBlasLibrary = "libarclight_onemkl.so";
 std::mutex contexts_mutex;
 auto& contexts = *new std::map<std::string, sycl::context>;
 
-// A sycl::exception is not a std::runtime_error, and its text is not for users.
+// A sycl::exception is not a `DeviceError`, and its text is not for users.
 template <class Call>
 auto guarded(const Call& call) {
   try {
@@ -93,7 +93,7 @@ class SyclEvent final : public Event {
   sycl::event event_;
 };
 
-class SyclGraph final : public Graph {
+class SyclGraph final : public CommandGraph {
  public:
   using Executable = experimental::command_graph<experimental::graph_state::executable>;
 
@@ -120,7 +120,7 @@ class SyclQueue final : public Queue {
     const bool says = device_.has(sycl::aspect::ext_intel_gpu_eu_count_per_subslice);
     return units / (says ? std::max(1, static_cast<int>(device_.get_info<PerCore>())) : 8);
   }
-  bool shares_processor() const override { return is_cpu_; }
+  bool shares_cpu() const override { return is_cpu_; }
   void* native() override { return &queue_; }
 
   std::unique_ptr<Queue> sibling() override {
@@ -162,7 +162,7 @@ class SyclQueue final : public Queue {
 
   bool has_graphs() const override { return device_.has(sycl::aspect::ext_oneapi_limited_graph); }
 
-  std::unique_ptr<Graph> capture(const std::function<void()>& launches) override {
+  std::unique_ptr<CommandGraph> capture(const std::function<void()>& launches) override {
     return guarded([&] {
       experimental::command_graph graph(queue_.get_context(), device_);
       graph.begin_recording(queue_);

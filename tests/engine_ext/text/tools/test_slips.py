@@ -4,6 +4,7 @@ import functools
 import json
 import random
 import re
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,7 +14,6 @@ from engine_ext import (
     OutputParser,
     ReplyRequest,
     ReplyText,
-    Text,
     Tool,
     ToolOffer,
 )
@@ -127,13 +127,16 @@ def writer():
     return make
 
 
+AS_TEXT = SimpleNamespace(token_bytes=str.encode)  # so that a piece of text serves as a token
+
+
 def read(tool_format, pieces, *, cut_short=False, thinking=False, parallel=True):
     """The reasoning, the answer, each call's JSON, and whether the parser ended the reply."""
     request = ReplyRequest([], tools=ToolOffer(TOOLS, parallel=parallel))
     parser = OutputParser(
-        request, Prepared(Prompt([], thinking), tool_format, None, frozenset()), ()
+        request, Prepared(Prompt([], thinking), tool_format, None, frozenset()), AS_TEXT, ()
     )
-    events = [event for piece in pieces for event in parser.push(Text(piece, 0.0))]
+    events = [event for piece in pieces for event in parser.push(piece, 0.0)]
     reasoning, answer, calls = "", "", []
     for event in events + parser.flush(cut_short):
         match event:
@@ -210,8 +213,10 @@ def test_calls_that_end_an_unclosed_thought_count_and_drafted_ones_do_not(writer
 def test_reasoning_streams_on_after_a_drafted_call():
     call = HERMES.write([{"name": "f", "arguments": {}}])
     request = ReplyRequest([], tools=ToolOffer(TOOLS))
-    parser = OutputParser(request, Prepared(Prompt([], True), HERMES, None, frozenset()), ())
-    assert parser.push(Text(f"{call} No", 0.0)) == [ReplyText(f"{call} No", "", 0.0)]
+    parser = OutputParser(
+        request, Prepared(Prompt([], True), HERMES, None, frozenset()), AS_TEXT, ()
+    )
+    assert parser.push(f"{call} No", 0.0) == [ReplyText(f"{call} No", "", 0.0)]
 
 
 @pytest.mark.parametrize("tool_format", [HERMES, GRANITE])

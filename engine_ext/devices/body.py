@@ -1,0 +1,61 @@
+"""A partition's layers, bound to the memory of each pass."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from engine_ext import _native
+from engine_ext.devices.arena import Arena
+from engine_ext.devices.profiler import NEVER, Floats, Profiler
+from engine_ext.events import Phase
+from engine_ext.graph.graph import Node, Segment
+from engine_ext.graph.partition import Partition, by_layer
+from engine_ext.graph.storage import Storage
+
+
+class Body:
+    """For a device that has all its weights. Each way of running is bound when it is needed."""
+
+    def __init__(
+        self, partition: Partition, arenas: Mapping[Phase, Arena], profiler: Profiler
+    ) -> None:
+        self.segments: list[_native.Segment] = []
+        self._partition, self._arenas, self._profiler = partition, arenas, profiler
+        self._moved: dict[Storage, int] = {}
+        self._moved_in_decode: dict[Storage, int] = {}
+
+    def prepare(self) -> None:
+        """Bind what the present placement needs, so that its memory is taken at load."""
+        _ = self._decode_segment, self._layer_segments
+
+    def decode(self, tokens: int, seconds: Floats | None) -> None:
+        self._profiler.run(self._decode_segment, tokens, NEVER, seconds)
+
+    def prefill(
+        self, tokens: int, layers: range, cancel: _native.Cancel, seconds: Floats | None
+    ) -> None:
+        """Take a chunk through some of the partition's layers, which follow those it has passed."""
+        for layer in layers:
+            self._profiler.run(self._layer_segments[layer], tokens, cancel, seconds)
+
+    def close(self) -> None:
+        self.segments.clear()
+
+    @cached_property
+    def _decode_segment(self) -> _native.Segment:
+        return self._bind("decode", self._partition.whole, self._moved_in_decode)
+
+    @cached_property
+    def _layer_segments(self) -> dict[int, _native.Segment]:
+        layers = self._partition.layers
+        groups = zip(layers, by_layer(self._partition.whole, layers), strict=True)
+        return {layer: self._bind("prefill", nodes) for layer, nodes in groups}
+
+    def _bind(
+        self, phase: Phase, nodes: Sequence[Node], moved: Mapping[Storage, int] | None = None
+    ) -> _native.Segment:
+        segment, profiler = Segment(self._partition.capacity(phase), list(nodes)), self._profiler
+        places = {**self._moved, **(moved or {})}
+        self.segments.append(
+            self._arenas[phase].bind(segment, phase, profiler.count, profiler.of, places)
+        )
+        return self.segments[-1]

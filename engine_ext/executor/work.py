@@ -1,0 +1,71 @@
+"""One run of some spans, and the writing of it to a device's ports."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine_ext.batch import Span
+from engine_ext.devices.arena import Arena
+from engine_ext.events import Phase
+from engine_ext.executor.slots import Slots
+from engine_ext.graph.graph import Graph
+from engine_ext.graph.ops import TOKEN, Pointer
+from engine_ext.sequence import BlockTable
+
+Input = tuple[Pointer, NDArray[Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Work:
+    """`then` hands the result to the draft head, perhaps on the last device's thread."""
+
+    phase: Phase
+    spans: Sequence[Span]
+    tokens: int
+    rows: Sequence[Input]  # embeddings and the like, with a row for each token
+    then: Callable[[], None] | None = None
+
+    def is_same(self, earlier: "Work") -> bool:
+        """Whether it repeats a run that was begun ahead. Its tables may have grown since."""
+        (then,), now = earlier.spans, self.spans[0]
+        tables = tuple(new[: len(old)] for new, old in zip(now.tables, then.tables, strict=True))
+        rows = zip(self.rows, earlier.rows, strict=True)
+        return (
+            (self.phase, self.tokens) == (earlier.phase, earlier.tokens)
+            and now._replace(tables=tables) == then
+            and all(np.array_equal(one, other) for (_, one), (_, other) in rows)
+        )
+
+
+class Ports:
+    """Where one pass of a graph takes its inputs on one device. A table is sent if it is new."""
+
+    def __init__(self, graph: Graph, windows: Sequence[int], arena: Arena, slots: Slots) -> None:
+        self._arena, self._slots = arena, slots
+        self._tokens = graph.tokens if arena.holds(graph.tokens) else None
+        self._tables = {windows.index(w): at for w, at in graph.tables.items() if arena.holds(at)}
+        self._table_length = graph.config.blocks_for(graph.config.context)
+        self._sent: dict[tuple[int, int], BlockTable] = {}  # by the KV group and the span's place
+
+    def write(self, spans: Sequence[Span], rows: Sequence[Input]) -> None:
+        for where, values in rows:
+            if self._arena.holds(where):
+                self._arena.write(where, values)
+        tokens = []
+        for place, (seq, start, end, committed, tables, slot) in enumerate(spans):
+            table_start, address = place * self._table_length, self._slots.address(slot)
+            tokens += [
+                TOKEN.pack(
+                    start + offset, offset, end - start, committed, table_start, *at, address
+                )
+                for offset, at in enumerate(seq.positions(start, end))
+            ]
+            for group, port in self._tables.items():
+                if self._sent.get((group, place)) is not tables[group]:
+                    self._arena.write(port, np.array(tables[group], np.int32), 4 * table_start)
+                    self._sent[group, place] = tables[group]
+        if self._tokens:
+            self._arena.write(self._tokens, np.frombuffer(b"".join(tokens), np.uint8))

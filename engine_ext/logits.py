@@ -1,0 +1,46 @@
+"""A model's raw output for given tokens, to compare with another engine's."""
+
+from collections.abc import Sequence
+from contextlib import closing
+
+import numpy as np
+
+from engine_ext.devices.profiler import Floats
+from engine_ext.engine import Engine
+from engine_ext.errors import EngineError, NotANumberError
+from engine_ext.request import Ids, PromptImage
+from engine_ext.sequence import check_prompt
+
+
+def all_logits(
+    engine: Engine,
+    tokens: Ids | list[int],
+    chunk: int | None = None,
+    images: Sequence[PromptImage] = (),
+) -> Floats:
+    """[tokens, vocabulary], from a fresh sequence fed up to `chunk` tokens at a time."""
+    check_prompt(tokens, engine.context, engine.vocabulary)
+    logits = np.empty((len(tokens), engine.vocabulary), np.float32)
+    with closing(engine.feeder(images)) as feeder:
+        for step in feeder.feed(np.asarray(tokens), chunk=chunk):
+            rows = feeder.logits(step, out=logits[len(feeder) - step.tokens : len(feeder)])
+            if not all(np.isfinite(row).all() for row in rows):
+                raise NotANumberError
+    return logits
+
+
+def draft_logits(
+    engine: Engine,
+    tokens: Ids | list[int],
+    chunk: int | None = None,
+    images: Sequence[PromptImage] = (),
+) -> Floats:
+    """[tokens - 1, vocabulary]: row t is the draft head's guess at token t + 2."""
+    if not (head := engine.executor.draft):
+        raise EngineError(f"{engine.file.path.name} has no draft head: name one with --mtp.")
+    check_prompt(tokens, engine.context, engine.vocabulary)
+    rows = [np.empty((0, engine.vocabulary), np.float32)]
+    with closing(engine.feeder(images)) as feeder:
+        for _ in feeder.feed(np.asarray(tokens), chunk=chunk, fill_drafts=False):
+            rows += head.logits(feeder.seq)
+    return np.concatenate(rows)

@@ -1,1 +1,0 @@
-"""Running a model: devices, loading, the sequence and sampling."""

@@ -1,1 +1,0 @@
-"""Copies of what sequences have read, so that no prompt's start need be read twice."""

@@ -1,1 +1,0 @@
-"""Guessing the next tokens, so that one step can check several."""

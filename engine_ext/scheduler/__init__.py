@@ -1,0 +1,1 @@
+"""Decides what each step runs, and what comes of it. It touches no device."""

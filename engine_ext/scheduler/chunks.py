@@ -1,0 +1,48 @@
+"""Where a prompt's chunks end.
+
+A chunk's length changes its arithmetic. So the ends depend on the prompt and on its cached prefix,
+and never on the company; and a sequence that has to be computed again meets the same ones.
+"""
+
+from bisect import bisect_right
+
+import numpy as np
+
+from engine_ext._native import MAX_ROLLBACK
+from engine_ext.kv.entry import MIN_TOKENS
+from engine_ext.kv.prefix_cache import Hit
+from engine_ext.sequence import Sequence
+
+
+class Chunks:
+    """The prompt's last tokens are decoded, so that a later prompt can roll any of them back."""
+
+    def __init__(self, seq: Sequence, hit: Hit, chunk: int, *, stateful: bool) -> None:
+        self.prefill_end = max(hit.length, seq.num_prompt_tokens - MAX_ROLLBACK)
+        self.checkpoints: list[int] = []
+        if stateful:
+            parting = [hit.shared] if hit.shared >= hit.length + MIN_TOKENS else []
+            places = (*_turns(seq), *parting)
+            self.checkpoints = sorted({at for at in places if hit.length <= at < self.prefill_end})
+        self._stops = sorted({hit.length, *self.checkpoints, self.prefill_end})
+        self._chunk = chunk
+
+    def end_after(self, start: int) -> int | None:
+        """Of the chunk that begins at `start`. None if only decoding is left."""
+        if start >= self.prefill_end:
+            return None
+        return min(start + self._chunk, self._stops[bisect_right(self._stops, start)])
+
+    def start_before(self, length: int) -> int:
+        """The last place up to `length` from which the same runs follow as did at first."""
+        if not self._stops[0] <= length < self.prefill_end:
+            return length
+        stop = self._stops[bisect_right(self._stops, length) - 1]
+        return length - (length - stop) % self._chunk
+
+
+def _turns(seq: Sequence) -> list[int]:
+    """Where later prompts may part from this one: after its first message, and before its last."""
+    prompt = seq.token_ids[: seq.num_prompt_tokens]
+    ends = np.flatnonzero(np.isin(prompt, list(seq.request.end_ids))).tolist()
+    return [end for end in ends[:1] + ends[-2:-1] if end >= MIN_TOKENS]
