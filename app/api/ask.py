@@ -22,7 +22,6 @@ from engine_ext import (
 ContentPart = str | dict[str, Any]  # text, or a picture
 MAX_STOPS, MAX_STOP_LENGTH = 64, 1000
 
-_SNAPSHOT_OWNER = "api"  # so that an agent's long prefix outlasts a restart
 _MAX_CONTEXT = 1 << 20
 _ALWAYS_COUNTED, _CHARACTERS_A_TOKEN = 2_000_000, 16  # four times as many as usual text has
 _TOOL_NAME = re.compile(r'[^\s<>"\\]{1,256}')
@@ -111,7 +110,7 @@ class SamplingBody(Shape):
         said = (x["content"] or x["role"] not in ("system", "developer") for x in request.messages)
         if not (request.raw or any(said)):
             raise invalid("The conversation is empty: send at least one message.", "messages")
-        return Ask(self.model, self.stream, replace(request, conversation=_SNAPSHOT_OWNER))
+        return Ask(self.model, self.stream, request)
 
 
 class TemplateBody(SamplingBody):

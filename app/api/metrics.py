@@ -8,8 +8,10 @@ from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_late
 from prometheus_client.registry import Collector
 
 from app.api.journal import Journal
+from app.monitoring.stats import read_stats
 from app.service.events import LoadedModel
 from app.service.service import ChatService
+from engine_ext import EngineStats
 
 MEDIA_TYPE = CONTENT_TYPE_PLAIN_0_0_4
 
@@ -40,14 +42,29 @@ class _Readings(Collector):
         yield requests
         for key, (name, about) in _TOTALS.items():
             yield CounterMetricFamily(f"arclight_{name}", about, self.journal.totals[key])
-        yield _gauge("requests_waiting", "Jobs that wait for the engine.", self.service.waiting)
+        stats = read_stats(self.service)
+        yield _gauge("requests_running", "Replies that the engine works on.", stats.running)
+        yield _gauge("requests_waiting", "Jobs that wait for the engine.", stats.waiting)
         yield _gauge("engine_busy", "1 while the engine has work.", self.service.busy)
+        if stats.blocks_total:
+            yield from _of_kv_cache(stats)
         if model := self.service.model:
             yield from _of_model(model)
 
 
 def _gauge(name: str, about: str, value: float) -> Metric:
     return GaugeMetricFamily(f"arclight_{name}", about, value)
+
+
+def _of_kv_cache(stats: EngineStats) -> Iterator[Metric]:
+    yield _gauge("kv_blocks", "Blocks of the KV cache.", stats.blocks_total)
+    yield _gauge("kv_blocks_used", "Blocks that running replies hold.", stats.blocks_used)
+    yield CounterMetricFamily(
+        "arclight_prefix_cache_queries", "Tokens of prompts since the load.", stats.prompt_tokens
+    )
+    yield CounterMetricFamily(
+        "arclight_prefix_cache_hits", "Those that the prefix cache held.", stats.cached_tokens
+    )
 
 
 def _of_model(model: LoadedModel) -> Iterator[Metric]:

@@ -12,6 +12,7 @@ from app.conversations.tree import Conversation, Message
 from app.errors import AppError
 from app.hooks import Hook
 from app.models.manager import ModelManager
+from app.monitoring.stats import read_stats
 from app.service.events import ChatEvent, LastEvent, LoadedModel, LoadProgress
 from app.service.job import Job
 from engine_ext import (
@@ -133,7 +134,7 @@ class Replies:
             return f"{progress.step or 'Loading the model'}… {progress.fraction:.0%}"
         if isinstance(progress, ImageProgress):
             return f"Looking at the picture… {progress.fraction:.0%}"
-        if progress is None and self._models.service.waiting:
+        if progress is None and read_stats(self._models.service).waiting:
             return "Waiting for the model to finish other work…"
         if progress and progress.done < progress.total:
             return f"Reading the conversation… {progress.done / progress.total:.0%}"

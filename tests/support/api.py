@@ -10,6 +10,7 @@ from pathlib import Path
 import anthropic
 import httpx2
 import openai
+from prometheus_client.parser import text_string_to_metric_families
 
 from app.api.journal import Journal
 from app.api.server import Server
@@ -155,6 +156,13 @@ class Api(ExitStack):
 
     def post(self, path, text="Hello", **more):
         return self.http.post(path, json=body_for(path, text, **more))
+
+    def metrics(self):
+        """Each value, by its name and its label `status`."""
+        families = text_string_to_metric_families(self.http.get("/metrics").text)
+        return {
+            (x.name, x.labels.get("status")): x.value for each in families for x in each.samples
+        }
 
     def hold(self, path, text="Hello", **more):
         return self.enter_context(send_and_hold(self.url, path, body_for(path, text, **more)))

@@ -24,6 +24,7 @@ from app.conversations.store import ConversationStore
 from app.conversations.upkeep import Upkeep
 from app.hardware import hardware_sources
 from app.monitoring.activity import Activity
+from app.monitoring.stats import read_stats
 from app.service.service import ChatService
 from app.service.worker import OpenEngine
 from app.settings import APPEARANCE, SettingsFile
@@ -222,7 +223,8 @@ class MainWindow(QMainWindow):
                 from ui.window.monitor.page import MonitorPage
 
                 diagnose = functools.partial(self.show_page, "Diagnostics")
-                return MonitorPage(self._activity, self.notices, diagnose)
+                stats = functools.partial(read_stats, self._service)
+                return MonitorPage(self._activity, stats, self.notices, diagnose)
             case "API":
                 from ui.window.api.page import ApiPage
 

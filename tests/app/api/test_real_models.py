@@ -40,6 +40,16 @@ def smollm2():
         yield api
 
 
+def test_metrics_count_the_prefix_caches_hits(smollm2):
+    names = "arclight_prefix_cache_queries_total", "arclight_prefix_cache_hits_total"
+    asked = {"model": "any", "messages": [user("Name a colour.")], "max_tokens": 1}
+    smollm2.openai.chat.completions.create(**asked)
+    before = smollm2.metrics()
+    tokens = smollm2.openai.chat.completions.create(**asked).usage.prompt_tokens
+    after = smollm2.metrics()
+    assert [after[name, None] - before[name, None] for name in names] == [tokens, tokens - 1]
+
+
 def test_every_protocol_gives_one_reply_with_true_counts(smollm2):
     usual = {"model": "any", "temperature": 0}
     chat = smollm2.openai.chat.completions.create(messages=CAPITAL, **usual)

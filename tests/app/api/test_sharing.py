@@ -3,7 +3,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 from app.api import exchange
 from engine_ext.errors import ModelFileError
@@ -125,11 +124,22 @@ def test_closing_ends_a_running_stream_with_an_error(api):
         assert b'"code":"stopped"' in stream.read()
 
 
+def test_metrics_tell_what_runs_and_waits_and_no_blocks_without_a_model(api):
+    def gauges():
+        names = "requests_running", "requests_waiting", "kv_blocks_used", "kv_blocks"
+        return [api.metrics().get((f"arclight_{name}", None)) for name in names]
+
+    with occupy(api), api.hold(CHAT):
+        wait_until(lambda: gauges() == [1, 1, 1, 16])
+    wait_until(lambda: gauges() == [0, 0, 0, 16])
+    list(api.service.unload())
+    assert gauges() == [0, 0, None, None]
+
+
 def test_metrics_count_requests_and_tokens(api):
     for text in ("one two", "three", None):
         api.post(CHAT, text)
-    families = text_string_to_metric_families(api.http.get("/metrics").text)
-    values = {(x.name, x.labels.get("status")): x.value for each in families for x in each.samples}
+    values = api.metrics()
     assert (values["arclight_requests_total", "200"], values["arclight_requests_total", "400"]) == (
         2,
         1,

@@ -1,9 +1,12 @@
 """The Monitor page's cards about the engine: the verdict, speeds, timings and experts."""
 
+from collections.abc import Iterable
+
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from app.monitoring.snapshot import Snapshot, Work
 from app.monitoring.verdict import judge
+from engine_ext import EngineStats
 from monitor.words import SCOPE_NOTES
 from ui.window import figures
 from ui.window.monitor.expert_map import ExpertCells, homes_key
@@ -86,30 +89,70 @@ class VerdictCard(Frame):
             )
 
 
-class Tiles(Frame):
+class _Tile(Frame):
+    """One figure, under its name and over a note."""
+
+    def __init__(self, name: str) -> None:
+        self._figure, self._note = ShortLabel(kind="title"), ShortLabel(kind="small")
+        lines = ShortLabel(name, "small"), self._figure, self._note
+        super().__init__("card", column(*lines, gap=2, margins=(20, 14, 8, 14)))
+        _explain(self, name)
+
+    def show_figure(self, figure: str, note: str) -> None:
+        self._figure.setText(figure or "–")
+        self._note.setText(note)
+
+
+class _TileRow(Frame):
+    def __init__(self, names: Iterable[str]) -> None:
+        self._tiles = {name: _Tile(name) for name in names}
+        super().__init__(layout=side_by_side(*((tile, 1) for tile in self._tiles.values())))
+
+    def _show_figures(self, texts: dict[str, tuple[str, str]]) -> None:
+        for name, (figure, note) in texts.items():
+            self._tiles[name].show_figure(figure, note)
+
+
+class ReplyTiles(_TileRow):
     """The running reply's figures, or else the last one's."""
 
     def __init__(self) -> None:
-        super().__init__(layout=(layout := row(gap=GAP)))
-        self._tiles: dict[str, tuple[Frame, Label, Label]] = {}
-        for name in _tiles(Work(timings={})):
-            figure, note = ShortLabel(kind="title"), ShortLabel(kind="small")
-            lines = column(ShortLabel(name, "small"), figure, note, gap=2, margins=(20, 14, 8, 14))
-            self._tiles[name] = Frame("card", lines), figure, note
-            _explain(self._tiles[name][0], name)
-            layout.addWidget(self._tiles[name][0], 1)
+        super().__init__(_of_reply(Work(timings={})))
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         used = snapshot.model.pci_addresses if snapshot.model else None
         metered = (gpu for gpu in snapshot.shown_gpus if used is None or gpu.pci_address in used)
         has_power = snapshot.work.joules_per_token or any(gpu.power_w for gpu in metered)
-        self._tiles["Energy"][0].setVisible(bool(has_power))
-        for name, (figure, note) in _tiles(snapshot.work).items():
-            self._tiles[name][1].setText(figure or "–")
-            self._tiles[name][2].setText(note)
+        self._tiles["Energy"].setVisible(bool(has_power))
+        self._show_figures(_of_reply(snapshot.work))
 
 
-def _tiles(work: Work) -> dict[str, tuple[str, str]]:
+class EngineTiles(_TileRow):
+    """The figures of all requests together, the API's included."""
+
+    def __init__(self) -> None:
+        super().__init__(_of_engine(EngineStats()))
+
+    def show_stats(self, stats: EngineStats) -> None:
+        self._show_figures(_of_engine(stats))
+
+
+def _of_engine(stats: EngineStats) -> dict[str, tuple[str, str]]:
+    def share(part: int, whole: int, unit: str, otherwise: str) -> tuple[str, str]:
+        if not whole:
+            return "", otherwise if stats.blocks_total else "no model is in memory"
+        return f"{part / whole:.0%}", f"{part:,} of {whole:,} {unit}"
+
+    return {
+        "Requests": (f"{stats.running:,} running", f"{stats.waiting:,} waiting"),
+        "Context (KV) in use": share(stats.blocks_used, stats.blocks_total, "blocks", ""),
+        "Prefix cache hits": share(
+            stats.cached_tokens, stats.prompt_tokens, "tokens", "no prompt has been read"
+        ),
+    }
+
+
+def _of_reply(work: Work) -> dict[str, tuple[str, str]]:
     def speed(value: float | None) -> str:
         return f"{figures.number(value)} tok/s" if value else ""
 

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,10 +13,18 @@ from app.monitoring import exports
 from app.monitoring.activity import Activity
 from app.monitoring.snapshot import Snapshot
 from app.service.events import LoadedModel
+from engine_ext import EngineStats
 from monitor.words import driver_advice, explain_problems
 from ui.window.background import Task
 from ui.window.monitor import colours
-from ui.window.monitor.cards import Card, ExpertsCard, Tiles, TimingCards, VerdictCard
+from ui.window.monitor.cards import (
+    Card,
+    EngineTiles,
+    ExpertsCard,
+    ReplyTiles,
+    TimingCards,
+    VerdictCard,
+)
 from ui.window.monitor.devices import DeviceCards
 from ui.window.monitor.legends import Key, LegendEntry
 from ui.window.monitor.live import Live
@@ -47,9 +56,15 @@ _SHADES = [
 
 
 class MonitorPage(Page):
-    def __init__(self, activity: Activity, notices: Notices, diagnose: Action) -> None:
+    def __init__(
+        self,
+        activity: Activity,
+        stats: Callable[[], EngineStats],
+        notices: Notices,
+        diagnose: Action,
+    ) -> None:
         super().__init__(1160)
-        self._activity, self._notices = activity, notices
+        self._activity, self._stats, self._notices = activity, stats, notices
         self._paused: Snapshot | None = None
         self._model = ShortLabel(kind="muted")
         self._span = Choice("Time shown", _SPANS)
@@ -57,7 +72,8 @@ class MonitorPage(Page):
         self._pause = Button("Pause", self._toggle_pause, icon="pause")
         self._exporter = Button("Export", self._offer_exports, icon="export")
         self._timeline, self._key = Timeline(), Key("Colours of the timeline")
-        self._cards = VerdictCard(), Tiles(), TimingCards(), ExpertsCard(), DeviceCards()
+        self._cards = VerdictCard(), ReplyTiles(), TimingCards(), ExpertsCard(), DeviceCards()
+        self._engine = EngineTiles()
         self._advice = Label(wrap=True)
         advice = row(self._advice, Button("Open diagnostics", diagnose), margins=(16, 10, 10, 10))
         self._driver = Frame("hint", advice)
@@ -67,6 +83,7 @@ class MonitorPage(Page):
             self._driver,
             *self._cards[:2],
             Card("Timeline", [self._key], self._timeline),
+            self._engine,
             *self._cards[2:],
             None,
         )
@@ -89,6 +106,8 @@ class MonitorPage(Page):
         self._timeline.show_snapshot(snapshot, seconds)
         for card in self._cards:
             card.show_snapshot(snapshot)
+        if not self._paused:
+            self._engine.show_stats(self._stats())
 
     def _toggle_pause(self) -> None:
         """The readings go on being taken, so nothing is missing afterwards."""

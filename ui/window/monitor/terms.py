@@ -32,6 +32,11 @@ _FIGURES = {
     "Reading the prompt": "How fast the model reads what it has not seen yet, before it answers.",
     "Energy": "What the cards draw for each token. 3,600 joules are one watt-hour.",
     "Drafts accepted": "How many quick guesses at the next tokens were right. Each saves a step.",
+    "Requests": "The replies that are being worked on at once, and what waits for its turn, from "
+    "the chat and the API together.",
+    "Context (KV) in use": "How much of the room for conversations the running replies hold.",
+    "Prefix cache hits": "How much of the prompts since the model was loaded did not have to be "
+    "read again, since an earlier one began alike.",
     "Bandwidth reached": "How near writing comes to the speed at which memory can be read.",
     "Timeline": "Speed and readings over time. Point at it for the values at a moment.",
     "Layers by stage": "Each token passes through every layer, and in a layer through each stage.",

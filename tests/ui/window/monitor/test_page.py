@@ -13,16 +13,18 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 import engine_ext
 from app.monitoring.memory import OTHERS, MemoryUse
 from app.service.events import Unloaded
-from engine_ext.events import ExpertMap, Home, StepTimings
+from engine_ext.events import Cancelled, EngineStats, ExpertMap, Home, StepTimings
 from tests.support.described_pcs import B60, B70, GIB
-from tests.support.scripted_engine import HOLD
+from tests.support.scripted_engine import HOLD, ScriptedEngine
 from tests.support.watched import Watched, gpu, model_on
+from ui.window.monitor.cards import EngineTiles
 from ui.window.monitor.expert_map import ExpertCells
 from ui.window.monitor.heat_map import HeatMap
 from ui.window.monitor.lanes import thinned
 from ui.window.monitor.legends import fullness
 from ui.window.monitor.stage_table import StageTable
 from ui.window.monitor.terms import meaning
+from ui.window.widgets import ShortLabel
 
 TIMELINE = "Readings over time"
 
@@ -71,6 +73,49 @@ def test_the_graphs_follow_a_reply_while_it_runs(user, script):
     assert [table.item(0, n).text() for n in range(3)] == ["attention", "10.00 ms", "45.5%"]
     table.horizontalHeader().setSortIndicator(0, Qt.SortOrder.DescendingOrder)
     assert table.item(0, 0).text() == "output"
+
+
+def test_a_reply_for_which_the_engine_has_no_room_is_said_to_wait(user, monkeypatch):
+    def waits(engine, _request, _reply, cancel):
+        yield from engine._hold(cancel)
+        yield [Cancelled()]
+
+    monkeypatch.setattr(ScriptedEngine, "_reply", waits)
+    monkeypatch.setattr(ScriptedEngine, "stats", EngineStats(1, 1, 16, 16))
+    user.send("Go")
+    user.wait(lambda: user.sees("Waiting for the model to finish other work…"))
+    user.click("Monitor")
+    user.wait(lambda: user.sees("1 waiting"))
+
+
+def test_requests_and_blocks_are_counted_while_replies_run(user, script):
+    script.replies = [["One", HOLD], ["Two", HOLD]]
+    user.send("First")
+    user.press("Ctrl+N")
+    user.send("Second")
+    user.click("Monitor")
+    user.wait(lambda: user.sees("2 running") and user.sees("2 of 16 blocks"))
+    script.release.set()
+    user.wait(lambda: user.sees("0 running") and user.sees("0 of 16 blocks"))
+
+
+@pytest.mark.parametrize(
+    ("stats", "cache", "hits"),
+    [
+        (EngineStats(), ["–", "no model is in memory"], ["–", "no model is in memory"]),
+        (EngineStats(0, 0, 0, 8), ["0%", "0 of 8 blocks"], ["–", "no prompt has been read"]),
+        (
+            EngineStats(0, 0, 2, 8, 4000, 3000),
+            ["25%", "2 of 8 blocks"],
+            ["75%", "3,000 of 4,000 tokens"],
+        ),
+    ],
+)
+def test_a_share_of_nothing_is_not_shown_as_zero(qtbot, stats, cache, hits):
+    qtbot.addWidget(tiles := EngineTiles())
+    tiles.show_stats(stats)
+    texts = [each.text() for each in tiles.findChildren(ShortLabel)]
+    assert texts[3:] == ["Context (KV) in use", *cache, "Prefix cache hits", *hits]
 
 
 def test_a_long_time_is_not_cut_short(qtbot):
