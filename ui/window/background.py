@@ -64,6 +64,9 @@ class Task(QObject, Generic[T]):
 
     `failed` gets a sentence for the user, which is empty after a cancel. If `parent` is deleted
     first, neither is called.
+
+    `work` must import nothing that uses Qt. PySide reads its table of types without the GIL, so
+    the GUI thread can crash while another one defines a Qt class.
     """
 
     def __init__(
@@ -98,7 +101,7 @@ class Task(QObject, Generic[T]):
 
 
 def wait_for_tasks(seconds: float) -> None:
-    """Before Python exits: it can crash if a thread is still importing a part of Qt."""
+    """Before Python exits: it can crash if a thread is still importing a native module."""
     deadline = time.monotonic() + seconds
     for thread in threading.enumerate():
         if thread.name == "task":

@@ -2,7 +2,7 @@
 
 import functools
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QByteArray, QEvent, QMimeData, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -31,7 +31,6 @@ from app.settings import APPEARANCE, SettingsFile
 from monitor.sampler import HardwareSampler
 from ui.window import theme
 from ui.window.api.serving import Serving
-from ui.window.background import Task
 from ui.window.chat.given import file_readers, is_attachable, local_files, picture_reader
 from ui.window.chat.page import ChatPage
 from ui.window.focus import has_focus_in_sight, move_focus
@@ -40,9 +39,6 @@ from ui.window.notices import NoticeButton, Notices
 from ui.window.session import Session
 from ui.window.sidebar import Sidebar
 from ui.window.widgets import Action, Centred, Frame, column, discard, row, single_shot
-
-if TYPE_CHECKING:
-    from ui.window.monitor.strip import Strip
 
 _UPKEEP_MILLISECONDS = 250
 _GRAPHS_MILLISECONDS = 50  # after the first paint
@@ -243,20 +239,13 @@ class MainWindow(QMainWindow):
                 return DiagnosticsPage(self.models)
 
     def _load_graphs(self) -> None:
-        """Their library takes almost as long to import as all else does to start."""
+        """Their library is slow to import, but `Task` says why no other thread may do it."""
+        from ui.window.monitor.strip import Strip
 
-        def work() -> "type[Strip]":
-            from ui.window.monitor.strip import Strip
-
-            return Strip
-
-        def done(strip: "type[Strip]") -> None:
-            discard(self._strip)  # first, or the window would widen to hold both
-            self._strip = strip(self._activity)
-            self._beside_chat.addWidget(self._strip)
-            self._place_strip()
-
-        Task(self, work, done, self.notices.problem)
+        discard(self._strip)  # first, or the window would widen to hold both
+        self._strip = Strip(self._activity)
+        self._beside_chat.addWidget(self._strip)
+        self._place_strip()
 
     def _start(self) -> None:
         single_shot(self, _GRAPHS_MILLISECONDS, self._load_graphs).start()

@@ -140,3 +140,36 @@ def test_the_window_comes_back_with_its_conversation_and_draft(library, fault, w
     texts, draft, (notice,) = json.loads(ended.stdout)
     assert (texts, draft) == (["Hello", "Half", "Again", "Fine."], "Not sent yet")
     assert words in notice
+
+
+# Prints each of the window's and Qt's modules with the thread that has imported it.
+IMPORTS = """
+import json, sys, threading
+from PySide6.QtCore import QTimer
+from ui.window.main import run_window
+from ui.window.window import MainWindow
+
+threads = {}
+
+def note(event, arguments):
+    if event == "import" and arguments[0].startswith(("PySide6", "pyqtgraph", "ui.")):
+        threads[arguments[0]] = threading.current_thread().name
+
+def show(window, show=MainWindow.show):
+    show(window)
+    timer = QTimer(window, interval=20)
+    timer.timeout.connect(lambda: "pyqtgraph" in threads and window.close())
+    timer.start()
+
+sys.addaudithook(note)
+MainWindow.show = show
+run_window({})
+print(json.dumps(threads))
+"""
+
+
+def test_only_the_gui_thread_defines_qt_classes_since_another_can_crash_it():
+    ended = subprocess.run(
+        [sys.executable, "-c", IMPORTS], capture_output=True, timeout=300, check=True
+    )
+    assert set(json.loads(ended.stdout).values()) == {"MainThread"}
