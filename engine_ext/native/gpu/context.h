@@ -27,6 +27,7 @@ struct Resources {
   int cores;
   int shape;
   bool has_blas;
+  int blas_weights;  // the fewest in a matrix that is worth it
   std::map<int, FormatInfo> formats;
   Allocation codebooks;
   Allocation counters;  // zero between kernels

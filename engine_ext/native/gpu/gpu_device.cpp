@@ -10,13 +10,13 @@ namespace {
 
 // Below these, unpacking the weights costs more than the matrix units save.
 constexpr int kBlasTokens = 48;
-constexpr int64_t kBlasWeights = 1 << 17;
+constexpr int kBlasWeights = 1 << 17;
 constexpr int kBlasPicks = 24;  // for each expert, on average
 
 template <class Weights>
 bool suits_blas(const Weights& weights, const Context& context) {
   // Whoever keeps weights in F32 wants their precision.
-  return context.resources.has_blas && int64_t{weights.rows} * weights.columns >= kBlasWeights &&
+  return context.resources.has_blas && int64_t{weights.rows} * weights.columns >= context.resources.blas_weights &&
          weights.format != formats::F32::kId;
 }
 
@@ -192,6 +192,7 @@ Resources::Resources(const Selector& selector)
       has_blas(uses(selector, "matrix", !queue->shares_cpu(),
                     "matrix units, or their BLAS library is not installed",
                     [&] { return queue->load_blas(); })),
+      blas_weights(selector.number("blas_weights", kBlasWeights)),
       counters(make_allocation(*queue, kCounters * sizeof(int), Memory::kDevice)) {
   size_t entries = 0;
   formats::All::for_each([&]<class F>(F) { entries += F::kCodebookSize; });
