@@ -1,7 +1,8 @@
 """Reads the embedding and n-gram rows of a run's tokens from the file."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,12 +17,28 @@ READERS = 16  # an SSD gives its best with many reads in flight, however few cor
 ROWS_PER_TASK = 512
 
 
+@dataclass(frozen=True, eq=False)
+class _Read:
+    """Many rows are read in the background, in `parts`. A few are read when they are asked for."""
+
+    lookup: Lookup
+    ids: Ids
+    rows: Floats
+    parts: list[Future[Floats]]
+
+    def result(self, reader: TensorReader) -> Floats:
+        for part in self.parts:
+            part.result()
+        rows = self.rows if self.parts else reader.rows(self.lookup.table, self.ids, self.rows)
+        return rows if self.lookup.scale == 1 else rows * np.float32(self.lookup.scale)
+
+
 class Lookups:
     def __init__(self, lookups: tuple[Lookup, ...]) -> None:
         self._lookups = lookups
         self._reader = TensorReader(scattered=True)
         self._pool = ThreadPoolExecutor(READERS, "arclight-rows")
-        self._prefetched: dict[tuple[Lookup, bytes], list[Future[Floats]]] = {}
+        self._prefetched: list[_Read] = []
         for lookup in lookups:  # opens each file now, so that renaming it later does no harm
             self._reader.rows(lookup.table, np.zeros(1, np.int64))
 
@@ -38,36 +55,30 @@ class Lookups:
 
     def of_tokens(self, tails: Sequence[tuple[Ids, int]]) -> list[Input]:
         """Each of `tails` is a sequence, and where the wanted tokens start in it."""
-        return [(each.out, self._read(each, _row_ids(each, tails))) for each in self._lookups]
+        reads = [self._begin(lookup, tails) for lookup in self._lookups]  # side by side
+        return [(read.lookup.out, read.result(self._reader)) for read in reads]
 
     def prefetch(self, span: Span) -> None:
         """Begin to read a chunk that is likely to be the next."""
-        self._drop_prefetched()
-        for lookup in self._lookups:
-            ids = lookup.row_ids(span.seq.token_ids[: span.end], span.start)
-            if len(ids) > ROWS_PER_TASK:
-                self._prefetched[lookup, ids.tobytes()] = self._begin(lookup, ids)
+        for part in (part for read in self._prefetched for part in read.parts):
+            part.cancel()
+        self._prefetched = []
+        tails = [(span.seq.token_ids[: span.end], span.start)]
+        self._prefetched = [self._begin(lookup, tails) for lookup in self._lookups]
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    def _read(self, lookup: Lookup, ids: Ids) -> Floats:
-        if len(ids) > ROWS_PER_TASK:
-            parts = self._prefetched.pop((lookup, ids.tobytes()), None) or self._begin(lookup, ids)
-            rows = np.concatenate([part.result() for part in parts])
-        else:
-            rows = self._reader.rows(lookup.table, ids)
-        return rows if lookup.scale == 1 else rows * np.float32(lookup.scale)
-
-    def _begin(self, lookup: Lookup, ids: Ids) -> list[Future[Floats]]:
-        parts = np.array_split(ids, -(-len(ids) // ROWS_PER_TASK))
-        return [self._pool.submit(self._reader.rows, lookup.table, part) for part in parts]
-
-    def _drop_prefetched(self) -> None:
-        for part in (part for parts in self._prefetched.values() for part in parts):
-            part.cancel()
-        self._prefetched.clear()
-
-
-def _row_ids(lookup: Lookup, tails: Iterable[tuple[Ids, int]]) -> Ids:
-    return np.concatenate([lookup.row_ids(tokens, start) for tokens, start in tails])
+    def _begin(self, lookup: Lookup, tails: Sequence[tuple[Ids, int]]) -> _Read:
+        ids = np.concatenate([lookup.row_ids(tokens, start) for tokens, start in tails])
+        for read in self._prefetched if len(ids) > ROWS_PER_TASK else ():
+            if read.lookup is lookup and np.array_equal(read.ids, ids):
+                self._prefetched.remove(read)
+                return read
+        rows = np.empty((len(ids), lookup.table.shape[0]), np.float32)
+        starts = range(0, len(ids), ROWS_PER_TASK) if len(ids) > ROWS_PER_TASK else ()
+        parts = [
+            self._pool.submit(self._reader.rows, lookup.table, ids[part], rows[part])
+            for part in (slice(start, start + ROWS_PER_TASK) for start in starts)
+        ]
+        return _Read(lookup, ids, rows, parts)

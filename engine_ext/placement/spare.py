@@ -6,7 +6,7 @@ from engine_ext.graph.layout import MAX_BUFFER
 from engine_ext.placement.parts import Part, Placement
 from engine_ext.placement.sizes import ModelSizes, pools_of
 
-MAX_SPARE_TOKENS = {"discrete": 131072, "integrated": 32768, "cpu": 32768}  # by the device's kind
+MAX_SPARE_TOKENS = {"discrete": 131072, "integrated": 8192, "cpu": 8192}  # by the device's kind
 
 
 def with_spare(plan: Placement) -> Placement:

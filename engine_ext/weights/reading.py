@@ -38,17 +38,22 @@ class TensorReader:
         self.read_into(tensor.path, [tensor.offset], blocks)
         return dequantize(tensor.format, blocks)
 
-    def rows(self, tensor: TensorInfo, indices: NDArray[np.int64]) -> NDArray[np.float32]:
+    def rows(
+        self, tensor: TensorInfo, indices: NDArray[np.int64], out: NDArray[np.float32] | None = None
+    ) -> NDArray[np.float32]:
         """Some rows of a matrix, which may be far larger than memory."""
         row_bytes = tensor.format.row_bytes(tensor.shape[0])
         blocks = np.empty(len(indices) * row_bytes, np.uint8)
         offsets = indices.astype(np.uint64) * np.uint64(row_bytes) + np.uint64(tensor.offset)
         self.read_into(tensor.path, offsets, blocks)
-        return dequantize(tensor.format, blocks).reshape(len(indices), -1)
+        return dequantize(tensor.format, blocks, out).reshape(len(indices), -1)
 
 
-def dequantize(format: Format, blocks: NDArray[np.uint8]) -> NDArray[np.float32]:
+def dequantize(
+    format: Format, blocks: NDArray[np.uint8], out: NDArray[np.float32] | None = None
+) -> NDArray[np.float32]:
     """The values of whole blocks, in one dimension."""
-    values = np.empty(blocks.size // format.block_bytes * format.block_values, np.float32)
+    count = blocks.size // format.block_bytes * format.block_values
+    values = np.empty(count, np.float32) if out is None else out.reshape(count)
     _native.dequantize(format.id, blocks, values)
     return values

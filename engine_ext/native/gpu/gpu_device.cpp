@@ -16,7 +16,8 @@ constexpr int kBlasPicks = 24;  // for each expert, on average
 template <class Weights>
 bool suits_blas(const Weights& weights, const Context& context) {
   // Whoever keeps weights in F32 wants their precision.
-  return context.resources.has_blas && int64_t{weights.rows} * weights.columns >= context.resources.blas_weights &&
+  return context.resources.has_blas &&
+         int64_t{weights.rows} * weights.columns >= context.resources.blas_weights &&
          weights.format != formats::F32::kId;
 }
 
