@@ -65,8 +65,8 @@ class HostCache:
         if entry.data is None and entry.end >= MIN_TOKENS:
             if nbytes <= self.budget:
                 self._keep(entry, read(entry))
-            else:
-                self._write(entry, read)
+            elif self._lacks_file(entry):
+                self._write(entry, read(entry))
         entry.resident = None
         self._drop_if_gone(entry)
 
@@ -89,14 +89,20 @@ class HostCache:
         entry.path = entry.resident = None
 
     def save(self, read: Read, interrupted: Callable[[], bool]) -> None:
-        """Write what has an owner to disk, an entry at a time, and mark the rest as used."""
+        """Write what has an owner to disk, an entry at a time, and mark the rest as used.
+
+        It is kept in RAM too, so that the next request need not wait for it to be swapped out.
+        """
         while self._used and not interrupted():
             entry = next(iter(self._used))
             if entry.path:
                 mark_used([entry.path])
-            elif entry.end >= MIN_TOKENS:
-                self._write(entry, read)
-            del self._used[entry]
+            elif entry.end >= MIN_TOKENS and (entry.resident is not None or entry.data is not None):
+                data = read(entry) if entry.data is None else entry.data
+                self._write(entry, data)
+                if entry.data is None and len(data) <= self.budget:
+                    self._keep(entry, data)
+            self._used.pop(entry, None)
 
     def _keep(self, entry: CacheEntry, data: Bytes) -> None:
         entry.data, self._in_ram[entry] = data, None
@@ -105,14 +111,17 @@ class HostCache:
         limit = min(self.budget, self.ram_bytes + available_ram() - 2 * ram_floor())
         while self._in_ram and self.ram_bytes > limit:
             oldest = next(iter(self._in_ram))
-            self._write(oldest, None)
+            assert oldest.data is not None
+            self._write(oldest, oldest.data)
             self._release(oldest)
             self._drop_if_gone(oldest)
 
-    def _write(self, entry: CacheEntry, read: Read | None) -> None:
-        if self.snapshots and self.snapshots.disk.budget and entry.folder and not entry.path:
-            data = read(entry) if entry.data is None and read else entry.data
-            assert data is not None
+    def _lacks_file(self, entry: CacheEntry) -> bool:
+        has_disk = self.snapshots and self.snapshots.disk.budget
+        return bool(has_disk and entry.folder and not entry.path)
+
+    def _write(self, entry: CacheEntry, data: Bytes) -> None:
+        if self.snapshots and self._lacks_file(entry):
             entry.path = self.snapshots.write(entry, data)
 
     def _release(self, entry: CacheEntry) -> None:

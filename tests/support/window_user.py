@@ -83,6 +83,12 @@ class User:
     def wait_for_model(self):
         self.wait(lambda: self.window.models.loaded)
 
+    def serve_the_api(self):
+        self.click("API")
+        self.type("Port", "0", enter=True)
+        self.click("Serve the API")
+        self.wait_to_see("answers programs on this PC")
+
     def reads(self):
         """The texts of the conversation."""
         self.qtbot.wait(1)

@@ -10,13 +10,6 @@ from PySide6.QtGui import QGuiApplication
 from tests.support.api import CHAT, body_for, text_in
 
 
-def switch_on(user):
-    user.click("API")
-    user.type("Port", "0", enter=True)
-    user.click("Serve the API")
-    user.wait_to_see("answers programs on this PC")
-
-
 def post(user, **more):
     """From another thread, as the window goes on."""
     url, body = user.window.serving.url + CHAT, body_for(CHAT, "Hello", **more)
@@ -28,7 +21,7 @@ def post(user, **more):
 
 def test_the_switch_serves_the_windows_model_and_is_remembered(user, start, script):
     assert not user.window.serving.url
-    switch_on(user)
+    user.serve_the_api()
     user.click("Copy the OpenAI address")
     assert QGuiApplication.clipboard().text() == user.window.serving.url + "/v1"
     assert text_in(CHAT, post(user)) == "Fine."
@@ -62,7 +55,7 @@ def test_a_busy_port_is_explained_and_another_can_be_chosen(user):
 
 
 def test_the_window_follows_a_model_that_a_request_loads(user, library):
-    switch_on(user)
+    user.serve_the_api()
     models = user.window.models
     models.unload()
     assert post(user, model=library[1].name).json()["model"] == library[0].name

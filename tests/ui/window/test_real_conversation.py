@@ -1,9 +1,17 @@
 """The whole product: the real hub, the real starter model and the real engine."""
 
 import math
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from itertools import takewhile
+
+import httpx2
+import pytest
 
 from app.conversations.tree import Setup
 from app.library import Library
+from tests.support.placements import GPUS
 from tests.support.real_models import real_model
 from tests.support.seeing import WORD
 from ui.window.monitor.heat_map import HeatMap
@@ -76,3 +84,50 @@ def test_smolvlm_reads_a_dropped_picture_and_answers_a_follow_up(start):
     assert "red" in user.reads()[-1].lower()
     first, second = (x.statistics for x in user.window.session.conversation.branch()[1::2])
     assert second.reused_tokens >= first.prompt_tokens - 1
+
+
+@pytest.mark.parametrize("device", ["cpu", *GPUS])
+def test_the_window_chats_about_a_picture_while_two_clients_stream(start, device):
+    user = start(device=device, context=1024, image_tokens=64)
+    user.patience = PATIENCE
+    user.window.models.load(Library().add(real_model("smolvlm")))
+    user.wait(lambda: user.window.models.loading is None)
+    user.serve_the_api()
+    service, done, lines = user.window.models.manager.service, threading.Event(), Counter()
+    running = set()
+
+    def stream(client):
+        body = {
+            "prompt": f"{client}, 1, 2, 3,",
+            "temperature": 0,
+            "max_tokens": 400,
+            "stream": True,
+        }
+        url, headers = f"{user.window.serving.url}/v1/completions", {"user-agent": client}
+        while not done.is_set():
+            with httpx2.stream(
+                "POST", url, json=body, headers=headers, timeout=600, trust_env=False
+            ) as reply:
+                for _ in takewhile(
+                    lambda _: not done.is_set(), reply.raise_for_status().iter_lines()
+                ):
+                    lines[client] += 1
+                    running.add(service.stats.running)
+
+    with ThreadPoolExecutor(2) as clients:
+        try:
+            streams = [clients.submit(stream, name) for name in ("one", "two")]
+            user.wait(lambda: len(lines) == 2)
+            user.click("New chat")
+            user.window.session.change(setup=Setup(sampling={"temperature": 0.0, "max_tokens": 8}))
+            user.window.chat.composer._detail.choose("low")
+            user.drop(WORD)
+            user.find("Picture: word.png")
+            before = lines.copy()
+            user.send("What word is written in this picture?")
+            user.wait_for_reply()
+        finally:
+            done.set()
+    assert [each.result() for each in streams] == [None, None]
+    assert "garden" in user.reads()[-1].lower()
+    assert (len(lines - before), max(running)) == (2, 3)
