@@ -144,8 +144,10 @@ class Failed:
         elif isinstance(error, MemoryError):
             message = "There is not enough memory: close other programs, or choose a smaller model."
         else:
-            _log.error("The engine met a bug", exc_info=error)
-            message = f"The engine met a bug ({type(error).__name__}: {error}): please report it."
+            _log.error("A request has met a bug", exc_info=error)
+            message = (
+                f"Arclight met a fault ({type(error).__name__}): please report it, with its log."
+            )
         # A traceback would keep a half-loaded model's memory alive for as long as the event.
         error.__context__ = error.__cause__ = None
         return Failed(message, error.with_traceback(None))

@@ -1,6 +1,5 @@
 """The turn loop: the steps from a question to the end of its answer, for every front end."""
 
-import logging
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Event
@@ -10,7 +9,7 @@ from app.errors import AppError
 from app.service.events import ChatEvent, LastEvent, LoadedModel
 from app.service.job import Job
 from app.service.service import ChatService, ModelChoice
-from engine_ext import Cancelled, EngineError, Failed, ReplyRequest
+from engine_ext import Cancelled, Failed, ReplyRequest
 
 # Makes a request that suits the model, which is None if another client has had it replaced.
 RequestMaker = Callable[[LoadedModel | None], ReplyRequest]
@@ -18,7 +17,6 @@ _Step = Job | Future[Any]
 
 _WAIT_SECONDS = 0.2  # Windows delivers Ctrl+C only between waits
 _helpers = ThreadPoolExecutor(2, "turn helper")  # few, since pictures take much memory
-_log = logging.getLogger(__name__)
 
 
 class Turn:
@@ -129,8 +127,4 @@ def _outcome(work: Future[Any]) -> object:
 
 
 def _failure(error: Exception) -> Failed:
-    if isinstance(error, AppError | EngineError):
-        return Failed(str(error), error)
-    _log.error("A step of a turn has failed", exc_info=error)
-    fault = f"Arclight met a fault ({type(error).__name__}): please report it, with its log."
-    return Failed(fault, error)  # with no path, since a client of the API may read it
+    return Failed(str(error), error) if isinstance(error, AppError) else Failed.of(error)

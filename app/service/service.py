@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from app import supervisor
+from app import logs, supervisor
 from app.service.events import ChatEvent, LastEvent, LoadedModel
 from app.service.guards import Guards, Watch
 from app.service.job import Job
@@ -23,6 +23,7 @@ from engine_ext import (
     Cancelled,
     CancelledError,
     DeviceError,
+    EngineError,
     EngineOptions,
     EngineStats,
     Failed,
@@ -322,7 +323,7 @@ class ChatService:
             with self._lock:
                 is_awaited = self._unfinished.pop(task.job, None)
                 self._idle_since, self._hang, self._has_news = time.monotonic(), None, True
-            seen = self._observe(last, task.id)
+            seen = self._observe(last if task.client else _with_log_named(last), task.id)
             if is_awaited:
                 task.job.report(seen)
 
@@ -348,6 +349,13 @@ def _logged(what: str) -> Iterator[None]:
         yield
     except Exception:
         _log.warning("%s has failed", what, exc_info=True)
+
+
+def _with_log_named(last: LastEvent) -> LastEvent:
+    """Only the owner is told where a bug was logged: the path names their account."""
+    if isinstance(last, Failed) and not isinstance(last.error, EngineError | MemoryError):
+        return Failed(logs.fault_sentence(last.error), last.error)
+    return last
 
 
 def _was_cut_short(last: LastEvent) -> bool:

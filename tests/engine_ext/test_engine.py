@@ -3,8 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from engine_ext import load
 from engine_ext._native import Cancel
-from engine_ext.config import EngineOptions, SamplingParams
+from engine_ext.config import EngineOptions, KVType, SamplingParams
+from engine_ext.devices import FastPaths, choose_device
 from engine_ext.errors import CancelledError, EngineError
 from engine_ext.events import PromptProgress, ReplyText, Sampled, StepTimings
 from engine_ext.load import load_engine
@@ -13,6 +15,7 @@ from engine_ext.request import Request
 from engine_ext.text.output_parser import OutputParser
 from engine_ext.text.prompting import Prompter
 from engine_ext.text.reply_request import ReplyRequest
+from tests.support.described_pcs import B580
 from tests.support.gguf_files import f32_tensor
 from tests.support.real_models import real_model
 from tests.support.tiny_models import TINY, reply_ids, rewritten
@@ -120,6 +123,21 @@ def test_nan_is_an_error_and_never_text(backend, tmp_path):
         assert not any(isinstance(each, Sampled) for each in events)
         with pytest.raises(EngineError, match="NaN"):
             all_logits(engine, [1, 2])
+
+
+def test_a_fall_back_to_the_cpu_takes_the_cpus_cache_precision(monkeypatch):
+    monkeypatch.setattr(load, "needed_devices", lambda *_: (B580,))
+    monkeypatch.setattr(load, "prepare_device", lambda *_: (choose_device("cpu"), FastPaths()))
+    with load_engine(TINY["qwen3"], EngineOptions()) as engine:
+        assert engine.config.kv is KVType.F16
+
+
+def test_only_the_requests_own_end_ids_end_a_reply(engine):
+    prompt = engine.template.encode([QUESTION]).tokens
+    (*_, stop), _ = reply_ids(engine, prompt, GREEDY, end_ids=engine.template.end_ids)
+    through, finished = reply_ids(engine, prompt, replace(GREEDY, max_tokens=9), end_ids={-1})
+    assert (through[6], finished.reason) == (stop, "length")
+    assert through[7] in engine.template.end_ids
 
 
 def test_loading_reports_progress_and_can_be_cancelled():

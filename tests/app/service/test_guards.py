@@ -145,7 +145,8 @@ def test_after_a_fault_the_model_is_loaded_afresh(service, script, fault):
     next_message_loads_the_model_again(service, script)
 
 
-def test_a_bad_request_costs_no_load(service, script):
-    script.replies = [[EngineError("Wrong.")]]
+@pytest.mark.parametrize("error", [EngineError("Wrong."), RuntimeError("A bug.")])
+def test_a_bad_request_or_a_bug_costs_no_load(service, script, error):
+    script.replies = [[error]]
     assert isinstance(last(service.reply(HELLO)), Failed)
     assert not script.engines[0].closed

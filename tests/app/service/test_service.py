@@ -73,6 +73,7 @@ def test_text_that_was_held_back_arrives_before_the_end(service, script):
         (DeviceError("The card is gone."), "The card is gone."),
         (MemoryError(), "not enough memory"),
         (KeyError("bug"), "KeyError"),
+        (RuntimeError("bug"), "arclight.log"),
     ],
 )
 def test_a_failed_reply_is_an_event_and_the_next_one_works(service, script, error, words):

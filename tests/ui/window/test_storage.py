@@ -4,10 +4,14 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
 
 from app import paths
 from app.conversations import backups, tombstones
+from app.conversations.tree import Setup
+from app.library import Library
+from tests.support.real_models import real_model
 from tests.support.scripted_engine import HOLD
 from tests.support.traces import SECRET, holders, leave_a_snapshot
 
@@ -51,6 +55,29 @@ def test_quitting_during_the_undo_time_erases(user, script, secret):
     user.click("Delete from here", 0)
     user.window.close()
     assert (holders(), script.forgotten) == ([], [secret])
+
+
+def test_no_snapshot_of_a_real_model_keeps_a_deleted_messages_tokens(start):
+    user = start(device="cpu", context=1024)
+    user.patience = 120_000
+    user.window.models.load(Library().add(real_model("smollm2")))
+    user.wait_for_model()
+    password = "My password is zebra-quartz-4711."
+    ids = user.window.models.manager.service.prompter._engine.tokenizer.encode(password)
+    tokens, short = np.array(ids[2:], np.int64).tobytes(), Setup(sampling={"max_tokens": 2})
+    for title, second in ("Secret", password + " Keep it safe." * 70), ("Elsewhere", "And so on."):
+        user.click("New chat")
+        user.window.session.change(setup=short)
+        user.ask(title)
+        user.find("Message").setPlainText(second)
+        user.click("Send")
+        user.wait_for_reply()
+    user.wait(lambda: any(tokens in x.read_bytes() for x in paths.snapshots_folder().rglob("*.kv")))
+    user.open("Secret")
+    user.window.session.delete_message(user.window.session.conversation.branch()[2])
+    user.window.close()
+    assert holders(tokens) == holders(b"zebra-quartz") == []
+    assert list(paths.snapshots_folder().glob("*/*"))
 
 
 def test_the_window_follows_the_command_line(user, script, secret, tmp_path):
