@@ -25,7 +25,7 @@ class Budget:
 
 @dataclass(frozen=True)
 class Budgets:
-    """A GPU that is not discrete takes its memory out of the processor's room."""
+    """A GPU that is not discrete takes its memory out of the CPU's budget."""
 
     cpu: Budget
     gpus: tuple[Budget, ...]

@@ -22,7 +22,7 @@ class Shortage:
 
     place: str
     needed: int
-    room: int
+    budget: int
 
 
 @dataclass(frozen=True)
@@ -43,15 +43,15 @@ class Fitting:
             cards = [
                 self._bare(gpu, range(*ends)) for gpu, ends in zip(self.gpus, bounds, strict=True)
             ]
-            full = next((card for card in cards if self._least(card) > card.room), None)
+            full = next((card for card in cards if self._least(card) > card.budget), None)
             if full and starts:
-                return Shortage(full.device.name, self._least(full), full.room)
+                return Shortage(full.device.name, self._least(full), full.budget)
             if not full:
                 return self._with_experts(cards)
         return self._with_experts([])
 
     def _starts(self, first: int) -> list[int]:
-        """Shares the layers from `first` on in proportion to the room that the cards have."""
+        """Shares the layers from `first` on in proportion to the cards' budgets."""
         sizes, count = self.sizes, len(self.sizes.layers)
         if len(self.gpus) == 1:
             return [first]
@@ -72,21 +72,21 @@ class Fitting:
             starts.append(min((abs(ends[at - first] - goal), at) for at in allowed)[1])
         return starts
 
-    def _bare(self, room: Budget, indices: range) -> Part:
+    def _bare(self, budget: Budget, indices: range) -> Part:
         """A part with no slot for an expert yet."""
         sizes, layers = self.sizes, self.sizes.layers[indices.start : indices.stop]
         is_last, drafting = indices.stop == len(sizes.layers), 0
         if is_last and (draft := sizes.draft):
             drafting = draft.weights + cache_bytes([draft], self.config) + sizes.draft_buffers
-        on_gpu = room.device.family != "cpu"
+        on_gpu = budget.device.family != "cpu"
         per_token = sizes.buffers_per_token if on_gpu else sizes.cpu_buffers_per_token
         buffers = per_token * self.config.chunk + sizes.decode_buffers
         routed = Counter(each.expert for each in layers if each.expert)
         part = Part(
-            room.device,
+            budget.device,
             indices,
-            room.nbytes,
-            room.reserve,
+            budget.nbytes,
+            budget.reserve,
             weights=sum(each.weights for each in layers) + is_last * sizes.head_weights,
             cache=cache_bytes(layers, self.config),
             buffers=buffers + is_last * sizes.head_buffers,
@@ -154,12 +154,12 @@ class Fitting:
         )
 
     def _with_cache(self, card: Part, all_cards_experts: int) -> Part:
-        wanted, free = card.all_expert_bytes, card.room - card.fixed_bytes
+        wanted, free = card.all_expert_bytes, card.budget - card.fixed_bytes
         allowed = wanted
         if self.budgets.expert_cache is not None and wanted:
             allowed = self.budgets.expert_cache * wanted // all_cards_experts
         lacking = self._lacking(card)
-        left = card.room - _without_experts(lacking)
+        left = card.budget - _without_experts(lacking)
         if wanted <= min(free, allowed) or left < 0:
             return replace(card, slots={Tier.VRAM: card.experts})
         slots = _share_of(card.experts, min(left, allowed, wanted - 1))
@@ -183,7 +183,7 @@ def staging_bytes(part: Part, experts: int, decode_experts: int) -> int:
     """What a part needs once any expert is absent. The counts are one layer's."""
     if not part.experts:
         return 0
-    streamed = min(STREAMING_BYTES, part.room // 24) // max(part.experts)
+    streamed = min(STREAMING_BYTES, part.budget // 24) // max(part.experts)
     return max(min(streamed, experts), decode_experts) * max(part.experts)
 
 

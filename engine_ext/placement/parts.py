@@ -28,7 +28,7 @@ class Part:
 
     device: DeviceInfo
     layers: range
-    room: int  # what the model may take of the device's memory
+    budget: int  # what the model may take of the device's memory
     reserve: int  # what is left free besides
     weights: int
     cache: int
@@ -38,7 +38,7 @@ class Part:
     resident_tokens: int | None = None  # of each layer's cache, if that is streamed
     host_cache: int = 0  # and then the whole of it, in pinned RAM
     runs_ahead: bool = False  # into the next step; its buffers then hold a copy of a slot
-    spare: int = 0  # of `room`: what further sequences' slots may take
+    spare: int = 0  # of `budget`: what further sequences' slots may take
     # For each size of expert, in bytes: how many there are, and how many each tier has slots for.
     experts: Mapping[int, int] = field(default_factory=dict)
     slots: Mapping[Tier, Mapping[int, int]] = field(default_factory=dict)
@@ -86,7 +86,7 @@ class Account:
     """One of the places that hold the model. Memory that a GPU shares with the PC is RAM's."""
 
     name: str
-    room: int | None  # the disk has no limit
+    budget: int | None  # the disk has no limit
     bytes_by_use: Mapping[str, int]
 
     @property
@@ -101,7 +101,7 @@ class Placement:
     fit: Fit
     summary: str
     config: EngineConfig
-    ram_room: int
+    ram_budget: int
     parts: tuple[Part, ...] = ()
     decode_tps: tuple[float, float] | None = None  # an estimate, without speculation
     notes: tuple[str, ...] = ()  # why, a sentence each
@@ -120,7 +120,7 @@ class Placement:
         cards, ram = [], Counter[str]()
         for part in self.parts:
             if part.device.kind == "discrete":
-                cards.append(Account(part.device.name, part.room, part.bytes_by_use))
+                cards.append(Account(part.device.name, part.budget, part.bytes_by_use))
             else:
                 ram.update(part.bytes_by_use)
             if part.on_gpu:
@@ -128,7 +128,7 @@ class Placement:
                 ram["cache"] += part.host_cache
                 ram["mirror"] += part.expert_bytes(Tier.MIRROR)
         disk = Counter(experts=sum(part.expert_bytes(Tier.FILE) for part in self.parts))
-        others = [Account("RAM", self.ram_room, dict(+ram)), Account("Disk", None, dict(+disk))]
+        others = [Account("RAM", self.ram_budget, dict(+ram)), Account("Disk", None, dict(+disk))]
         return cards + [each for each in others if each.nbytes]
 
     @property

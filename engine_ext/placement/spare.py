@@ -14,10 +14,10 @@ def with_spare(plan: Placement) -> Placement:
     in_ram = [part for part in plan.parts if part.device.kind != "discrete"]
 
     def spare(part: Part) -> int:
-        own = part.room - sum(part.bytes_by_use.values())
+        own = part.budget - sum(part.bytes_by_use.values())
         if part.device.kind == "discrete":
             return own
-        shared = (plan.ram_room - plan.ram_bytes) // len(in_ram)
+        shared = (plan.ram_budget - plan.ram_bytes) // len(in_ram)
         return min(own, shared) if part.on_gpu else shared + part.reserve // 4
 
     return replace(plan, parts=tuple(replace(p, spare=max(0, spare(p))) for p in plan.parts))

@@ -35,19 +35,19 @@ def summary(parts: Sequence[Part], fit: Fit) -> str:
 def refusal(
     shortage: Shortage, context: int, fitting_context: int | None, options: EngineOptions
 ) -> str:
-    lack = amount(shortage.needed - shortage.room)
+    lack = amount(shortage.needed - shortage.budget)
     if fitting_context:
         remedy = f"choose a context of {fitting_context:,} tokens, which fits"
     elif shortage.place != "RAM":
         remedy = "give that card fewer layers, or set the layer split to auto"
-    elif options.ram_limit_mib and shortage.room == options.ram_limit_mib << 20:
+    elif options.ram_limit_mib and shortage.budget == options.ram_limit_mib << 20:
         remedy = f"raise the RAM limit by {lack}, or choose a model that much smaller"
     else:
         remedy = f"free {lack} by closing other programs, or choose a model that much smaller"
     place = "of RAM" if shortage.place == "RAM" else f"on {shortage.place}"
     return (
         f"With a context of {context:,} tokens the model needs at least {amount(shortage.needed)} "
-        f"{place}, where there is room for {amount(shortage.room)}: {remedy}."
+        f"{place}, where there is room for {amount(shortage.budget)}: {remedy}."
     )
 
 

@@ -41,7 +41,7 @@ def _as_json(plan: Placement) -> dict[str, object]:
         "prefill_chunk": plan.chunk,
         "estimated_decode_tps": plan.decode_tps,
         "places": [
-            {"name": each.name, "room_bytes": each.room, "bytes": dict(each.bytes_by_use)}
+            {"name": each.name, "room_bytes": each.budget, "bytes": dict(each.bytes_by_use)}
             for each in plan.accounts
         ],
         "devices": [_part_as_json(part) for part in plan.parts],
@@ -80,5 +80,5 @@ def _print_for_people(plan: Placement) -> None:
 
 
 def _row(account: Account, uses: list[str]) -> tuple[str, ...]:
-    figures = [*map(account.bytes_by_use.get, uses), account.nbytes, account.room]
+    figures = [*map(account.bytes_by_use.get, uses), account.nbytes, account.budget]
     return account.name, *(amount(each) if each else "-" for each in figures)

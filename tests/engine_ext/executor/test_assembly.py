@@ -75,7 +75,7 @@ def test_the_forecast_is_what_is_allocated(name, changes, buffers):
     with load_engine(path, options) as engine:
         assert sum(buffers.values()) == pytest.approx(forecast(plan), rel=0.03)
         for runner, part in zip(engine.executor.runners, plan.parts, strict=True):
-            assert sum(runner.bytes_by_use().values()) <= part.room
+            assert sum(runner.bytes_by_use().values()) <= part.budget
 
 
 def test_there_is_no_second_copy_of_the_weights():

@@ -52,8 +52,8 @@ def test_flash_next_on_described_machines(machine, fit, shares):
 
 def test_the_expert_cache_takes_the_rest_of_the_card():
     vram = planned(pc(64, B580)).accounts[0]
-    assert vram.room == B580.free_bytes - GIB
-    assert 0 <= vram.room - vram.nbytes < 8 << 20
+    assert vram.budget == B580.free_bytes - GIB
+    assert 0 <= vram.budget - vram.nbytes < 8 << 20
 
 
 def test_no_place_is_overfilled_and_every_expert_has_a_slot():
@@ -72,8 +72,8 @@ def test_no_place_is_overfilled_and_every_expert_has_a_slot():
         fits.add(plan.fit)
         if plan.fit == "none":
             continue
-        assert all(each.nbytes <= each.room for each in plan.accounts if each.name != "Disk")
-        assert plan.ram_room < machine.usable_ram_bytes
+        assert all(each.nbytes <= each.budget for each in plan.accounts if each.name != "Disk")
+        assert plan.ram_budget < machine.usable_ram_bytes
         assert [n for part in plan.parts for n in part.layers] == list(range(len(model.layers)))
         assert sum(part.expert_bytes(Tier.MIRROR) for part in plan.parts) < machine.ram_bytes / 2
         for part in plan.parts:
@@ -109,7 +109,7 @@ def test_the_mirror_and_then_the_chunk_shrink_before_a_refusal():
 def test_a_dense_model_leaves_on_the_processor_only_what_does_not_fit():
     processor, gpu = planned(pc(32, B580), DENSE, context=8192, prefill_chunk=512).parts
     assert processor.device.id == "cpu"
-    assert gpu.fixed_bytes <= gpu.room < gpu.fixed_bytes + gpu.fixed_bytes / len(gpu.layers)
+    assert gpu.fixed_bytes <= gpu.budget < gpu.fixed_bytes + gpu.fixed_bytes / len(gpu.layers)
 
 
 def test_the_default_context_is_the_largest_that_runs_well():
@@ -145,7 +145,7 @@ def test_a_second_card_is_used_when_it_is_needed_or_asked_for():
 
 def test_one_card_listed_twice_is_shared():
     twice = replace(pc(64), gpus=(B70, B70))
-    assert sum(part.room for part in planned(twice, device="sycl:0,0").parts) < B70.free_bytes
+    assert sum(part.budget for part in planned(twice, device="sycl:0,0").parts) < B70.free_bytes
 
 
 @pytest.mark.parametrize("split", ["0", "48", "-3", "1,2", "half", "", "9" * 5000])
@@ -171,7 +171,7 @@ def test_the_draft_head_is_on_the_last_card_unless_it_costs_too_much():
 
 def test_unknown_free_memory_goes_by_the_total_and_says_so():
     plan = planned(pc(64, replace(B580, free_bytes=None)))
-    assert plan.parts[0].room < 10.5 * GIB
+    assert plan.parts[0].budget < 10.5 * GIB
     assert "goes by its total" in " ".join(plan.notes)
 
 

@@ -70,7 +70,7 @@ def _drawn(plan: Placement) -> QLayout:
 def _place(account: Account) -> QLayout:
     in_order = dict.fromkeys(_USES, 0) | dict(account.bytes_by_use)
     used = {use: nbytes for use, nbytes in in_order.items() if nbytes}
-    room = f" of {figures.size(account.room)} available" if account.room else ""
+    room = f" of {figures.size(account.budget)} available" if account.budget else ""
     amount = Label(figures.size(account.nbytes) + room, "small")
     legend = row(gap=22)
     for use, nbytes in used.items():
@@ -78,7 +78,7 @@ def _place(account: Account) -> QLayout:
         figure = row(13, Label(figures.size(nbytes), "caption"), gap=0)
         legend.addLayout(column(key, figure, gap=1))
     legend.addStretch(1)
-    bar = _Bar(used, max(account.room or 0, account.nbytes, 1))
+    bar = _Bar(used, max(account.budget or 0, account.nbytes, 1))
     return column(row(ShortLabel(account.name, "strong"), None, amount), bar, legend, gap=7)
 
 
