@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 from installers.shell import BUILD, PYTHON, ROOT, SCRIPTS, environment, say
 
 _NATIVE_SUFFIXES = {".c", ".cpp", ".cu", ".cuh", ".h", ".hpp"}
+_WORKERS = ("--numprocesses=2", "--dist=worksteal")  # each may hold a real model or two
 
 
 def run_all(pytest_arguments: list[str]) -> int:
@@ -21,7 +22,7 @@ def run_all(pytest_arguments: list[str]) -> int:
         "clang-format": [SCRIPTS / "clang-format", "--dry-run", "--Werror", *_native_sources()],
         "Arc's compiler": [PYTHON, "-m", "installers.arc_check"],
         "NVIDIA's compiler": [PYTHON, "-m", "installers.cuda_check"],
-        "pytest": [PYTHON, "-m", "pytest", f"--junitxml={report}", *pytest_arguments],
+        "pytest": [PYTHON, "-m", "pytest", f"--junitxml={report}", *_WORKERS, *pytest_arguments],
     }
     failed = [name for name, command in commands.items() if not _passes(name, command)]
     if not _has_sycl_device():
