@@ -83,4 +83,5 @@ def test_a_fault_anywhere_gives_no_token(temperature, fault, at):
 
 def test_minus_infinity_bans_a_token():
     assert set(draw([-np.inf, 0, -np.inf], 20)) == {1}
-    assert draw([-np.inf] * 3, 1) == [None]
+    with pytest.raises(NotANumberError):
+        draw([-np.inf] * 3, 1)
