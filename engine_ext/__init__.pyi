@@ -73,7 +73,6 @@ from engine_ext.placement.parts import amount as amount
 from engine_ext.ram import available_ram as available_ram
 from engine_ext.ram import ram_floor as ram_floor
 from engine_ext.request import Priority as Priority
-from engine_ext.request import PromptImage as PromptImage
 from engine_ext.request import Request as Request
 from engine_ext.scheduler.fair_queue import FairQueue as FairQueue
 from engine_ext.text.conversation import PromptMessage as PromptMessage

@@ -171,8 +171,10 @@ class ChatService:
     def _submit(self, **work: Any) -> Job:
         task = ServiceTask(Job(self._withdraw), **work)
         with self._lock:
-            if self._closed or self._hang:
-                task.job.report(Cancelled() if self._closed or not self._hang else self._hang)
+            if self._closed:
+                task.job.report(Cancelled())
+            elif self._hang:
+                task.job.report(self._hang)
             else:
                 self._waiting.add(task)
                 self._unfinished[task.job] = task

@@ -18,11 +18,10 @@ class DeviceKVMemory:
     def __init__(self, executor: Executor) -> None:
         graph, runners = executor.graph, executor.runners
         self.windows = graph.windows
-        self.state_bytes = sum(runner.slots.slot_bytes for runner in runners)
         self._executor, self._draft = executor, executor.draft
-        self._slots_bytes = self.state_bytes
+        self._slots_bytes = sum(runner.slots.slot_bytes for runner in runners)
         self._width = graph.hidden.width
-        self.state_bytes += 4 * self._width * bool(self._draft)
+        self.state_bytes = self._slots_bytes + 4 * self._width * bool(self._draft)
         writes = [(runner, op) for runner in runners for op in runner.partition.kv_writes]
         self._pools = [
             [each for each in writes if each[1].cache.data.window == w] for w in self.windows
