@@ -22,6 +22,7 @@ VOCABULARIES = [
     "qwen35",
     "llama-spm",
     "phi-3",
+    "gemma-4",
 ]
 
 
@@ -32,7 +33,8 @@ def check(path: Path) -> bool:
     tokenizer = Tokenizer(metadata)
     built = time.perf_counter()
 
-    texts = Path(f"{path}.inp").read_bytes().decode().split("\n__ggml_vocab_test__\n")[:-1]
+    between = "\n__ggml_vocab_test__\n"
+    texts = Path(f"{path}.inp").read_bytes().decode().removesuffix(between).split(between)
     lines = Path(f"{path}.out").read_text().splitlines()
     cases = [(text, list(map(int, line.split()))) for text, line in zip(texts, lines, strict=True)]
     wrong = [text for text, ids in cases if tokenizer.encode(text) != ids]

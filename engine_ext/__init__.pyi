@@ -93,6 +93,7 @@ from engine_ext.text.fitting import after_cut as after_cut
 from engine_ext.text.fitting import choose_cut as choose_cut
 from engine_ext.text.output_parser import OutputParser as OutputParser
 from engine_ext.text.prompting import Prompter as Prompter
+from engine_ext.text.reply_layout import Thinking as Thinking
 from engine_ext.text.reply_request import RawPrompt as RawPrompt
 from engine_ext.text.reply_request import ReplyRequest as ReplyRequest
 from engine_ext.text.template import Prompt as Prompt

@@ -11,6 +11,7 @@ from engine_ext import (
     KVType,
     ModelFile,
     ModelFileError,
+    Thinking,
     check_runnable,
     is_projector,
     mismatch,
@@ -73,8 +74,9 @@ def require_companion(model: ModelFile, companion: ModelFile, role: Companion) -
 def describe(file: ModelFile, name: str, *, sees: bool = False) -> ModelEntry:
     task = task_of(file)
     template = file.metadata.text("tokenizer.chat_template", "") if task == "chat" else ""
+    thinking = Thinking.of(template)
     has: dict[Ability, bool] = {
-        "thinking": "<think>" in template or "enable_thinking" in template,
+        "thinking": thinking.is_taught or thinking.has_switch,
         "tools": "tools" in template,
         "pictures": sees,
         "embedding": task == "embedding",

@@ -30,6 +30,7 @@ from engine_ext import (
     Priority,
     ReplyRequest,
     Request,
+    Thinking,
 )
 
 if TYPE_CHECKING:
@@ -251,7 +252,7 @@ def _bandwidths(engine: Engine) -> tuple[float, ...]:
 
 
 def _describe(engine: Engine, path: Path, options: EngineOptions, name: str | None) -> LoadedModel:
-    template = engine.file.metadata.text("tokenizer.chat_template", "")
+    thinking = Thinking.of(engine.file.metadata.text("tokenizer.chat_template", ""))
     return LoadedModel(
         name=name or engine.file.name,
         path=path,
@@ -264,8 +265,8 @@ def _describe(engine: Engine, path: Path, options: EngineOptions, name: str | No
         placement=engine.placement,
         bytes_per_token=engine.bytes_per_token,
         sampling=engine.recommended_sampling,
-        has_thinking_switch="enable_thinking" in template,
-        has_effort="reasoning_effort" in template or "<think>" in template,  # or else by a budget
+        has_thinking_switch=thinking.has_switch,
+        has_effort=thinking.has_effort,
         warnings=engine.device.warnings,
         why_blind=engine.image_processor.why_blind,
     )

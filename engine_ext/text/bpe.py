@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import tokenizers
 from tokenizers import models, normalizers, pre_tokenizers
@@ -38,6 +38,20 @@ def _byte_of_symbol() -> dict[str, bytes]:
     return {chr(code): bytes([byte]) for code, byte in zip(symbols, visible + hidden, strict=True)}
 
 
+def _ranked(metadata: Metadata, ids: dict[str, int], **options: Any) -> models.BPE:
+    """With the file's own merges."""
+    merges = metadata.strings("tokenizer.ggml.merges")
+    # The library panics, where it should raise, on a merge that is longer than any token.
+    longest = max(map(len, map(str.encode, ids)), default=0)
+    if max(map(len, map(str.encode, merges)), default=0) > longest + len(" "):
+        raise damaged(metadata, "a merge makes no token")
+    pairs = [merge.partition(" ")[::2] for merge in merges]
+    try:
+        return models.BPE(ids, pairs, **options)
+    except Exception as error:  # the library raises nothing narrower
+        raise damaged(metadata, "a merge makes no token") from error
+
+
 class ByteLevel:
     """GPT-2's kind: words are cut by a pattern, and their bytes are joined by ranked merges."""
 
@@ -56,7 +70,10 @@ class ByteLevel:
             )
         rule = SPLIT_RULES[family]
         self.adds_bos = rule.adds_bos
-        self._tokenizer = tokenizers.Tokenizer(self._model(metadata, tokens, rule.whole_words))
+        ids = dict(zip(tokens, range(len(tokens)), strict=True))
+        self._tokenizer = tokenizers.Tokenizer(
+            _ranked(metadata, ids, ignore_merges=rule.whole_words)
+        )
         if metadata.flag("tokenizer.ggml.normalizer.nfc", rule.nfc):
             self._tokenizer.normalizer = normalizers.NFC()
         splits = [
@@ -64,20 +81,6 @@ class ByteLevel:
         ]
         to_symbols = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
         self._tokenizer.pre_tokenizer = pre_tokenizers.Sequence([*splits, to_symbols])
-
-    @staticmethod
-    def _model(metadata: Metadata, tokens: Sequence[str], whole_words: bool) -> models.BPE:
-        merges = metadata.strings("tokenizer.ggml.merges")
-        # The library panics, where it should raise, on a merge that is longer than any token.
-        longest = max(map(len, map(str.encode, tokens)))
-        if max(map(len, map(str.encode, merges)), default=0) > longest + len(" "):
-            raise damaged(metadata, "a merge makes no token")
-        pairs = [merge.partition(" ")[::2] for merge in merges]
-        ids = dict(zip(tokens, range(len(tokens)), strict=True))
-        try:
-            return models.BPE(ids, pairs, ignore_merges=whole_words)
-        except Exception as error:  # the library raises nothing narrower
-            raise damaged(metadata, "a merge makes no token") from error
 
     def encode(self, text: str, *, first: bool) -> list[int]:
         return _ids(self._tokenizer, text)
@@ -87,32 +90,35 @@ class ByteLevel:
 
 
 class SentencePiece:
-    """Llama 2's kind: neighbours join by score, and unknown characters fall back to bytes."""
+    """Llama 2's kind: neighbours join by score, and unknown characters fall back to bytes.
+
+    Gemma 4's files have ranked merges in place of the scores.
+    """
 
     adds_bos = True
     _SPACE = "▁"
     _BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
 
     def __init__(self, metadata: Metadata, tokens: Sequence[str], types: Sequence[int]) -> None:
-        scores = metadata.numbers("tokenizer.ggml.scores")
-        if len(scores) < len(tokens):
-            raise damaged(metadata, "it has fewer scores than tokens")
+        has_merges = metadata.text("tokenizer.ggml.model") == "gemma4"
         self._scheme = metadata.text("tokenizer.ggml.metaspace.prepend_scheme", "")
         self.adds_space = self._scheme != "never" and metadata.flag(
-            "tokenizer.ggml.add_space_prefix", True
+            "tokenizer.ggml.add_space_prefix", not has_merges
         )
 
         def of_type(kind: TokenType) -> dict[str, int]:
             return {token: index for index, token in enumerate(tokens) if types[index] == kind}
 
         pieces, unknown = of_type(TokenType.NORMAL), of_type(TokenType.UNKNOWN)
-        model = models.BPE(
-            pieces | of_type(TokenType.BYTE) | unknown,
-            self._merges(pieces, scores),
-            unk_token=next(iter(unknown), None),
-            fuse_unk=True,
-            byte_fallback=True,
-        )
+        ids = pieces | of_type(TokenType.BYTE) | unknown
+        fallback: dict[str, Any] = {"fuse_unk": True, "byte_fallback": True}
+        fallback["unk_token"] = next(iter(unknown), None)
+        if has_merges:
+            model = _ranked(metadata, of_type(TokenType.USER_DEFINED) | ids, **fallback)
+        elif len(scores := metadata.numbers("tokenizer.ggml.scores")) < len(tokens):
+            raise damaged(metadata, "it has fewer scores than tokens")
+        else:
+            model = models.BPE(ids, self._merges(pieces, scores), **fallback)
         self._tokenizer = tokenizers.Tokenizer(model)
 
     @staticmethod

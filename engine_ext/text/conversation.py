@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import filterfalse, groupby
 from typing import Any
 
-from engine_ext.text.reasoning import CLOSE_TAG, OPEN_TAG
+from engine_ext.text.reasoning import THINK
 
 PromptMessage = Mapping[str, Any]
 Messages = Sequence[PromptMessage]
@@ -144,7 +144,7 @@ def _opening(content: Any) -> Iterator[PromptMessage]:
 def _with_tags_kept(message: PromptMessage) -> PromptMessage:
     """Unless they are given the reasoning, templates drop all of an answer before a closing tag."""
     text = "".join(each.get("text", "") for each in _parts(message["content"]))
-    mentions = CLOSE_TAG in text and not text.lstrip().startswith(OPEN_TAG)
+    mentions = THINK.close_tag in text and not text.lstrip().startswith(THINK.open_tag)
     if mentions and message["role"] == "assistant":
         return {"reasoning_content": "", **message}
     return message

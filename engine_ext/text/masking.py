@@ -14,6 +14,10 @@ from engine_ext.text.tokenizer import any_of
 
 _SIGNS = "<[|｜"  # nearly every control token has one
 _TAG = re.compile(r"[<\[][^<>\[\]\s]{1,40}[>\]]")
+_HTML = re.compile(
+    "</?(table|caption|thead|tbody|tfoot|t[rhd]|h[1-6]|blockquote|strong|em|[abius]|su[bp]|code"
+    "|html|body|img|span|bbox|ul|li|div|iframe|footer)>"
+)
 _RARE_CHARACTERS = range(0x1D000, 0x30000)
 
 
@@ -35,6 +39,11 @@ class MaskRule:
 def is_tag(token: str) -> bool:
     """Whether an added token is markup such as <think>, and not a word or a run of spaces."""
     return _TAG.fullmatch(token) is not None
+
+
+def is_html(tag: str) -> bool:
+    """Gemma 3 has tokens for such tags, which are ordinary text to it."""
+    return _HTML.fullmatch(tag) is not None
 
 
 class Mask:

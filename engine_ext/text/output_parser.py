@@ -1,16 +1,19 @@
 """From a reply's tokens to its reasoning, its answer and its tool calls."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from engine_ext.events import ReplyEvent, ReplyText, StoppedAt
+from engine_ext.text.channels import MESSAGE, RECIPIENT
 from engine_ext.text.prompting import Prepared
-from engine_ext.text.reasoning import ReasoningSplitter
 from engine_ext.text.reply_request import ReplyRequest
 from engine_ext.text.stream import StopStrings, TextStream
 from engine_ext.text.tokenizer import Tokenizer
 from engine_ext.text.tools.offer import Piece
 from engine_ext.text.tools.parser import CallParser
 from engine_ext.text.tools.thought_calls import ThoughtCalls
+
+_ADDRESS = re.compile(f"{re.escape(RECIPIENT)}(.*?){re.escape(MESSAGE)}")
 
 
 class OutputParser:
@@ -20,7 +23,7 @@ class OutputParser:
         self, request: ReplyRequest, prepared: Prepared, tokenizer: Tokenizer, stop: Sequence[str]
     ) -> None:
         self._stream = TextStream(tokenizer)
-        splitter = ReasoningSplitter(prepared.prompt.opens_reasoning, request.continue_last)
+        splitter = prepared.layout.splitter(prepared.prompt.opens_reasoning, request.continue_last)
         self._splitter = None if request.raw else splitter
         self._calls = CallParser(prepared.tool_format, request.tools) if request.tools else None
         self._thought = ThoughtCalls(prepared.tool_format, request.tools) if request.tools else None
@@ -60,7 +63,10 @@ class OutputParser:
             if self._splitter.has_answer:
                 reasoning += self._thought.flush(turn_ended=False)[0]
                 self._thought = None
-        return reasoning, self._calls.push(answer) if self._calls else [answer]
+        if self._calls:
+            return reasoning, self._calls.push(answer)
+        # A call of a tool that was not offered is shown as text.
+        return reasoning, [_ADDRESS.sub(r"\1 ", answer) if self._splitter else answer]
 
     def _events(
         self, reasoning: str, pieces: Sequence[Piece], seconds: float | None

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 from engine_ext.errors import ContextFullError, EngineError
 from engine_ext.text.arranging import arranged
 from engine_ext.text.budget import EFFORT_BUDGETS, ReasoningBudget
+from engine_ext.text.channels import Channels
 from engine_ext.text.conversation import tidied, with_instruction
 from engine_ext.text.fitting import Cut, after_cut, choose_cut
-from engine_ext.text.reasoning import OPEN_TAG
+from engine_ext.text.reply_layout import ReplyLayout, Thinking
 from engine_ext.text.reply_request import RawPrompt, ReplyRequest
 from engine_ext.text.template import Prompt
 from engine_ext.text.tools.offer import ANY_OBJECT
@@ -31,6 +32,7 @@ _GAP_TOKENS = ("<|fim_{}|>", "<fim_{}>")  # Qwen's spelling, and StarCoder's and
 @dataclass(frozen=True)
 class Prepared:
     prompt: Prompt
+    layout: ReplyLayout
     tool_format: ToolFormat
     constraint: Constraint | None
     end_ids: frozenset[int]  # the tokens that end the reply
@@ -45,6 +47,7 @@ class Prompter:
         self._engine = engine
         metadata = engine.file.metadata
         self.template_source = metadata.text("tokenizer.chat_template", "")
+        self._thinking = Thinking.of(self.template_source)
         self._teaching = ToolTeaching(
             metadata.text("tokenizer.chat_template.tool_use", self.template_source)
         )
@@ -65,7 +68,8 @@ class Prompter:
             constraint = self._constraints.make(offer, request.format, reasoning)
         end_ids = (self._engine.tokenizer if request.raw else self._engine.template).end_ids
         budget = self._budget(request, prompt)
-        return Prepared(prompt, self._teaching.tool_format, constraint, end_ids, cut, budget)
+        layout, tool_format = self._thinking.layout, self._teaching.tool_format
+        return Prepared(prompt, layout, tool_format, constraint, end_ids, cut, budget)
 
     def prompt(self, request: ReplyRequest) -> Prompt:
         if request.raw:
@@ -100,30 +104,42 @@ class Prompter:
     def _constraints(self) -> Constraints:
         from engine_ext.text.constraint import Constraints
 
-        engine = self._engine
-        return Constraints(engine.tokenizer, self._teaching.tool_format, engine.template.end_ids)
+        layout, tool_format = self._thinking.layout, self._teaching.tool_format
+        return Constraints(self.tokenizer, layout, tool_format, self._engine.template.end_ids)
 
     def _variables(self, request: ReplyRequest) -> dict[str, Any]:
         variables = dict(request.variables)
         if variables.get("reasoning_effort") in ("high", "xhigh", "max"):
             # Templates differ in their word for the most, and refuse the others.
             variables["reasoning_effort"] = "xhigh" if "xhigh" in self.template_source else "high"
+        if request.sampling.get("reasoning_budget") == 0 and not self._thinking.has_switch:
+            variables.setdefault("reasoning_effort", "low")
+        if (name := self._thinking.effort_variable) and "reasoning_effort" in variables:
+            variables.setdefault(name, variables["reasoning_effort"])
         return variables
 
     def _budget(self, request: ReplyRequest, prompt: Prompt) -> ReasoningBudget | None:
         tokens = request.sampling.get("reasoning_budget")
-        if tokens is None and "reasoning_effort" not in self.template_source:
+        if tokens is None and not self._thinking.effort_variable:
             tokens = EFFORT_BUDGETS.get(str(request.variables.get("reasoning_effort")))
+        is_off = self._thinking.has_switch and request.variables.get("enable_thinking") is False
+        if is_off and prompt.opens_reasoning and not request.continue_last:
+            tokens = 0  # Nemotron Nano 2's template names the switch, and does not read it
         is_answering = request.continue_last and not prompt.opens_reasoning
         if tokens is None or request.raw or is_answering:
             return None
-        return ReasoningBudget(tokens, self.tokenizer, prompt.opens_reasoning)
+        return ReasoningBudget(
+            tokens, self.tokenizer, self._thinking.layout, prompt.opens_reasoning
+        )
 
     def _reasoning(self, request: ReplyRequest, prompt: Prompt) -> Reasoning:
         if prompt.opens_reasoning:
             return "opened"
-        wanted = request.variables.get("enable_thinking", True) and not request.raw
-        return "optional" if wanted and OPEN_TAG in self.template_source else "none"
+        in_channels = isinstance(self._thinking.layout, Channels)
+        if request.raw or (in_channels and request.continue_last):
+            return "past"
+        wanted = in_channels or request.variables.get("enable_thinking", True)
+        return "optional" if wanted and self._thinking.is_taught else "none"
 
     def _raw_tokens(self, raw: RawPrompt) -> list[int]:
         tokenizer = self._engine.tokenizer

@@ -33,20 +33,23 @@ def _by_case(digits: str, ending: str = "") -> tuple[str]:
 
 
 _THREE_DIGITS = r"\p{N}{1,3}"
+_O200K = _by_case(_THREE_DIGITS, ending=f"{_CONTRACTION}?")
 
 # The names are those of `tokenizer.ggml.pre`. An import writes the first of a group.
 _GROUPS = {
     ("gpt-2", "phi-2", "granite-docling"): SplitRule((GPT2_PATTERN,)),
     ("olmo", "mpt"): SplitRule((GPT2_PATTERN,), nfc=True),
     ("smollm", "starcoder", "refact", "command-r"): SplitRule((DIGIT_PATTERN, GPT2_PATTERN)),
-    ("llama-bpe", "llama3", "llama-v3", "falcon3"): SplitRule(
+    ("llama-bpe", "llama3", "llama-v3", "falcon3", "lfm2"): SplitRule(
         _by_letters(_THREE_DIGITS), whole_words=True, adds_bos=True
     ),
+    ("glm4",): SplitRule(_by_letters(_THREE_DIGITS), whole_words=True),
     ("dbrx", "smaug-bpe"): SplitRule(_by_letters(_THREE_DIGITS)),
     ("qwen2", "deepseek-r1-qwen", "megrez"): SplitRule(_by_letters(DIGIT_PATTERN), nfc=True),
     ("qwen35",): SplitRule(_by_letters(DIGIT_PATTERN, mark=r"\p{M}")),
     ("tekken", "pixtral"): SplitRule(_by_case(DIGIT_PATTERN), whole_words=True, adds_bos=True),
-    ("gpt-4o", "llama4"): SplitRule(_by_case(_THREE_DIGITS, ending=f"{_CONTRACTION}?")),
+    ("gpt-4o",): SplitRule(_O200K, whole_words=True),
+    ("llama4",): SplitRule(_O200K),
 }
 
 SPLIT_RULES = {name: rule for names, rule in _GROUPS.items() for name in names}

@@ -1,9 +1,11 @@
 """Turns tokens into text as they arrive."""
 
 import codecs
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from engine_ext.text.tokenizer import Tokenizer
+if TYPE_CHECKING:
+    from engine_ext.text.tokenizer import Tokenizer
 
 
 def unfinished_length(text: str, target: str) -> int:
@@ -12,6 +14,15 @@ def unfinished_length(text: str, target: str) -> int:
     while start >= 0 and not target.startswith(text[start:]):
         start = text.find(target[0], start + 1)
     return len(text) - start if start >= 0 else 0
+
+
+def split_at_first(text: str, markers: Sequence[str]) -> tuple[str, str, str]:
+    """As `str.partition`. With no marker found, the last part is what may yet become one."""
+    if found := [(at, each) for each in markers if (at := text.find(each)) >= 0]:
+        at, marker = min(found)
+    else:
+        at, marker = len(text) - max(unfinished_length(text, each) for each in markers), ""
+    return text[:at], marker, text[at + len(marker) :]
 
 
 class StopStrings:
@@ -41,7 +52,7 @@ class StopStrings:
 class TextStream:
     """Gives whole characters only. Once flushed, the pieces are the text of all the tokens."""
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self, tokenizer: "Tokenizer") -> None:
         self._tokenizer = tokenizer
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
 

@@ -11,10 +11,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from engine_ext.errors import EngineError, ModelFileError
-from engine_ext.text.masking import Mask, MaskRule, is_tag
-from engine_ext.text.reasoning import CLOSE_TAG, OPEN_TAG
+from engine_ext.text.masking import Mask, MaskRule, is_html, is_tag
+from engine_ext.text.reasoning import MISTRAL_THINK
+from engine_ext.text.reply_layout import Thinking
 from engine_ext.text.sandbox import Sandbox
 from engine_ext.text.tokenizer import Tokenizer, any_of
+from engine_ext.text.tools.json_calls import GRANITE
+from engine_ext.text.tools.named_calls import MISTRAL
+from engine_ext.text.tools.python_calls import PYTHONIC
 from engine_ext.weights.metadata import Metadata
 
 if TYPE_CHECKING:
@@ -28,7 +32,8 @@ _TOKEN_VARIABLES = {
     "unk_token": "unknown",
     "pad_token": "padding",
 }
-_CALL_TOKENS = frozenset({"<|tool_call|>"})  # control tokens that are part of a reply
+# Control tokens that are part of a reply, in the formats whose calls we may write as text.
+_CALL_TOKENS = frozenset((*GRANITE.tags, *PYTHONIC.tags, *MISTRAL.tags))
 _REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")
 
 
@@ -62,6 +67,7 @@ class ChatTemplate:
             )
         self._sandbox = sandbox or Sandbox()
         self._tokenizer = tokenizer
+        self._layout = Thinking.of(self._source).layout
         self._token_variables = {
             variable: tokenizer.token_bytes(index).decode("utf-8", "replace")
             for variable, role in _TOKEN_VARIABLES.items()
@@ -71,7 +77,8 @@ class ChatTemplate:
         tags = frozenset(filter(is_tag, tokenizer.added_tokens)) - control
         calls = control & _CALL_TOKENS
         self._assistant_rule = MaskRule(sources, guarded=control - calls, allowed=tags | calls)
-        self._rule = MaskRule(sources, guarded=control | tags, allowed=frozenset())
+        html = frozenset(each for each in tags if is_html(each) and each not in sources)
+        self._rule = MaskRule(sources, guarded=control | (tags - html), allowed=html)
 
     def encode(
         self,
@@ -87,7 +94,7 @@ class ChatTemplate:
         if continue_last and (thought := _unfinished_thought(messages)):
             # Templates close the reasoning of any message, so it goes after a new reply's start.
             text, mask = self._render(messages[:-1], False, variables, thought)
-            opening = "" if self._ends_in_reasoning(text) else f"{OPEN_TAG}\n"
+            opening = "" if self._ends_in_reasoning(text) else self._layout.opening
             text += opening + mask.hide(thought, self._assistant_rule)
         else:
             text, mask = self._render(messages, continue_last, variables)
@@ -124,6 +131,8 @@ class ChatTemplate:
     @cached_property
     def end_ids(self) -> frozenset[int]:
         """The tokens that end a reply: the file's own, and the one that this template writes."""
+        inner = self._tokenizer.added_tokens & {self._layout.close_tag}  # files name it at times
+        own = self._tokenizer.end_ids.difference(*map(self._tokenizer.encode, inner))
         reply = {"role": "assistant", "content": "ProbeAnswer", "reasoning": "ProbeThought"}
         messages = [{"role": "user", "content": "Probe"}, reply]
         with suppress(EngineError):
@@ -132,8 +141,8 @@ class ChatTemplate:
             closer = re.match(any_of(self._tokenizer.added_tokens), after.lstrip())
             # One that closes the reasoning too ends only a part.
             if closer and closer[0] not in before.partition("ProbeThought")[2]:
-                return self._tokenizer.end_ids.union(self._tokenizer.encode(closer[0]))
-        return self._tokenizer.end_ids
+                return own.union(self._tokenizer.encode(closer[0]))
+        return own
 
     def _render(
         self,
@@ -169,9 +178,15 @@ class ChatTemplate:
         if not isinstance(message, dict):
             raise EngineError("Each message must be an object with a role and a content.")
         fields = {key: value for key, value in message.items() if value is not None}
+        if not fields.get("tool_calls"):
+            fields.pop("tool_calls", None)  # templates ask only whether it is there
         # Templates differ in their name for earlier reasoning, so it is given under both.
         if reasoning := [fields[key] for key in _REASONING_FIELDS if key in fields]:
             fields = {"thinking": reasoning[0], **fields, "reasoning_content": reasoning[0]}
+        if self._layout is MISTRAL_THINK and any(reasoning[:1]):  # there it is a part
+            text = fields.get("content", "")
+            parts = [{"type": "text", "text": text}] if isinstance(text, str) else text
+            fields["content"] = [{"type": "thinking", "thinking": reasoning[0]}, *parts]
         if isinstance(fields.get("content"), str) and self._reads_only_parts:
             fields["content"] = [{"type": "text", "text": fields["content"]}]
         rule = self._assistant_rule if fields.get("role") == "assistant" else self._rule
@@ -198,10 +213,10 @@ class ChatTemplate:
         return [bos, *tokens[written:]] if written or self._tokenizer.adds_bos else tokens
 
     def _ends_in_reasoning(self, text: str) -> bool:
-        _, tag, rest = text.rpartition(OPEN_TAG)
+        _, tag, rest = text.rpartition(self._layout.open_tag)
         # A control token after the tag ends the turn in which the tag was only mentioned.
         return bool(tag) and not any(
-            each in rest for each in (CLOSE_TAG, *self._tokenizer.control_tokens)
+            each in rest for each in (self._layout.close_tag, *self._tokenizer.control_tokens)
         )
 
 

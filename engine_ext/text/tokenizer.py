@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from itertools import groupby
 
 from engine_ext.errors import ModelFileError
 from engine_ext.text.bpe import ByteLevel, SentencePiece, Vocabulary, damaged
@@ -16,6 +17,11 @@ _END_SPELLINGS = (
     "<|im_end|>",
     "<|eot_id|>",
     "<|eom_id|>",
+    "<|eot|>",
+    "<|return|>",
+    "<|call|>",
+    "<eos>",
+    "<|tool_response>",  # Gemma 4 opens the result of its own call
 )
 _CONTROL_TYPES = frozenset({TokenType.CONTROL, TokenType.UNKNOWN})
 _ADDED_TYPES = _CONTROL_TYPES | {TokenType.USER_DEFINED}
@@ -25,7 +31,13 @@ MAX_ADDED_CHARACTERS = 1 << 20
 
 def any_of(spellings: Iterable[str]) -> str:
     """A pattern that matches the longest of these strings, and nothing if there are none."""
-    return "|".join(map(re.escape, sorted(spellings, key=len, reverse=True))) or "(?!)"
+    # By first character, or each space in a text would try all of Gemma 3's 6,000 added tokens.
+    ordered = sorted(spellings, key=lambda each: (each[0], -len(each)))
+    groups = (
+        f"{re.escape(first)}(?:{'|'.join(re.escape(each[1:]) for each in group)})"
+        for first, group in groupby(ordered, lambda each: each[0])
+    )
+    return "|".join(groups) or "(?!)"
 
 
 def well_formed(text: str) -> str:
@@ -40,7 +52,7 @@ class Tokenizer:
         kind = metadata.text("tokenizer.ggml.model", "none")
         if kind in ("none", "no_vocab"):
             raise ModelFileError(f"{metadata.source} has no tokenizer: choose a chat model.")
-        if kind not in ("gpt2", "llama"):
+        if kind not in ("gpt2", "llama", "gemma4"):
             raise ModelFileError(
                 f"{metadata.source} has a tokenizer of the kind {printable(kind)!r}, which "
                 "Arclight does not have: choose another model."
@@ -51,13 +63,16 @@ class Tokenizer:
         if not 0 < len(tokens) <= len(types):
             raise damaged(metadata, f"it has {len(tokens):,} tokens and {len(types):,} types")
         self._added = {
-            token: index
+            self._spelling(index): index
             for index, token in enumerate(tokens)
             if types[index] in _ADDED_TYPES and token
         }
         if sum(map(len, self._added)) > MAX_ADDED_CHARACTERS:
             raise damaged(metadata, f"it claims {len(self._added):,} added tokens")
-        self._added_pattern = re.compile(f"({any_of(self._added)})")
+        # Phi-3's tags take the white space after them, which its file does not say.
+        strips = kind == "llama" and metadata.text("general.architecture", "") == "phi3"
+        space = r"(?:(?<!<s>)(?<!<unk>)(?<!<\|endoftext\|>)\s+)?" if strips else ""
+        self._added_pattern = re.compile(f"({any_of(self._added)}){space}")
         self._vocabulary: Vocabulary = (
             ByteLevel(metadata, tokens)
             if kind == "gpt2"
@@ -71,7 +86,8 @@ class Tokenizer:
         )
         self.adds_bos = metadata.flag("tokenizer.ggml.add_bos_token", self._vocabulary.adds_bos)
         named = {self.special_id(role) for role in ("eos", "eot", "eom")}
-        spelled = {self._added.get(spelling) for spelling in _END_SPELLINGS}
+        html = {"</s>"} if "<eos>" in self._added else set()  # to Gemma 3 it ends struck-out text
+        spelled = {self._added.get(each) for each in _END_SPELLINGS if each not in html}
         # A reply in a chat may have one more: see `ChatTemplate.end_ids`.
         self.end_ids = frozenset(each for each in named | spelled if each is not None)
 
@@ -105,5 +121,10 @@ class Tokenizer:
         if not 0 <= token < len(self._tokens) or self._types[token] == TokenType.UNUSED:
             return b""
         if self._types[token] in _ADDED_TYPES:
-            return self._tokens[token].encode()
+            return self._spelling(token).encode()
         return self._vocabulary.token_bytes(self._tokens[token])
+
+    def _spelling(self, added: int) -> str:
+        """Gemma 3's runs of spaces are added tokens, and some files keep SentencePiece's mark."""
+        token = self._tokens[added]
+        return token if token.strip("▁") else " " * len(token)

@@ -14,6 +14,7 @@ from engine_ext.logits import all_logits
 from engine_ext.request import Request
 from engine_ext.sampler import Sampler
 from engine_ext.text.budget import ReasoningBudget
+from engine_ext.text.reasoning import THINK
 from engine_ext.text.tools.offer import JsonFormat
 from tests.support.constraints import BYTE_LEVEL, TOOL_FORMATS, allows, constraints_for
 from tests.support.tiny_models import FLASH_NEXT, TINY, reply_ids
@@ -90,7 +91,7 @@ def test_dry_is_its_plain_definition():
 def written(wish, budget, *, opened=True, constraint=None):
     """By a model that wants to write `wish`, and takes it up again after a forced token."""
     wanted, tokens = BYTE_LEVEL.encode(wish), []
-    limit = ReasoningBudget(budget, BYTE_LEVEL, opened)
+    limit = ReasoningBudget(budget, BYTE_LEVEL, THINK, opened)
     sampler = Sampler(Request([0], GREEDY, constraint=constraint, budget=limit))
     while wanted and len(tokens) < 40:
         logits = np.zeros((1, BYTE_LEVEL.size), np.float32)

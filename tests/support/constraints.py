@@ -7,20 +7,26 @@ import numpy as np
 
 from engine_ext.events import CallArguments, CallStarted
 from engine_ext.text.constraint import Constraints
+from engine_ext.text.reasoning import THINK
 from engine_ext.text.tokenizer import Tokenizer
-from engine_ext.text.tools.json_calls import GRANITE, HERMES, LLAMA
+from engine_ext.text.tools.gemma_calls import GEMMA
+from engine_ext.text.tools.json_calls import GRANITE, HERMES, LLAMA, NEMOTRON
+from engine_ext.text.tools.keyed_calls import GLM
+from engine_ext.text.tools.named_calls import MISTRAL_WITH_IDS
 from engine_ext.text.tools.parser import CallParser
+from engine_ext.text.tools.python_calls import PYTHONIC
 from engine_ext.text.tools.tagged_calls import TAGGED
 from engine_ext.weights.metadata import Metadata
 from tests.support.vocabularies import byte_level_keys
 
 TOOL_FORMATS = [HERMES, GRANITE, LLAMA, TAGGED]
+TOOL_FORMATS += [NEMOTRON, GEMMA, GLM, MISTRAL_WITH_IDS, PYTHONIC]
 BYTE_LEVEL = Tokenizer(Metadata(byte_level_keys()))
 
 
 @functools.cache
 def constraints_for(tool_format, tokenizer=BYTE_LEVEL):
-    return Constraints(tokenizer, tool_format, tokenizer.end_ids)
+    return Constraints(tokenizer, THINK, tool_format, tokenizer.end_ids)
 
 
 def babble(constraint, seed, tokenizer=BYTE_LEVEL):

@@ -36,7 +36,7 @@ ON_HUB = {
     "smollm2": "tokenizer_config.json",
     "smolvlm": "chat_template.json",
 }
-# Families that do not run, with a trait that a fine-tune of one that does may share.
+# Each has one trait that a test needs.
 OTHERS = {
     "gemma2": "google-gemma-2-2b-it",  # it has no system role
     "phi3.5": "microsoft-Phi-3.5-mini-instruct",  # <|end|> ends a reply

@@ -1,4 +1,4 @@
-"""Calls written as JSON objects with a name and arguments: Qwen3's, Granite's and Llama's forms."""
+"""Calls written as JSON objects with a name and arguments: the forms of Qwen3, Llama and others."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from typing import Any
 from engine_ext.text.tools.loose_json import dumped, parsed, read_value, typed, whole_value
 from engine_ext.text.tools.rules import Rules, either, literal
 from engine_ext.text.tools.scanner import Calls, Reading, Scanner
-from engine_ext.text.tools.tool_format import Signatures
+from engine_ext.text.tools.tool_format import Signatures, ToolFormat
 
 _ARGUMENT_KEYS = ("arguments", "parameters")
 _TO_NAME = r'/\s*(\[\s*)?\{\s*("type"\s*:\s*"function"\s*,\s*)?"name"\s*:\s*/'
@@ -17,17 +17,14 @@ _TO_VALUES = r'/\s*,\s*"(arguments|parameters)"\s*:/'
 
 
 @dataclass(frozen=True)
-class JsonCalls:
+class JsonCalls(ToolFormat):
     opening: str
     closing: str
     markers: tuple[str, ...]
     arguments_key: str = "arguments"
     listed: bool = False  # all the calls are in one array, after one opening
     several: bool = True
-
-    @property
-    def needs_guiding(self) -> bool:
-        return bool(self.opening)  # without one, JSON may just be the answer
+    needs_guiding: bool = True
 
     def read(self, scanner: Scanner, marker: str, calls: Calls) -> Reading[bool]:
         def another() -> Reading[bool]:
@@ -46,10 +43,9 @@ class JsonCalls:
         return True
 
     def write(self, calls: Sequence[Mapping[str, Any]]) -> str:
-        """Earlier calls as the model would have written them, for a template that cannot."""
         objects = [{"name": each["name"], self.arguments_key: each["arguments"]} for each in calls]
         if self.listed:
-            return self.opening + json.dumps(objects, ensure_ascii=False)
+            return self.opening + json.dumps(objects, ensure_ascii=False) + self.closing
         texts = (json.dumps(each, ensure_ascii=False) for each in objects)
         return "\n".join(f"{self.opening}\n{text}\n{self.closing}".strip() for text in texts)
 
@@ -60,7 +56,7 @@ class JsonCalls:
 
         call = rules.add(either(*map(one, tools)))
         if self.listed:
-            before, between, after = "[", ", ", "]"
+            before, between, after = "[", ", ", f"]{self.closing}"
         elif self.closing:
             before, after = "\n", f"\n{self.closing}"
             between = f"{after}\n{self.opening}{before}"
@@ -83,7 +79,9 @@ class JsonCalls:
 
 HERMES = JsonCalls("<tool_call>", "</tool_call>", ("<tool_call>",))
 GRANITE = JsonCalls("<|tool_call|>", "", ("<|tool_call|>", "<tool_call>"), listed=True)
-LLAMA = JsonCalls("", "", ("<|python_tag|>",), "parameters", several=False)
+NEMOTRON = JsonCalls("<TOOLCALL>", "</TOOLCALL>", ("<TOOLCALL>",), listed=True)
+# With no opening, JSON may just be the answer, so it is not guided.
+LLAMA = JsonCalls("", "", ("<|python_tag|>",), "parameters", several=False, needs_guiding=False)
 
 
 def _words(text: str) -> str:
@@ -119,13 +117,13 @@ def _call(scanner: Scanner, calls: Calls, announced: bool) -> Reading[bool]:
         yield from scanner.take(",")
     if not (name and (announced or arguments) and (yield from scanner.take("}"))):
         return False
-    yield from _arguments(Scanner.over(arguments), calls, name)
+    yield from read_arguments(Scanner.over(arguments), calls, name)
     calls.end()
     return True
 
 
 def _rest_of_call(scanner: Scanner, calls: Calls, name: str) -> Reading[None]:
-    if not (yield from _arguments(scanner, calls, name)):
+    if not (yield from read_arguments(scanner, calls, name)):
         return
     while (yield from scanner.take(",")):  # further keys, such as an id
         yield from whole_value(scanner)
@@ -135,7 +133,7 @@ def _rest_of_call(scanner: Scanner, calls: Calls, name: str) -> Reading[None]:
     calls.end()
 
 
-def _arguments(scanner: Scanner, calls: Calls, name: str) -> Reading[bool]:
+def read_arguments(scanner: Scanner, calls: Calls, name: str) -> Reading[bool]:
     """Begins the call, and returns whether its arguments are whole."""
     types = calls.begin(name)
     if not (yield from scanner.take("{")):
@@ -162,7 +160,7 @@ def _members(scanner: Scanner, calls: Calls, types: Mapping[str, set[str]]) -> R
             return False
         key = given if isinstance(given := parsed(text), str) else text
         calls.arguments(f"{separator}{dumped(key)}: ")
-        if not (yield from _member(scanner, calls, types.get(key, set()))):
+        if not (yield from read_member(scanner, calls, types.get(key, set()))):
             return False
         separator = ", "
         yield from scanner.take(",")
@@ -172,7 +170,7 @@ def _members(scanner: Scanner, calls: Calls, types: Mapping[str, set[str]]) -> R
     return True
 
 
-def _member(scanner: Scanner, calls: Calls, types: set[str]) -> Reading[bool]:
+def read_member(scanner: Scanner, calls: Calls, types: set[str]) -> Reading[bool]:
     """Some models quote every value, numbers and arrays too."""
     yield from scanner.skip_space()
     if not types or "string" in types or not (yield from scanner.sees('"', "'")):

@@ -5,8 +5,9 @@ It is put right while it streams. What cannot be is passed on as it is, for the 
 
 import json
 import re
+from collections.abc import Callable
 
-from engine_ext.text.tools.scanner import Reading, Scanner, Sink
+from engine_ext.text.tools.scanner import Calls, Reading, Scanner, Sink
 from engine_ext.text.tools.schemas import json_type
 
 _PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}  # templates write these too
@@ -43,6 +44,24 @@ def typed(text: str, types: set[str]) -> str:
     except (ValueError, RecursionError):
         pass
     return dumped(text if "string" in types or not isinstance(parsed(text), str) else parsed(text))
+
+
+def send_bare(
+    read: Callable[[Sink], Reading[bool]], calls: Calls, types: set[str]
+) -> Reading[bool]:
+    """An argument that has no quotes, as JSON. Like `read`, it returns whether that is whole.
+
+    A string goes out as it comes, since it may be a long file.
+    """
+    if types == {"string"}:
+        calls.arguments('"')
+        whole = yield from read(lambda text: calls.arguments(dumped(text)[1:-1]))
+        calls.arguments('"' if whole else "")
+    else:
+        parts: list[str] = []
+        whole = yield from read(parts.append)
+        calls.arguments(typed("".join(parts), types) if whole else "")
+    return whole
 
 
 def whole_value(scanner: Scanner) -> Reading[str]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Any
 
 from engine_ext.text.tools.schemas import SchemaNode, Variant
@@ -10,6 +11,7 @@ ANY_TEXT = "/(?s:.*)/"
 
 # One line, as models write their calls: with free white space a reply need never end.
 _JSON_STYLE = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+_OPTIONAL_SPACES = {"item_separator": ", ?", "key_separator": ": ?"}
 
 
 def literal(text: str) -> str:
@@ -26,18 +28,25 @@ def text_without(*markers: str) -> str:
 
 
 class Rules:
-    """Each method adds a rule and returns its name."""
+    """A grammar's rules. A method that adds one returns its name."""
 
     def __init__(self) -> None:
         self._lines: list[str] = []
+        self._numbers = count()
 
     def add(self, expression: str, attributes: str = "") -> str:
-        name = f"rule{len(self._lines)}"
-        self._lines.append(f"{name}{attributes}: {expression}")
+        self.define(name := self.reserve(), expression, attributes)
         return name
 
+    def reserve(self) -> str:
+        """A name for a rule that contains itself, to `define` later."""
+        return f"rule{next(self._numbers)}"
+
+    def define(self, name: str, expression: str, attributes: str = "") -> None:
+        self._lines.append(f"{name}{attributes}: {expression}")
+
     def add_terminal(self, expression: str) -> str:
-        name = f"TEXT{len(self._lines)}"
+        name = f"TEXT{next(self._numbers)}"
         self._lines.append(f"{name}: {expression}")
         return name
 
@@ -45,10 +54,12 @@ class Rules:
         """Text up to and including the first of `markers`."""
         return self.add(f"{before} {either(*map(literal, markers))}", "[lazy]")
 
-    def json(self, variants: Sequence[Variant], *, shallow: bool = False) -> str:
+    def json(
+        self, variants: Sequence[Variant], *, shallow: bool = False, spaces_optional: bool = False
+    ) -> str:
         """A value of one of these kinds. If `shallow`, what it contains is left free."""
         schema = _union(variants, lambda _: True) if shallow else _document(variants)
-        schema["x-guidance"] = _JSON_STYLE
+        schema["x-guidance"] = _JSON_STYLE | (_OPTIONAL_SPACES if spaces_optional else {})
         return self.add(f"%json {json.dumps(schema, ensure_ascii=False)}")
 
     def grammar(self, start: str) -> str:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Generator, Mapping
 from typing import Protocol, Self, TypeVar
 
-from engine_ext.text.stream import unfinished_length
+from engine_ext.text.stream import split_at_first
 
 T = TypeVar("T")
 Reading = Generator[None, None, T]
@@ -121,11 +121,8 @@ class Scanner:
     def until(self, markers: tuple[str, ...], sink: Sink) -> Reading[str]:
         """Give `sink` all before the first of `markers`. Returns that, or nothing at the end."""
         while True:
-            found = [(at, each) for each in markers if (at := self.text.find(each)) >= 0]
-            if found or self.ended:
-                at, marker = min(found, default=(len(self.text), ""))
-                sink(self.advance(at))
+            before, marker, _ = split_at_first(self.text, markers)
+            sink(self.advance(len(self.text if self.ended and not marker else before)))
+            if marker or self.ended:
                 return self.advance(len(marker))
-            held = max(unfinished_length(self.text, each) for each in markers)
-            sink(self.advance(len(self.text) - held))
             yield

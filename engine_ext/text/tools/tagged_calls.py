@@ -16,7 +16,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from engine_ext.text.tools.json_calls import HERMES
-from engine_ext.text.tools.loose_json import dumped, typed
+from engine_ext.text.tools.loose_json import dumped, send_bare
+from engine_ext.text.tools.notation import length_pattern
 from engine_ext.text.tools.rules import Rules, either, literal, text_without
 from engine_ext.text.tools.scanner import Calls, Reading, Scanner
 from engine_ext.text.tools.schemas import SchemaNode, Variant
@@ -31,15 +32,15 @@ from engine_ext.text.tools.tagged_values import (
     BareValue,
     read_name,
 )
-from engine_ext.text.tools.tool_format import Signatures
+from engine_ext.text.tools.tool_format import Signatures, ToolFormat
 
 _NAME = re.compile(r"[^\s<>]+")
+_PYTHON_WORDS = {"boolean": ('"True"', '"False"'), "null": ('"None"',)}  # as templates write them
 _NEXT, _END = f"\n{PARAMETER}", f"\n{END_FUNCTION}\n{END_CALL}"
 
 
-class TaggedCalls:
+class TaggedCalls(ToolFormat):
     opening = CALL
-    needs_guiding = False
     markers = (CALL, FUNCTION)  # after a sentence, these models sometimes skip the outer tag
 
     def read(self, scanner: Scanner, marker: str, calls: Calls) -> Reading[bool]:
@@ -64,7 +65,8 @@ class TaggedCalls:
             for variant in variants
         )
         call = rules.add(f'"\\n" {either(*functions)}')
-        return f'{call} ("\\n" {literal(CALL)} {call})*' if parallel else call
+        # Nemotron ends its last call with a line break too, which must not oblige it to another.
+        return f'{call} ("\\n" {literal(CALL)} {call})* "\\n"?' if parallel else call
 
     def unannounced(self, tools: Signatures, text: str, rules: Rules) -> list[str]:
         return [
@@ -100,24 +102,11 @@ def _parameters(scanner: Scanner, calls: Calls, types: Mapping[str, set[str]]) -
         key = yield from read_name(scanner)
         calls.arguments(f"{', ' if given else ''}{dumped(key)}: ")
         given.add(key)
-        if not (
-            yield from _argument(BareValue(scanner, key, is_due), calls, types.get(key, set()))
-        ):
+        value = BareValue(scanner, key, is_due)
+        if not (yield from send_bare(value.read, calls, types.get(key, set()))):
             return False
     closed = (yield from scanner.take(END_FUNCTION)) or (yield from scanner.sees(END_CALL, CALL))
     return closed or not scanner.cut_short
-
-
-def _argument(value: BareValue, calls: Calls, types: set[str]) -> Reading[bool]:
-    """Returns whether it is whole. A string goes out as it comes, since it may be a long file."""
-    if types == {"string"}:
-        calls.arguments('"')
-        whole = yield from value.read(lambda text: calls.arguments(dumped(text)[1:-1]))
-        calls.arguments('"' if whole else "")
-    else:
-        whole = yield from value.read(lambda _: None)
-        calls.arguments(typed(value.text, types) if whole else "")
-    return whole
 
 
 class _Stretch(NamedTuple):
@@ -158,9 +147,10 @@ def _argument_grammar(key: str, node: SchemaNode, required: bool, rules: Rules) 
             spelt = (literal(one if isinstance(one, str) else dumped(one)) for one in each.enum)
             closed.append(f"{either(*spelt)} {literal(closing)}")
         elif each.type in ("string", None):
-            lengths.append(_lengths(each))
+            lengths.append(length_pattern(each))
         else:
-            closed.append(f"{rules.json([each])} {literal(closing)}")
+            value = either(rules.json([each]), *_PYTHON_WORDS.get(each.type, ()))
+            closed.append(f"{value} {literal(closing)}")
     if lengths:
         # To count its length and to keep tags out as well is more than the lexer can do.
         bounded, free = all(lengths), text_without(END_PARAMETER, PARAMETER, END_CALL)
@@ -174,10 +164,3 @@ def _argument_grammar(key: str, node: SchemaNode, required: bool, rules: Rules) 
         return rules.add(f"{start} {either(f'{value} {literal(tag)}', *unclosed)}")
 
     return _Stretch(through(_NEXT) + ("" if required else "?"), through(_END), required)
-
-
-def _lengths(text: Variant) -> str:
-    """A pattern for the lengths that it may have; empty if it may have any."""
-    least, most = text.bounds("minLength"), text.bounds("maxLength")
-    bounds = f"{int(max(least, default=0))},{int(min(most)) if most else ''}"
-    return f"/(?s:.{{{bounds}}})/" if least or most else ""

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from engine_ext.text.conversation import (
     Messages,
@@ -13,17 +13,62 @@ from engine_ext.text.conversation import (
     with_instruction,
     with_user_first,
 )
-from engine_ext.text.tools.json_calls import GRANITE, HERMES, LLAMA, JsonCalls
-from engine_ext.text.tools.offer import Tool
+from engine_ext.text.tools import history
+from engine_ext.text.tools.gemma_calls import GEMMA
+from engine_ext.text.tools.json_calls import GRANITE, HERMES, LLAMA, NEMOTRON
+from engine_ext.text.tools.keyed_calls import ATEM, GLM
+from engine_ext.text.tools.named_calls import HARMONY_CALLS, MISTRAL, MISTRAL_WITH_IDS
+from engine_ext.text.tools.offer import Schema, Tool
+from engine_ext.text.tools.python_calls import PYTHONIC
 from engine_ext.text.tools.tagged_calls import TAGGED
 from engine_ext.text.tools.tool_format import ToolFormat
 
-# The first whose signs are all in the template is its tool format.
-_SIGNS: list[tuple[ToolFormat, tuple[str, ...]]] = [
-    (TAGGED, ("<tool_call>", "<function=", "<parameter=")),
-    (GRANITE, ("<|tool_call|>", "<|start_of_role|>")),
-    (HERMES, ("<tool_call>", '"name', '"arguments')),
-    (LLAMA, ("ipython", '"parameters": ', "<|start_header_id|>")),
+
+class _Family(NamedTuple):
+    tool_format: ToolFormat
+    signs: tuple[str, ...]
+    steps: tuple[history.HistoryStep, ...] = ()  # what its template needs of earlier calls
+
+
+# The first whose signs are all in the template is its family.
+_FAMILIES = [
+    _Family(TAGGED, ("<tool_call>", "<function=", "<parameter=")),
+    _Family(GLM, ("<tool_call>", "<arg_key>", "<arg_value>")),
+    _Family(GRANITE, ("<|tool_call|>", "<|start_of_role|>")),
+    _Family(HERMES, ("<tool_call>", '"name', '"arguments')),
+    _Family(NEMOTRON, ("<TOOLCALL>",)),
+    _Family(PYTHONIC, ("List of tools: ",)),
+    _Family(ATEM, (ATEM.opening, "to=self"), (history.text_before_calls,)),
+    _Family(
+        LLAMA,
+        ("ipython", '"parameters": ', "<|start_header_id|>"),
+        (history.text_before_calls, history.one_call_a_message),
+    ),
+    _Family(
+        HARMONY_CALLS,
+        ("functions.", "<|channel|>commentary"),
+        (
+            history.stray_results_as_user,
+            history.text_out_of_calls,
+            history.one_call_a_message,
+            history.results_after_their_calls,
+        ),
+    ),
+    _Family(
+        GEMMA,
+        ("<|tool_call>call:",),
+        (history.stray_results_as_user, history.pictures_after_results, history.text_out_of_calls),
+    ),
+    _Family(
+        MISTRAL_WITH_IDS,
+        ("[TOOL_CALLS]", "[CALL_ID]", "[ARGS]"),
+        (history.pictures_after_results, history.with_turns_closed, history.with_short_ids),
+    ),
+    _Family(
+        MISTRAL,
+        ("[TOOL_CALLS]", "[ARGS]"),
+        (history.pictures_after_results, history.with_turns_closed),
+    ),
 ]
 _LESSON = """You can call these tools:
 {tools}
@@ -39,11 +84,9 @@ class ToolTeaching:
 
     def __init__(self, template: str) -> None:
         source = template.replace('\\"', '"')
-        known = (
-            tool_format for tool_format, signs in _SIGNS if all(each in source for each in signs)
-        )
+        known = (family for family in _FAMILIES if all(each in source for each in family.signs))
         own = next(known, None) if re.search(r"\btools\b", source) else None
-        self.tool_format = own or HERMES
+        self.tool_format, _, self._steps = own or _Family(HERMES, ())
         self._knows_tools = own is not None
         self._writes_calls = self._knows_tools and "tool_calls" in source
 
@@ -54,42 +97,48 @@ class ToolTeaching:
 
         `as_text`: earlier calls and results become plain messages, even if it knows tools.
         """
-        writes_calls = self._writes_calls and not as_text
-        fitted = [part for message in messages for part in self._with_calls(message, writes_calls)]
+        fitted = list(messages)
+        if self._writes_calls and not as_text:
+            for step in self._steps:
+                fitted = list(step(fitted))
+        else:
+            fitted = list(map(self._with_calls_as_text, fitted))
         if as_text or not self._knows_tools:
-            fitted = merge_turns([_result_as_user(message) for message in fitted])
+            fitted = merge_turns(list(map(history.result_as_user, fitted)))
         first_role = next((each["role"] for each in fitted if each["role"] != "system"), None)
-        # Llama's template writes the tools into the first turn, and makes that the user's.
-        if first_role == "tool" or (tools and self.tool_format is LLAMA):
+        # These templates write the tools into a turn of the user's.
+        if first_role == "tool" or (tools and self.tool_format in (LLAMA, MISTRAL_WITH_IDS)):
             fitted = with_user_first(fitted)
-        listed = [_described(tool) for tool in tools]
+        listed = list(map(self._described, tools))
         if not tools or self._knows_tools:
             return fitted, {"tools": listed} if tools else {}
         lines = "\n".join(json.dumps(each["function"], ensure_ascii=False) for each in listed)
         return with_instruction(fitted, _LESSON.format(tools=lines)), {}
 
-    def _with_calls(self, message: PromptMessage, writes_calls: bool) -> Iterator[PromptMessage]:
-        calls = message.get("tool_calls")
-        if not calls or (writes_calls and self.tool_format is not LLAMA):
-            yield message
-        elif writes_calls:  # Llama's template takes one call a message, and no text with it
-            if message["content"]:
-                yield {"role": "assistant", "content": message["content"]}
-            yield from ({**message, "content": "", "tool_calls": [each]} for each in calls)
-        else:
-            writer = self.tool_format if isinstance(self.tool_format, JsonCalls) else HERMES
-            text = writer.write([each["function"] for each in calls])
-            plain = {key: value for key, value in message.items() if key != "tool_calls"}
-            yield plain | {"content": joined(message["content"], text)}
+    def _with_calls_as_text(self, message: PromptMessage) -> PromptMessage:
+        if not (calls := message.get("tool_calls")):
+            return message
+        functions = [each["function"] for each in calls]
+        text = self.tool_format.write(functions) or HERMES.write(functions)
+        plain = {key: value for key, value in message.items() if key != "tool_calls"}
+        return plain | {"content": joined(message["content"], text)}
+
+    def _described(self, tool: Tool) -> dict[str, Any]:
+        schema = tool.parameters
+        schema = _with_text_defaults(schema) if self.tool_format is HARMONY_CALLS else schema
+        function = {"name": tool.name, "description": tool.description, "parameters": schema}
+        return {"type": "function", "function": function}
 
 
-def _described(tool: Tool) -> dict[str, Any]:
-    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-    return {"type": "function", "function": function}
+def _with_text_defaults(parameters: Schema) -> Schema:
+    """gpt-oss's template fails on a choice whose default is not a string."""
 
+    def mended(schema: Any) -> Any:
+        is_choice = isinstance(schema, dict) and (schema.get("enum") or schema.get("oneOf"))
+        if is_choice and not isinstance(default := schema.get("default", ""), str):
+            return schema | {"default": json.dumps(default)}
+        return schema
 
-def _result_as_user(message: PromptMessage) -> PromptMessage:
-    if message["role"] != "tool":
-        return message
-    opened = joined("<tool_response>", message["content"], "\n")
-    return {"role": "user", "content": joined(opened, "</tool_response>", "\n")}
+    if not isinstance(declared := parameters.get("properties"), dict):
+        return parameters
+    return {**parameters, "properties": {key: mended(each) for key, each in declared.items()}}

@@ -12,12 +12,14 @@ from tests.support.api import (
     CHAT_TOOLS,
     MESSAGES,
     MESSAGES_TOOLS,
+    OLLAMA_CHAT,
     PATHS,
     RESPONSES,
     RESPONSES_TOOLS,
     events_in,
     user,
 )
+from tests.support.families import TEMPLATES
 from tests.support.scripted_model import call
 
 CALLED = f"{call('get_weather', city='Köln', days=2)}\n{call('get_weather', city=7)}"
@@ -280,3 +282,36 @@ def test_both_clients_list_the_model_with_its_context(api):
     (model,) = api.anthropic.models.list()
     assert (model.id, model.max_input_tokens) == ("First", 4096)
     assert api.openai.models.retrieve("owner/other").id == "First"
+
+
+@both_ways
+def test_a_model_that_answers_in_channels_works_in_every_protocol(serve, script, stream):
+    script.template_source = TEMPLATES["gpt-oss"]
+    api, between = serve(), "<|end|><|start|>assistant<|channel|>commentary"
+    script.replies = 4 * [
+        f"<|channel|>analysis<|message|>Hm.{between}<|message|>I will look.{between}"
+        ' to=functions.get_weather <|constrain|>json<|message|>{"city":"Köln","days":2}'
+    ]
+    expected = "Hm.", "I will look.", ARGUMENTS[0]
+
+    said = chat(api, stream, messages=QUESTION, tools=CHAT_TOOLS, reasoning_effort="low")
+    said = said.choices[0].message
+    arguments = json.loads(said.tool_calls[0].function.arguments)
+    assert (said.reasoning_content, said.content, arguments) == expected
+
+    more = {"tools": RESPONSES_TOOLS, "reasoning": {"effort": "high"}}
+    thought, said, called = respond(api, stream, input="Weather?", **more).output
+    assert (thought.content[0].text, said.content[0].text, json.loads(called.arguments)) == expected
+
+    more = {"tools": MESSAGES_TOOLS, "thinking": {"type": "adaptive"}}
+    thought, said, called = message(api, stream, messages=QUESTION, **more).content
+    assert (thought.thinking, said.text, called.input) == expected
+
+    lines = api.post(OLLAMA_CHAT, tools=CHAT_TOOLS, think="medium", stream=stream).text.splitlines()
+    parts = [json.loads(each)["message"] for each in lines]
+    texts = ["".join(each.get(key, "") for each in parts) for key in ("thinking", "content")]
+    (called,) = (call for each in parts for call in each.get("tool_calls", ()))
+    assert (*texts, called["function"]["arguments"]) == expected
+
+    efforts = [getattr(each, "reasoning_effort", None) for each in script.prompts]
+    assert efforts == ["low", "high", None, "medium"]

@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 
 from engine_ext.errors import EngineError
-from engine_ext.text.reasoning import ReasoningSplitter
+from engine_ext.text.reasoning import THINK
 from engine_ext.text.tokenizer import Tokenizer
 from engine_ext.text.tools.json_calls import GRANITE, HERMES, LLAMA
 from engine_ext.text.tools.offer import JsonFormat, Tool, ToolOffer
@@ -58,7 +58,7 @@ def test_the_model_reasons_freely_and_cannot_end_before_its_answer():
     constraints, answer = constraints_for(HERMES), JsonFormat({"type": "boolean"})
     for seed in range(4):
         text = babble(constraints.make(None, answer, "opened"), seed)
-        assert ReasoningSplitter(opened=True).push(text)[1] in ("true", "false")
+        assert THINK.splitter(opened=True).push(text)[1] in ("true", "false")
     for reasoning, allowed in ("optional", True), ("none", False):
         text = "<think>\nhm {\n</think>\n\ntrue"
         assert allows(constraints.make(None, answer, reasoning), text) == allowed

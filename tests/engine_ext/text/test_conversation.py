@@ -4,17 +4,15 @@ import functools
 import json
 import random
 import re
-from types import SimpleNamespace
 
 import pytest
 
 from app.chat.prompt import add_result, message_of
 from app.conversations.tree import ToolCall
-from engine_ext import JsonFormat, Prompter, RawPrompt, ReplyRequest, Tool, ToolOffer
+from engine_ext import JsonFormat, RawPrompt, ReplyRequest, Tool, ToolOffer
 from engine_ext.text.conversation import tidied
 from engine_ext.text.sandbox import Sandbox
-from engine_ext.text.template import ChatTemplate
-from engine_ext.text.tokenizer import Tokenizer
+from tests.support.families import prompter_for
 from tests.support.real_templates import FAMILIES, metadata_for
 
 OFFER = ToolOffer((Tool("look", "ToolText", {"properties": {"at": {"type": "string"}}}),))
@@ -31,17 +29,8 @@ def model():
 
     @functools.cache
     def make(name):
-        metadata = metadata_for(name)
-        tokenizer = Tokenizer(metadata)
-        template = ChatTemplate(metadata, tokenizer, sandbox)
-        engine = SimpleNamespace(
-            file=SimpleNamespace(metadata=metadata),
-            tokenizer=tokenizer,
-            template=template,
-            prompt=template.encode,
-            context=1 << 20,
-        )
-        return Prompter(engine), tokenizer
+        prompter = prompter_for(metadata_for(name), sandbox)
+        return prompter, prompter.tokenizer
 
     return make
 
@@ -189,7 +178,7 @@ def test_results_keep_their_order_where_ids_do_not_tell_them_apart():
     ("name", "ends"),
     [
         ("phi3.5", {"<|end|>"}),
-        ("gpt-oss", {"<|return|>"}),
+        ("gpt-oss", {"<|return|>", "<|call|>"}),
         ("solar", set()),
         ("smolvlm", {"<end_of_utterance>"}),
         ("gemma2", {"<end_of_turn>"}),

@@ -1,6 +1,6 @@
 import pytest
 
-from engine_ext.text.reasoning import ReasoningSplitter
+from engine_ext.text.reasoning import THINK
 
 
 @pytest.mark.parametrize(
@@ -19,11 +19,11 @@ from engine_ext.text.reasoning import ReasoningSplitter
 )
 def test_the_result_is_the_same_however_the_text_is_cut(opened, text, reasoning, answer):
     for pieces in [list(text), *([text[:cut], text[cut:]] for cut in range(len(text)))]:
-        splitter = ReasoningSplitter(opened)
+        splitter = THINK.splitter(opened)
         parts = [*map(splitter.push, pieces), splitter.flush()]
         assert ["".join(each) for each in zip(*parts, strict=True)] == [reasoning, answer]
 
 
 def test_text_that_cannot_be_a_tag_comes_out_at_once():
-    assert ReasoningSplitter(opened=False).push("Hi") == ("", "Hi")
-    assert ReasoningSplitter(opened=True).push("a < b <") == ("a < b ", "")
+    assert THINK.splitter(opened=False).push("Hi") == ("", "Hi")
+    assert THINK.splitter(opened=True).push("a < b <") == ("a < b ", "")

@@ -144,3 +144,43 @@ def test_half_a_surrogate_pair_and_ids_without_a_token_do_no_harm():
 def test_a_vocabulary_that_cannot_be_used_is_refused(keys, fault):
     with pytest.raises(ModelFileError, match=fault):
         Tokenizer(Metadata(keys))
+
+
+def with_added(control=(), tags=(), **more):
+    keys = sentencepiece_keys(**more)
+    types = [*keys["tokenizer.ggml.token_type"], *[3] * len(control), *[4] * len(tags)]
+    tokens = [*SENTENCEPIECE_TOKENS, *control, *tags]
+    scores = -np.arange(len(tokens), dtype=np.float32)
+    return sentencepiece_keys(tokens=tokens, token_type=np.int32(types), scores=scores, **more)
+
+
+def pieces(keys, ids):
+    return [keys["tokenizer.ggml.tokens"][each] for each in ids]
+
+
+def test_gemma_4_joins_by_its_merges_and_adds_no_space():
+    keys = sentencepiece_keys(model="gemma4", merges=["t h", "e r"])
+    tokenizer = Tokenizer(Metadata(keys))
+    assert pieces(keys, ids := tokenizer.encode("ther é")) == ["th", "er", "▁", "<0xC3>", "<0xA9>"]
+    assert tokenizer.decode(ids) == "ther é"
+
+
+def test_gemma_3s_html_tags_and_runs_of_spaces_are_ordinary_text():
+    keys = with_added(
+        ["<eos>"], ["<td>", "▁▁▁", "<think>"], add_space_prefix=False, eos_token_id=-1
+    )
+    tokenizer = Tokenizer(Metadata(keys))
+    template = ChatTemplate(
+        Metadata({"tokenizer.chat_template": "{{ messages[0].content }}"}), tokenizer
+    )
+    ids = template.encode([{"role": "user", "content": "<td>   <think>"}]).tokens
+    assert pieces(keys, ids[:4]) == ["<s>", "<td>", "▁▁▁", "<0x3C>"]
+    assert tokenizer.decode(ids[1:]) == "<td>   <think>"
+    assert pieces(keys, tokenizer.end_ids) == ["<eos>"]
+
+
+def test_phi_3s_tags_take_the_white_space_after_them():
+    keys = with_added(["<|user|>"])
+    for architecture, expected in ("phi3", ["▁the"]), ("llama", ["▁", "<0x0A>", "t", "he"]):
+        tokenizer = Tokenizer(Metadata(keys | {"general.architecture": architecture}))
+        assert pieces(keys, tokenizer.encode("<|user|>\nthe"))[1:] == expected

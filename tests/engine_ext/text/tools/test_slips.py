@@ -18,10 +18,12 @@ from engine_ext import (
     ToolOffer,
 )
 from engine_ext.text.prompting import Prepared
+from engine_ext.text.reasoning import THINK
 from engine_ext.text.sandbox import Sandbox
 from engine_ext.text.template import ChatTemplate, Prompt
 from engine_ext.text.tokenizer import Tokenizer
 from engine_ext.text.tools.json_calls import GRANITE, HERMES, LLAMA
+from engine_ext.text.tools.named_calls import MISTRAL, MISTRAL_WITH_IDS
 from engine_ext.text.tools.tagged_calls import TAGGED
 from engine_ext.text.tools.teaching import ToolTeaching
 from tests.support.constraints import allows, constraints_for
@@ -91,13 +93,15 @@ TAGGED_SLIPS = COMMON_SLIPS | {
     "no ends at all": nth(r"</parameter>\n</function>\n</tool_call>", ""),
     "no opening": nth(r"<tool_call>\n", ""),
 }
-JSON_SLIPS = COMMON_SLIPS | {
+ARGUMENT_SLIPS = COMMON_SLIPS | {
     "all in python": lambda text, arguments, _: text.replace(dumped(arguments), repr(arguments)),
     "quoted values": values_as(lambda value: dumped(repr(value))),
     "quoted arguments": lambda text, given, _: text.replace(dumped(given), dumped(dumped(given))),
     "a brace too few": nth(r"\}(\]?\s*(</tool_call>)?)\Z", r"\1"),
-    "both braces missing": nth(r"\}\}(\]?\s*(</tool_call>)?)\Z", r"\1"),
     "a brace too many": nth(r"\}(\]?\s*(</tool_call>)?)\Z", r"}}\1"),
+}
+JSON_SLIPS = ARGUMENT_SLIPS | {
+    "both braces missing": nth(r"\}\}(\]?\s*(</tool_call>)?)\Z", r"\1"),
     "a comma after the arguments": nth(r"(\}\}\]?\s*(</tool_call>)?)\Z", r",\1"),
 }
 
@@ -134,7 +138,7 @@ def read(tool_format, pieces, *, cut_short=False, thinking=False, parallel=True)
     """The reasoning, the answer, each call's JSON, and whether the parser ended the reply."""
     request = ReplyRequest([], tools=ToolOffer(TOOLS, parallel=parallel))
     parser = OutputParser(
-        request, Prepared(Prompt([], thinking), tool_format, None, frozenset()), AS_TEXT, ()
+        request, Prepared(Prompt([], thinking), THINK, tool_format, None, frozenset()), AS_TEXT, ()
     )
     events = [event for piece in pieces for event in parser.push(piece, 0.0)]
     reasoning, answer, calls = "", "", []
@@ -162,10 +166,11 @@ def some_arguments(pick):
 def test_no_slip_ends_up_in_an_argument(writer, name):
     tool_format, write = writer(name)
     pick = random.Random(name)
+    slips = {TAGGED: TAGGED_SLIPS, MISTRAL: ARGUMENT_SLIPS, MISTRAL_WITH_IDS: ARGUMENT_SLIPS}
     for _ in range(12):
         arguments = some_arguments(pick)
         whole = write(arguments)
-        for about, slip in (TAGGED_SLIPS if tool_format is TAGGED else JSON_SLIPS).items():
+        for about, slip in slips.get(tool_format, JSON_SLIPS).items():
             text = slip(whole, arguments, pick)
             _, _, (call,), _ = read(tool_format, in_pieces(text, pick))
             assert dumped(json.loads(call)) == dumped(arguments), (about, text)
@@ -214,7 +219,7 @@ def test_reasoning_streams_on_after_a_drafted_call():
     call = HERMES.write([{"name": "f", "arguments": {}}])
     request = ReplyRequest([], tools=ToolOffer(TOOLS))
     parser = OutputParser(
-        request, Prepared(Prompt([], True), HERMES, None, frozenset()), AS_TEXT, ()
+        request, Prepared(Prompt([], True), THINK, HERMES, None, frozenset()), AS_TEXT, ()
     )
     assert parser.push(f"{call} No", 0.0) == [ReplyText(f"{call} No", "", 0.0)]
 
