@@ -117,6 +117,8 @@ class Engine(Frontend):
         check_prompt(request.token_ids, self.context, self.vocabulary)
         if not all(0 <= token < self.vocabulary for token in request.logit_bias):
             raise EngineError(f"`logit_bias` must name token ids from 0 to {self.vocabulary - 1}.")
+        given = [len(each.vectors) for each in request.images]
+        self._check_images([each.tokens for each in images] + given)
         if images:
             return self.encode(images, cancel, request)
         id = self._register(cancel)
@@ -239,6 +241,14 @@ class Engine(Frontend):
             if batch.timed and not batch.prefill:  # which may still be under way
                 output.experts = executor.experts.map()
             scheduler.apply(batch, output)
+
+    def _check_images(self, lengths: list[int]) -> None:
+        longest, chunk = max(lengths, default=0), self.config.chunk
+        if longest > chunk and self.executor.graph.whole_images:
+            raise EngineError(
+                f"This model reads a picture's {longest:,} tokens at once, and its prompt chunk "
+                f"has {chunk:,}: raise the prompt chunk, or lower the picture tokens."
+            )
 
     def _advance_images(self) -> Iterator[tuple[RequestId, Event]]:
         is_alone = not self.scheduler.replies

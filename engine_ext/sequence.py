@@ -7,7 +7,7 @@ import numpy as np
 from engine_ext._native import Cancel
 from engine_ext.config import EngineConfig
 from engine_ext.errors import ContextFullError, EngineError
-from engine_ext.request import Ids, Request, RequestId
+from engine_ext.request import Ids, PromptImage, Request, RequestId
 from engine_ext.sampler import Sampler
 
 BlockTable = tuple[int, ...]  # replaced and never changed, so a device can tell that it has it
@@ -78,6 +78,18 @@ class Sequence:
             positions += [(time, time + i // columns, time + i % columns) for i in cells]
             start, lag = max(start, image.end), lag + len(image.vectors) - max(image.grid)
         return positions + [(i - lag,) * 3 for i in range(start, end)]
+
+    def image_tokens_ahead(self, start: int, end: int) -> list[int]:
+        """For each of some tokens, how many among them follow it in its image."""
+        ahead = [0] * (end - start)
+        for image in self.request.images:
+            among, _ = image.within(start, end)
+            ahead[among] = reversed(range(among.stop - among.start))
+        return ahead
+
+    def image_cut_at(self, index: int) -> PromptImage | None:
+        """The image that has tokens both before `index` and from there on."""
+        return next((each for each in self.request.images if each.start < index < each.end), None)
 
 
 def shared_length(first: Ids, second: Ids) -> int:

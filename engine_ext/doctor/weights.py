@@ -72,6 +72,9 @@ def _random_floats(
     values = random.standard_normal(count, np.float32) / np.float32(math.sqrt(columns))
     if format.name == "BF16":
         yield (values.view("<u4") >> 16).astype("<u2")
+    elif format.name == "F8_E4M3":
+        halves = (values / 256).astype("<f2").view("<u2")
+        yield (halves >> 8 & 0x80 | halves >> 7 & 0x7F).astype(np.uint8)
     else:
         yield values.astype("<f2" if format.name == "F16" else "<f4")
 
@@ -79,6 +82,8 @@ def _random_floats(
 def _random_blocks(format: Format, columns: int, random: np.random.Generator) -> NDArray[np.uint8]:
     """Those among random bytes that make weights of a real model's size, in any format."""
     blocks = random.integers(0, 256, (_POOL_BLOCKS, format.block_bytes), np.uint8)
+    if format.name == "NVFP4":  # too few blocks would have four small scales
+        blocks[:, :4] &= 15
     values = dequantize(format, blocks.ravel()).reshape(len(blocks), -1)
     with np.errstate(all="ignore"):
         size = np.sqrt(columns * np.mean(values**2, axis=1))

@@ -153,7 +153,7 @@ def _tokens_of(entries: Span) -> Ids:
 
 def _up_to_last_write(body: Segment) -> Segment:
     """A prompt's entries need no outputs, and so none of the head's attention or experts."""
-    writes = (ops.KVWrite, ops.Convolve, ops.DeltaNet)
+    writes = (ops.KVWrite, ops.Convolve, ops.DeltaNet, ops.Mamba2)
     is_write = [any(isinstance(op, writes) for op in basic_ops(each.op)) for each in body.nodes]
     return replace(body, nodes=body.nodes[: len(is_write) - is_write[::-1].index(True)])
 

@@ -234,7 +234,7 @@ class Executor:
         self, phase: Phase, spans: list[Span], seconds: Floats | None, *, fill_drafts: bool = True
     ) -> Work:
         began = time.perf_counter()
-        rows = self._lookups.of_spans(spans)
+        rows = self._lookups.of_spans(spans, self.graph.deepstack)
         self.profiler.add(seconds, None, "embed", time.perf_counter() - began)
         fill = fill_drafts and phase == "prefill"
         then = partial(self.draft.follow, phase, spans, fill=fill) if self.draft else None

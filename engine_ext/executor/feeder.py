@@ -54,7 +54,7 @@ class Feeder:
         while len(self) < end:
             if cancel.is_set():
                 raise CancelledError
-            span = self._reserve(min(len(self) + chunk, end))
+            span = self._reserve(self._chunk_end(chunk, end))
             seconds = self.executor.profiler.new_table() if timed else None
             if span.length <= MAX_ROLLBACK:
                 self.executor.decode([span], seconds)
@@ -104,6 +104,15 @@ class Feeder:
             raise ContextFullError(end, self._config.context)
         self.seq.token_ids[len(self) : end] = tokens
         return end
+
+    def _chunk_end(self, chunk: int, end: int) -> int:
+        """Where an image's tokens see each other, it gets a chunk of its own rather than a cut."""
+        start, stop = len(self), min(len(self) + chunk, end)
+        if not ((image := self.seq.image_cut_at(stop)) and self.executor.graph.whole_images):
+            return stop
+        return (
+            image.start if image.start > start else min(image.end, start + self._config.chunk, end)
+        )
 
     def _reserve(self, end: int) -> Span:
         if not self._cache.reserve(self.seq, end):

@@ -10,6 +10,7 @@ from engine_ext.batch import Span
 from engine_ext.devices.profiler import Floats
 from engine_ext.executor.work import Input
 from engine_ext.graph.graph import Lookup
+from engine_ext.graph.storage import Port
 from engine_ext.request import Ids
 from engine_ext.weights.reading import TensorReader
 
@@ -42,16 +43,24 @@ class Lookups:
         for lookup in lookups:  # opens each file now, so that renaming it later does no harm
             self._reader.rows(lookup.table, np.zeros(1, np.int64))
 
-    def of_spans(self, spans: Sequence[Span]) -> list[Input]:
+    def of_spans(self, spans: Sequence[Span], deepstack: Port | None = None) -> list[Input]:
         """With the vectors of any images in their tokens' places."""
         rows = self.of_tokens([(span.seq.token_ids[: span.end], span.start) for span in spans])
         first, embeddings = 0, rows[0][1]
+        width = embeddings.shape[1]
+        deep = np.zeros((len(embeddings), deepstack.token_bytes // 4 if deepstack else 0), "f4")
         for span in spans:
             for image in span.seq.request.images:
                 among, own = image.within(span.start, span.end)
-                embeddings[first:][among] = image.vectors[own]
+                embeddings[first:][among] = image.vectors[own, :width]
+                further = image.vectors[own, width : width + deep.shape[1]]
+                deep[first:][among, : further.shape[1]] = further
+                for lookup, (_, values) in zip(self._lookups, rows, strict=True):
+                    if lookup.image_id is not None and len(further):
+                        row = self._reader.rows(lookup.table, np.array([lookup.image_id]))
+                        values[first:][among] = row * np.float32(lookup.scale)
             first += span.length
-        return rows
+        return [*rows, (deepstack, deep)] if deepstack else rows
 
     def of_tokens(self, tails: Sequence[tuple[Ids, int]]) -> list[Input]:
         """Each of `tails` is a sequence, and where the wanted tokens start in it."""

@@ -58,11 +58,12 @@ class Ports:
         tokens = []
         for place, (seq, start, end, committed, tables, slot) in enumerate(spans):
             table_start, address = place * self._table_length, state or self._slots.address(slot)
+            places = zip(seq.positions(start, end), seq.image_tokens_ahead(start, end), strict=True)
             tokens += [
                 TOKEN.pack(
-                    start + offset, offset, end - start, committed, table_start, *at, address
+                    start + offset, offset, end - start, committed, table_start, *at, address, ahead
                 )
-                for offset, at in enumerate(seq.positions(start, end))
+                for offset, (at, ahead) in enumerate(places)
             ]
             for group, port in self._tables.items():
                 if self._sent.get((group, place)) is not tables[group]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from engine_ext.config import EngineConfig
-from engine_ext.graph.ops import KVWrite, Op, Rows
+from engine_ext.graph.ops import Attention, KVWrite, Op, Rows
 from engine_ext.graph.storage import Port, Storage
 from engine_ext.request import Ids
 from engine_ext.weights.header import TensorInfo
@@ -39,6 +39,7 @@ class Lookup:
     row_ids: Callable[[Ids, int], Ids]  # (the sequence so far, where the new tokens start)
     scale: float
     out: Port
+    image_id: int | None = None  # the row that an image's tokens take, if not that of their id
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Graph:
     logits: Rows
     draft: "Graph | None" = None  # the head that drafts the tokens after the next
     given: Rows | None = None  # in a draft's graph: where the host puts rows of `hidden`
+    deepstack: Port | None = None  # takes what an image's vectors have beyond the embeddings
 
     @property
     def segments(self) -> list[Segment]:
@@ -76,6 +78,11 @@ class Graph:
     def windows(self) -> tuple[int, ...]:
         """Of each KV group. The first has none, and is there even if no layer is in it."""
         return tuple(sorted({0, *self.tables, *(self.draft.tables if self.draft else ())}))
+
+    @property
+    def whole_images(self) -> bool:
+        """Whether an image's tokens see each other, and so must be in one run."""
+        return any(isinstance(n.op, Attention) and n.op.whole_images for n in self.body.nodes)
 
     @property
     def stages(self) -> tuple[str, ...]:

@@ -12,6 +12,8 @@ from engine_ext.weights.metadata import printable
 from engine_ext.weights.model_file import ModelFile
 
 _MAX_SIZE = 1 << 24
+# For engines that round activations, keys and values to small floats.
+_ACTIVATION_SCALES = (".input_scale", ".k_scale", ".v_scale")
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,7 @@ class ModelWeights:
         for name in self.file.tensors.keys() - self.used:
             kind, number, *_ = (*name.split("."), "")
             is_draft_head = kind == "blk" and number == str(self.layer_count())
-            if not is_draft_head:
+            if not (is_draft_head or name.endswith(_ACTIVATION_SCALES)):
                 self.refuse(
                     f"it is a variant of {self.file.architecture} with a tensor that Arclight "
                     f"does not know ({printable(name)}), so choose another file"
@@ -132,5 +134,8 @@ class ModelWeights:
         tensor = self.tensor(name)
         rows = (*tensor.shape, 1)[1]
         bias = self.tensor(f"{name}.bias") if f"{name}.bias" in self else None
-        self.require(bias is None or math.prod(bias.shape) == rows, f"tensor {name}")
-        return Run(tensor, 0, rows, bias)
+        outputs = math.prod(tensor.shape[1:])
+        self.require(bias is None or math.prod(bias.shape) == outputs, f"tensor {name}")
+        # A router's is Gemma's, and scales its input.
+        is_scaled = f"{name}.scale" in self and name != "ffn_gate_inp"
+        return Run(tensor, 0, rows, bias, self.tensor(f"{name}.scale") if is_scaled else None)

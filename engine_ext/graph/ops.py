@@ -14,7 +14,7 @@ Pointer = Storage | Address
 
 
 # `Token` of ops.h, which says where each token of a run stands.
-TOKEN = struct.Struct("8iQ8x")
+TOKEN = struct.Struct("8iQi4x")
 assert TOKEN.size == TOKEN_BYTES
 
 
@@ -40,6 +40,10 @@ class Activation(IntEnum):
     IDENTITY = 0
     SILU = 1
     SIGMOID = 2
+    GELU = 3
+    SQUARED_RELU = 4
+    SOFT_CAP = 5
+    CLAMPED_SWIGLU = 6
 
 
 @dataclass(frozen=True)
@@ -115,6 +119,7 @@ class Copy(Op):
     rows: Pointer | None
     accumulate: bool
     out: Rows
+    scale: float = 1
 
 
 @dataclass(frozen=True)
@@ -132,6 +137,16 @@ class Matmul(Op):
     scale: float
     accumulate: bool
     out: Rows
+    row_scales: Pointer | None = None
+
+
+@dataclass(frozen=True)
+class HeadMatmul(Op):
+    x: Rows
+    groups: Pointer | None
+    weight: Matrix
+    work: Pointer
+    out: Rows
 
 
 @dataclass(frozen=True)
@@ -142,6 +157,8 @@ class RmsNorm(Op):
     weight_width: int
     epsilon: float
     out: Rows
+    accumulate: bool = False
+    gain: Pointer | None = None
 
 
 @dataclass(frozen=True)
@@ -150,6 +167,7 @@ class Activate(Op):
     function: Activation
     times: Rows | None
     out: Rows
+    limit: float = 0
 
 
 @dataclass(frozen=True)
@@ -158,6 +176,9 @@ class RopeAngles(Op):
     frequencies: Pointer
     axes: Pointer
     out: Rows
+    scale: float = 1
+    growth: float = 0
+    period: int = 1
 
 
 @dataclass(frozen=True)
@@ -187,6 +208,9 @@ class Attention(Op):
     window: int
     scale: float
     out: Rows
+    value_size: int
+    sinks: Pointer | None = None
+    whole_images: bool = False
 
 
 @dataclass(frozen=True)
@@ -201,6 +225,10 @@ class SelectKeys(Op):
 class Route(Op):
     logits: Rows
     out: Routing
+    by_sigmoid: bool = False
+    bias: Pointer | None = None
+    normalise: bool = True
+    scale: float = 1
 
 
 @dataclass(frozen=True)
@@ -210,6 +238,8 @@ class ExpertMatmul(Op):
     weights: ExpertMatrices
     routing: Routing
     out: Rows
+    bias: Pointer | None = None
+    row_scales: Pointer | None = None
 
 
 @dataclass(frozen=True)
@@ -234,6 +264,7 @@ class Convolve(Op):
     function: Activation
     accumulate: bool
     out: Rows
+    bias: Pointer | None = None
 
 
 @dataclass(frozen=True)
@@ -246,6 +277,24 @@ class DeltaNet(Op):
     beta: Rows
     decay: Pointer
     alpha_bias: Pointer
+    key_size: int
+    value_size: int
+    state: State
+    log: State
+    out: Rows
+    repeats: int = 1
+
+
+@dataclass(frozen=True)
+class Mamba2(Op):
+    tokens: Pointer
+    queries: Rows
+    keys: Rows
+    values: Rows
+    dt: Rows
+    decay: Pointer
+    dt_bias: Pointer
+    skip: Pointer
     key_size: int
     value_size: int
     state: State

@@ -69,6 +69,7 @@ class Run:
     first: int
     count: int
     bias: TensorInfo | None = None
+    scale: TensorInfo | None = None  # of each matrix, or of each row
 
     def offset(self, expert: int) -> int:
         """Where in its file the run begins."""

@@ -2,7 +2,8 @@
 //
 // Such a pick goes over the link, where its expert is copied from a mirror in pinned host memory
 // to a staging slot, or it is posted to the CPU. `ExpertMatmul` sees only the rewritten ids:
-// its tables go on past `expert_count` with an entry for each slot, and it skips a negative id.
+// its tables go on past `expert_count` with an entry for each slot, which is the id's
+// `Routing::place`, and it skips a negative id.
 #pragma once
 
 #include "ops.h"

@@ -21,6 +21,7 @@ constexpr int kMaxDrafts = 7;
 constexpr int kMaxRollback = kMaxDrafts + 1;  // the longest span of a decode run
 constexpr int kMaxDecodeTokens = 8;           // in one run: a tile of the products' kernels
 static_assert(kMaxRollback <= kMaxDecodeTokens);
+constexpr int kMaxHead = 576;  // latent attention's: 512 values, and 64 more for the rotated key
 
 // Activations: `per_token` rows for each token, `stride` floats apart.
 struct Rows {
@@ -63,7 +64,7 @@ struct Span {
   int first_token;  // in the run
   int length;
   int start;      // the index of the first in its sequence
-  int committed;  // how many tokens the delta-net matrices hold; see `DeltaNet`
+  int committed;  // how many tokens the recurrent matrices hold; see `DeltaNet`
   std::byte* slot;
 };
 
@@ -77,6 +78,7 @@ struct alignas(16) Token {
   int32_t table;        // where its sequence's block table begins in `KVCache::tables`
   int32_t position[3];  // time, row and column
   std::byte* slot;      // its sequence's recurrent state
+  int32_t ahead;        // how many tokens of its image follow it. They are in its span.
 };
 
 ARC_INLINE Span span_of(const Token* tokens, int token) {
@@ -168,17 +170,34 @@ struct Routing {
   int32_t* starts;  // [expert_count + 1]
   int expert_count;
   int used;
+
+  // `AssignPicks` may put a place in the experts' tables, other than its own, above an id.
+  static constexpr int kPlaceShift = 16;
+  ARC_INLINE static int expert(int id) { return id & ((1 << kPlaceShift) - 1); }
+  ARC_INLINE static int place(int id) { return id >> kPlaceShift ? id >> kPlaceShift : id; }
 };
 
-enum class Activation : int { kIdentity, kSilu, kSigmoid };
+// The last two take `Activate::limit`, and so serve no other op.
+enum class Activation : int {
+  kIdentity,
+  kSilu,
+  kSigmoid,
+  kGelu,  // by tanh, which is x * sigmoid(x * (kGeluLinear + kGeluCubic * x^2))
+  kSquaredRelu,
+  kSoftCap,        // limit * tanh(x / limit)
+  kClampedSwiglu,  // gpt-oss's: y * sigmoid(kSwigluSlope * y), with y = min(x, limit)
+};
+constexpr float kGeluLinear = 1.5957691216f, kGeluCubic = 0.044715f * kGeluLinear;
+constexpr float kSwigluSlope = 1.702f;
 
-// out[t][c] (+)= x[rows[t]][c mod x.width]
+// out[t][c] (+)= scale * x[rows[t]][c mod x.width]
 struct Copy {
   static constexpr const char* kName = "Copy";
   Rows x;
   const int32_t* rows;  // optional
   bool accumulate;
   Rows out;
+  float scale;
 };
 
 // Rounds each row of x to nearest, ties to even, with scale = (a group's largest magnitude) / 127.
@@ -189,7 +208,8 @@ struct Quantize {
   Int8Group* out;  // [rows][x.width / 32]
 };
 
-// out (+)= scale * (weight . x + bias). Quantised weights meet `groups`, the others x itself.
+// out (+)= scale * (row_scales * (weight . x) + bias). Quantised weights meet `groups`, the others
+// x itself.
 struct Matmul {
   static constexpr const char* kName = "Matmul";
   Rows x;
@@ -199,10 +219,23 @@ struct Matmul {
   float scale;
   bool accumulate;
   Rows out;
+  const float* row_scales;  // optional
+};
+
+// A matrix for each head: x and out have a row for each, and head h meets the `out.width` rows of
+// the weight from h * out.width on, which are whole panels.
+struct HeadMatmul {
+  static constexpr const char* kName = "HeadMatmul";
+  Rows x;
+  const Int8Group* groups;
+  Matrix weight;
+  std::byte* work;  // for a device's own use: 16 bytes for each head, and 8 for each row of x
+  Rows out;
 };
 
 // Normalises each `span` values of a row by themselves, then multiplies by `weight`, which
-// repeats every `weight_width` values (a multiple of `span`).
+// repeats every `weight_width` values (a multiple of `span`). With y as that result,
+// out = gain * (y, plus out if `accumulate`).
 struct RmsNorm {
   static constexpr const char* kName = "RmsNorm";
   Rows x;
@@ -211,24 +244,31 @@ struct RmsNorm {
   int weight_width;
   float epsilon;
   Rows out;
+  bool accumulate;
+  const float* gain;  // optional: one value
 };
 
-// out = function(x) * times
+// out = function(x) * times. `kClampedSwiglu` takes 1 + (times, held within the limit) for times.
 struct Activate {
   static constexpr const char* kName = "Activate";
   Rows x;
   Activation function;
   Rows times;  // optional
   Rows out;
+  float limit;
 };
 
-// A token's row is the cosines and then the sines of frequencies[i] * position[axes[i]].
+// A token's row is the cosines and then the sines of frequencies[i] * position[axes[i]], each
+// times scale * (1 + growth * ln(1 + floor(position[0] / period))).
 struct RopeAngles {
   static constexpr const char* kName = "RopeAngles";
   const Token* tokens;
   const float* frequencies;
   const int32_t* axes;
   Rows out;
+  float scale;
+  float growth;
+  int period;
 };
 
 // Turns the first `angles.width` values of each head, and copies the rest.
@@ -257,11 +297,22 @@ struct Attention {
   const Token* tokens;
   Rows queries;
   KVCache keys;         // in the values' blocks, and of their type, or rotated if that is 8 bits
-  KVCache values;       // never rotated
+  KVCache values;       // never rotated. In latent attention they are the keys themselves.
   Selection selection;  // optional
   int window;           // 0 for none, as with a selection
   float scale;
   Rows out;
+  int value_size;      // of each entry of `values`, so many of the first are taken
+  const float* sinks;  // optional: for each query head, the score of one more entry, of zeros
+  bool whole_images;   // whether a token also sees the `ahead` after it; never with a selection
+
+  // The first entry that a token sees, were there no selection, and the end of them.
+  ARC_INLINE int begin_of(const Token& token) const {
+    return window > 0 && token.index >= window ? token.index + 1 - window : 0;
+  }
+  ARC_INLINE int end_of(const Token& token) const {
+    return token.index + 1 + (whole_images ? token.ahead : 0);
+  }
 };
 
 // The entries that one token attends to, in order.
@@ -274,15 +325,15 @@ struct Attended {
   const int32_t* table;
 
   ARC_INLINE Attended(const Attention& op, int token)
-      : count(op.tokens[token].index + 1), table(op.keys.table_of(op.tokens[token])) {
+      : count(op.end_of(op.tokens[token])), table(op.keys.table_of(op.tokens[token])) {
     const Selection& selection = op.selection;
     if (selection.ids && count >= (selection.top_k + 1) * selection.stride) {
       ids = selection.ids + static_cast<size_t>(token) * selection.top_k;
       while (1 << stride_bits < selection.stride) ++stride_bits;
       selected = selection.top_k * selection.stride;
       tail = count & -selection.stride;
-    } else if (op.window > 0 && count > op.window) {
-      tail = count - op.window;
+    } else {
+      tail = op.begin_of(op.tokens[token]);
     }
     count += selected - tail;
   }
@@ -303,15 +354,22 @@ struct SelectKeys {
   Selection out;
 };
 
-// Picks the largest logits (of equal ones, the first) and weighs them by their softmax.
+// An expert's score is its share of the softmax over all the logits, or its own logit's sigmoid.
+// This picks the largest logits or, with a bias, the largest of score + bias; of equal ones, the
+// first. A pick's weight is scale * score, over the sum of the picks' scores if `normalise`.
 // The ids are valid whatever the logits are, NaN included.
 struct Route {
   static constexpr const char* kName = "Route";
   Rows logits;
   Routing out;
+  bool by_sigmoid;
+  const float* bias;  // optional, with the sigmoid
+  bool normalise;
+  float scale;
 };
 
-// out[pick] = (the pick's expert) . x, where x has a row for each token or for each pick.
+// out[pick] = row_scales * (weights . x) + bias, all of the pick's expert. x has a row for each
+// token or for each pick.
 struct ExpertMatmul {
   static constexpr const char* kName = "ExpertMatmul";
   Rows x;
@@ -319,6 +377,8 @@ struct ExpertMatmul {
   ExpertMatrices weights;
   Routing routing;
   Rows out;
+  const float* bias;        // optional: [experts][weights.rows]
+  const float* row_scales;  // the same
 };
 
 // out (+)= scale * (the weighted sum of a token's picks + sigmoid(shared_gate) * shared)
@@ -327,14 +387,14 @@ struct MixExperts {
   Rows picks;
   Routing routing;
   Rows shared;       // optional
-  Rows shared_gate;  // one value for each token, with `shared`
+  Rows shared_gate;  // optional: one value for each token. Without it, the sigmoid is 1.
   float scale;
   bool accumulate;
   Rows out;
 };
 
 // A causal convolution along the sequence, each channel by itself, with zeros before the start:
-// out[t] (+)= function(sum over k of weight[k] * x[t - dilation * (taps - 1 - k)]).
+// out[t] (+)= function(bias + sum over k of weight[k] * x[t - dilation * (taps - 1 - k)]).
 struct Convolve {
   static constexpr const char* kName = "Convolve";
   const Token* tokens;
@@ -346,11 +406,12 @@ struct Convolve {
   Activation function;
   bool accumulate;
   Rows out;
+  const float* bias;  // optional
 
   ARC_INLINE int ring() const { return (taps - 1) * dilation + kMaxRollback; }
 };
 
-// The gated delta rule. Value head j uses key head j mod key_heads, and for each token:
+// The gated delta rule. Value head j uses key head j / repeats mod key_heads, and for each token:
 //
 //   q = q / sqrt(|q|^2 + 1e-6) / sqrt(key_size)      k = k / sqrt(|k|^2 + 1e-6)
 //   a = exp(decay * softplus(alpha + alpha_bias))    d = sigmoid(beta) * (v - a * S'k)
@@ -375,9 +436,44 @@ struct DeltaNet {
   SlotOffset state;  // [value heads][key_size][value_size]
   SlotOffset log;    // [kRing][value heads][k, d, a], index t at t mod kRing
   Rows out;
+  int repeats;
+
+  // Where a value head's query, and its key, begin in their rows.
+  ARC_INLINE int key_column(int head) const { return head / repeats * key_size % keys.width; }
 
   ARC_INLINE float* logged(const Span& span, int index, int head) const {
     return in_slot(span, log) + (index % kRing * alpha.width + head) * (key_size + value_size + 1);
+  }
+};
+
+// Mamba-2's scan, in the terms of `DeltaNet`, whose state and log it keeps in the same way. The
+// paper's C, B and x are the queries, keys and values. Consecutive value heads share a key head.
+//
+//   step = softplus(dt + dt_bias)      a = exp(decay * step)      d = step * v
+//   S = a * S + k d'                   out = S'q + skip * v
+struct Mamba2 {
+  static constexpr const char* kName = "Mamba2";
+  static constexpr int kRing = DeltaNet::kRing;
+  const Token* tokens;
+  Rows queries;
+  Rows keys;
+  Rows values;
+  Rows dt;  // one for each value head, as are the next three
+  const float* decay;
+  const float* dt_bias;
+  const float* skip;
+  int key_size;
+  int value_size;
+  SlotOffset state;
+  SlotOffset log;
+  Rows out;
+
+  ARC_INLINE int key_column(int head) const {
+    return head * (keys.width / key_size) / dt.width * key_size;
+  }
+
+  ARC_INLINE float* logged(const Span& span, int index, int head) const {
+    return in_slot(span, log) + (index % kRing * dt.width + head) * (key_size + value_size + 1);
   }
 };
 
@@ -416,8 +512,9 @@ struct Sweep {
 };
 
 template <class... More>
-using BasicOpOr = std::variant<Copy, Quantize, Matmul, RmsNorm, Activate, RopeAngles, Rope, KVWrite,
-                               Attention, SelectKeys, Route, ExpertMatmul, MixExperts, Convolve,
-                               DeltaNet, ReadStreams, WriteStreams, GateStreams, Sweep, More...>;
+using BasicOpOr =
+    std::variant<Copy, Quantize, Matmul, HeadMatmul, RmsNorm, Activate, RopeAngles, Rope, KVWrite,
+                 Attention, SelectKeys, Route, ExpertMatmul, MixExperts, Convolve, DeltaNet, Mamba2,
+                 ReadStreams, WriteStreams, GateStreams, Sweep, More...>;
 
 }  // namespace arclight

@@ -44,7 +44,8 @@ class Helpers:
         self.tables = store.tables.on_host()
 
         segments = [Segment(tokens, _with_rounding(layer)) for layer in layers]
-        known = [self._known_places(layer) for layer in layers]
+        constants = {each: values.ctypes.data for each, values in store.adjustments.items()}
+        known = [self._known_places(layer) | constants for layer in layers]
         offsets = [_offsets(*each) for each in zip(segments, known, strict=True)]
         self._scratch = _native.Buffer(store.cpu, max(end for _, end in offsets), False)
         arena, start = Arena(store.cpu, Layout()), self._scratch.address

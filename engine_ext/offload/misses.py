@@ -27,6 +27,7 @@ from engine_ext.graph.fused_ops import basic_ops
 from engine_ext.graph.graph import Node
 from engine_ext.graph.layout import Layout
 from engine_ext.graph.miss_ops import AssignPicks, FetchExperts
+from engine_ext.graph.moe_layers import MoELayer
 from engine_ext.graph.partition import Partition
 from engine_ext.graph.storage import Address, Port, Storage
 from engine_ext.offload.cache import ExpertCache
@@ -91,10 +92,10 @@ class Misses:
         """A layer's entries up to the assigning of its picks, and those after."""
         layer, tables, helpers = self._layers[index], self._cache.store.tables, self._helpers
         before, experts = self._partition.pieces[index]
-        routed = 1 + next(
+        routed = 1 + max(
             at
             for at, node in enumerate(before)
-            if any(isinstance(op, ops.Route) for op in basic_ops(node.op))
+            if any(_feeds(op, layer) for op in basic_ops(node.op))
         )
         assign = AssignPicks(
             layer.routing,
@@ -159,6 +160,14 @@ class Misses:
             helper = self._helpers.segments[index]
             cpu.append(seconds_of(helper) / len(experts))
         return Costs(statistics.median(link), statistics.median(cpu))
+
+
+def _feeds(op: ops.Op, layer: MoELayer) -> bool:
+    """Whether it gives the layer's picks or its input, which are posted together."""
+    out = getattr(op, "out", None)
+    return out == layer.routing or (
+        isinstance(out, ops.Rows) and out.data.storage is layer.x.data.storage
+    )
 
 
 def _layout_of(*ports: Port) -> Layout:

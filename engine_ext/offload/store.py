@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine_ext import _native
 from engine_ext.devices.arena import host_array
@@ -13,6 +14,7 @@ from engine_ext.devices.loading import TASK_BYTES, Task, read_packed
 from engine_ext.errors import OutOfMemoryError
 from engine_ext.graph.layout import SLAB_BYTES
 from engine_ext.graph.moe_layers import MoELayer
+from engine_ext.graph.storage import Constant
 from engine_ext.offload.directory import Directory
 from engine_ext.offload.policy import Rates, coldest
 from engine_ext.offload.tables import Tables
@@ -78,6 +80,13 @@ class ExpertStore:
         self._pool = ThreadPoolExecutor(COPIERS, "arclight-experts")
         if part.staging:
             self.need_staging()
+
+    @cached_property
+    def adjustments(self) -> dict[Constant, NDArray[np.float32]]:
+        """The experts' biases and scales in RAM, for the CPU's share of a GPU's picks."""
+        named = (each for layer in self.layers for op in layer.products for each in op.storages())
+        constants = (each for each in named if isinstance(each, Constant))
+        return {each: np.ascontiguousarray(each.make(self._reader)) for each in constants}
 
     @property
     def complete(self) -> bool:

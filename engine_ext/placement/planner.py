@@ -19,6 +19,7 @@ from engine_ext.weights.model_file import ModelFile
 
 SHORT_CONTEXT, SHORTEST_CONTEXT = 4096, 512
 SMALL_CHUNK, SMALLEST_CHUNK, LARGE_CHUNK = 512, 16, 4096
+MAX_WHOLE_IMAGE = 1152  # tokens: no tower of a model whose images are read whole gives more
 # The share of decode speed that is kept, for a usual context, a longer one, and a large chunk.
 KEPT_FOR_USUAL_CONTEXT, KEPT_FOR_LONG_CONTEXT, KEPT_FOR_CHUNK = 0.85, 0.96, 0.9
 KEPT_FOR_DRAFTS = 0.75  # and for the draft head, which wins back more than that
@@ -135,7 +136,8 @@ class _Planner:
 
     def attempt(self, context: int, chunk: int | None = None) -> _Try | Shortage:
         """With the chunk, or else the largest smaller one that fits."""
-        chunk = min(chunk or self._options.prefill_chunk or SMALL_CHUNK, context)
+        image = min(self._options.image_tokens, MAX_WHOLE_IMAGE) * self._sizes.whole_images
+        chunk = min(chunk or self._options.prefill_chunk or max(SMALL_CHUNK, image), context)
         config = self._config(context, chunk)
         parts = self._parts(config)
         if isinstance(parts, Shortage):

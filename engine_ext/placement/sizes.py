@@ -73,6 +73,7 @@ class ModelSizes:
     # What each of those two grows or shrinks by, on a device that lacks some experts.
     gpu_buffers_change: int = 0
     cpu_buffers_change: int = 0
+    whole_images: bool = False  # whether a chunk must hold a whole image
 
     @staticmethod
     def of(file: ModelFile, draft: ModelFile | None = None) -> "ModelSizes":
@@ -104,6 +105,7 @@ class ModelSizes:
             cpu["prefill"],
             gpu_lacking["prefill"] - gpu["prefill"],
             cpu_lacking["prefill"] - cpu["prefill"],
+            graph.whole_images,
         )
 
     def read_per_token(self, layers: range) -> int:

@@ -18,30 +18,42 @@ LONG_MESSAGE, MAX_LONG_MESSAGES = 512, 3  # tokens; and how many get a checkpoin
 
 
 class Chunks:
-    """The prompt's last tokens are decoded, so that a later prompt can roll any of them back."""
+    """The prompt's last tokens are decoded, so that a later prompt can roll any of them back.
+
+    Only an image that is longer than a chunk is cut, since its tokens may see each other.
+    """
 
     def __init__(self, seq: Sequence, hit: Hit, chunk: int, *, stateful: bool) -> None:
+        self._seq, self._chunk = seq, chunk
         self.prefill_end = max(hit.length, seq.num_prompt_tokens - MAX_ROLLBACK)
+        if image := seq.image_cut_at(self.prefill_end):
+            self.prefill_end = image.end
         self.checkpoints: list[int] = []
         if stateful:
             parting = [hit.shared] if hit.shared >= hit.length + MIN_TOKENS else []
-            places = (*_turns(seq), *parting)
+            places = (at for at in (*_turns(seq), *parting) if not seq.image_cut_at(at))
             self.checkpoints = sorted({at for at in places if hit.length <= at < self.prefill_end})
-        self._stops = sorted({hit.length, *self.checkpoints, self.prefill_end})
-        self._chunk = chunk
+        self._stops = [hit.length]
+        for stop in (*self.checkpoints, self.prefill_end):
+            while self._stops[-1] < stop:
+                self._stops.append(self._end_up_to(self._stops[-1], stop))
 
     def end_after(self, start: int) -> int | None:
         """Of the chunk that begins at `start`. None if only decoding is left."""
         if start >= self.prefill_end:
             return None
-        return min(start + self._chunk, self._stops[bisect_right(self._stops, start)])
+        return self._end_up_to(start, self._stops[bisect_right(self._stops, start)])
 
     def start_before(self, length: int) -> int:
         """The last place up to `length` from which the same runs follow as did at first."""
         if not self._stops[0] <= length < self.prefill_end:
             return length
-        stop = self._stops[bisect_right(self._stops, length) - 1]
-        return length - (length - stop) % self._chunk
+        return self._stops[bisect_right(self._stops, length) - 1]
+
+    def _end_up_to(self, start: int, stop: int) -> int:
+        end = min(start + self._chunk, stop)
+        image = self._seq.image_cut_at(end)
+        return image.start if image and image.start > start else end
 
 
 def _turns(seq: Sequence) -> list[int]:

@@ -17,6 +17,8 @@ SCALE_OFFSETS = {
 
 def random_blocks(format, values, rng):
     """Random bytes, but with scales that are finite, of both signs and of like size."""
+    if format.name == "F8_E4M3":  # all that are under 4, the subnormal ones too
+        return rng.integers(0, 0x48, values, np.uint8) | rng.integers(0, 2, values, np.uint8) << 7
     if not format.quantised:
         floats = rng.standard_normal(values).astype(np.float32)
         return quants.quantize(floats, GGMLQuantizationType(format.id)).view(np.uint8)
@@ -28,6 +30,8 @@ def random_blocks(format, values, rng):
 
     if format.name == "MXFP4":
         blocks[:, 0] = rng.integers(120, 126, count)
+    elif format.name == "NVFP4":
+        blocks[:, :4] = rng.integers(0, 24, (count, 4))
     elif format.name == "IQ1_M":  # its scale is the top nibbles of the last four 16-bit words
         nibbles = scales().view("<u2")[:, None] >> np.arange(0, 16, 4) & 15
         blocks[:, 49::2] = blocks[:, 49::2] & 15 | nibbles << 4
@@ -38,9 +42,14 @@ def random_blocks(format, values, rng):
 
 
 def oracle_values(format, blocks):
-    """By the `gguf` package, or for Q2_0, which that lacks, by the type's definition."""
-    if format.name != "Q2_0":
+    """By the `gguf` package or, for the types that its release lacks, by their definitions."""
+    if format.name == "F8_E4M3":
+        exponent, fraction = blocks.astype(int) >> 3 & 15, (blocks & 7) / 8
+        size = np.where(exponent, (1 + fraction) * 2.0 ** (exponent - 7), fraction / 64)
+        return np.float32(np.where(blocks & 128, -size, size)).ravel()
+    if format.name not in ("Q1_0", "Q2_0"):
         return quants.dequantize(blocks, GGMLQuantizationType(format.id)).ravel()
-    blocks = blocks.reshape(-1, 18)
-    codes = (blocks[:, 2:, None] >> np.array([0, 2, 4, 6]) & 3).reshape(-1, 64)
-    return ((codes - 1) * blocks[:, :2].copy().view("<f2").astype(np.float32)).ravel()
+    blocks, bits = blocks.reshape(-1, 18), int(format.name[1])
+    codes = (blocks[:, 2:, None] >> np.arange(0, 8, bits) & 2**bits - 1).reshape(len(blocks), -1)
+    levels = codes - 1 if bits == 2 else 2 * codes - 1
+    return (levels * blocks[:, :2].copy().view("<f2").astype(np.float32)).ravel()

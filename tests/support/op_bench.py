@@ -63,7 +63,10 @@ class Operands:
         return reference.view(rows)
 
     def spans(self, start, committed=0):
-        """A decode run of some length has three sequences, each at a depth of its own."""
+        """A decode run of some length has three sequences, each at a depth of its own.
+
+        Of each 23 tokens of a span, 18 are an image's.
+        """
         lengths = [self.tokens]
         if self.phase == "decode" and self.tokens >= 3:
             lengths = [self.tokens - 2 - self.tokens // 8, 1, 1 + self.tokens // 8]
@@ -73,7 +76,8 @@ class Operands:
         starts = (start, start // 2, start + 5)
         tokens = [
             (first + offset, offset, length, max(0, first - start + committed),
-             number * self._table_length, self.rng.integers(0, 262144, 3), number, 0)
+             number * self._table_length, self.rng.integers(0, 262144, 3), number,
+             min(length - 1, offset // 23 * 23 + 19) - offset if 2 <= offset % 23 < 20 else 0, 0)
             for number, (length, first) in enumerate(zip(lengths, starts, strict=False))
             for offset in range(length)
         ]  # fmt: skip

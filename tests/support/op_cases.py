@@ -1,6 +1,6 @@
 """The one table of op cases. A case builds its operands, and gives the ops to run on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -48,6 +48,11 @@ def copy(o, width, times, accumulate):
     return [ops.Copy(o.rows(width), None, accumulate, o.rows(times * width))]
 
 
+@cases((3,), False, True)
+def copy_scaled(o, accumulate):
+    return [ops.Copy(o.rows(36, 5), None, accumulate, o.rows(36, 5), 0.3)]
+
+
 @cases((1, 8))
 def copy_chosen_rows(o):
     rows = o.integers(*o.rng.permutation(o.tokens + 5)[: o.tokens])
@@ -65,17 +70,39 @@ def matmul(o, type_name, rows, columns, with_extras):
     return [*quantize, ops.Matmul(x, groups, weight, bias, scale, with_extras, o.rows(rows))]
 
 
+@cases((1, 6, 70), ("NVFP4", 2880), ("F8_E4M3", 72), ("Q8_0", 2880))
+def matmul_with_row_scales(o, type_name, columns):
+    *quantize, op = matmul(o, type_name, 75, columns, True)
+    return [*quantize, replace(op, row_scales=o.floats(75))]
+
+
+@cases((1, 8, 37), ("Q8_0", 20, 64, 192), ("F32", 3, 32, 40), ("Q4_K", 32, 32, 512))
+def head_matmul(o, type_name, heads, rows, columns):
+    x, weight = o.rows(columns, heads), o.matrix(type_name, heads * rows, columns)
+    quantize, groups = o.quantized(x, weight.panels)
+    work = o.array(np.zeros(heads * (16 + 8 * o.tokens), np.uint8), False)
+    return [*quantize, ops.HeadMatmul(x, groups, weight, work, o.rows(rows, heads))]
+
+
 @cases(SOME_TOKENS, (576, 576, 576), (200, 20, 20), (1024, 256, 256), (10240, 2560, 10240))
 def rms_norm(o, width, span, weight_width):
     x = o.rows(width, scale=0.003)  # small enough for epsilon to matter
     return [ops.RmsNorm(x, span, o.floats(weight_width), weight_width, 1e-5, o.rows(width))]
 
 
-@cases(SOME_TOKENS, *product(Activation, (False, True)))
+@cases(SOME_TOKENS, (2816, False), (100, True), (5376, True))
+def rms_norm_added(o, width, with_gain):
+    gain = o.array(np.array([0.7], np.float32)) if with_gain else None
+    return [replace(*rms_norm(o, width, width, width), accumulate=True, gain=gain)]
+
+
+@cases(
+    SOME_TOKENS, *product(list(Activation)[:-1], (False, True)), (Activation.CLAMPED_SWIGLU, True)
+)
 def activate(o, function, gated):
-    x, times = o.rows(101, 3, scale=3), o.rows(101, 3) if gated else None
+    x, times = o.rows(101, 3, scale=3), o.rows(101, 3, scale=2) if gated else None
     o.values(x)[0, :2] = (-200, 100)
-    return [ops.Activate(x, function, times, o.rows(101, 3))]
+    return [ops.Activate(x, function, times, o.rows(101, 3), 2.5)]
 
 
 @cases(SOME_TOKENS)
@@ -85,11 +112,18 @@ def rope_angles(o):
     return [ops.RopeAngles(o.spans(50), frequencies, axes, o.rows(22))]
 
 
+@cases((3,), 0, 0.1)
+def rope_angles_scaled(o, growth):
+    return [replace(*rope_angles(o), scale=1.3, growth=growth, period=16384)]
+
+
+@cases((1, 37), (512, 512, False), (512, 128, False))
 @cases(SOME_TOKENS, *product((64, 256), (20, 64), (False, True)))
 def rope(o, size, turned, adjacent):
     return [ops.Rope(o.rows(3 * size), o.rows(turned), size, adjacent, o.rows(3 * size))]
 
 
+@cases((2, 37), (F16, 512, 1, 0), (F16, 576, 1, 0))
 @cases((2, 8, 37), *product((F16, F32), (20, 128), (1, 4), (0, 1)))
 def kv_write(o, type, size, stride, shift):
     return [
@@ -97,6 +131,7 @@ def kv_write(o, type, size, stride, shift):
     ]
 
 
+@cases((2, 37), (ROTATED_INT8, 512), (INT8, 576))
 @cases((2, 37), *product((INT8, ROTATED_INT8), (20, 32, 64, 96, 256)))
 def kv_write_int8(o, type, size):
     x = o.rows(3 * size)
@@ -111,7 +146,7 @@ def attention_op(o, type, heads, key_heads, size, selection=None, window=0, shif
     roles = ("keys", "values")
     keys, values = (o.cache(type.for_role(role), key_heads, size, 1, shift) for role in roles)
     queries, out = o.rows(heads * size, scale=2), o.rows(heads * size)
-    return ops.Attention(o.run, queries, keys, values, selection, window, size**-0.5, out)
+    return ops.Attention(o.run, queries, keys, values, selection, window, size**-0.5, out, size)
 
 
 @cases((1, 8, 9, 70), (F16, 9, 3, 64, 0), (F32, 5, 5, 20, 31), (F16, 24, 2, 256, 600))
@@ -120,9 +155,27 @@ def attention_op(o, type, heads, key_heads, size, selection=None, window=0, shif
 @cases((2, 30), (INT8, 4, 2, 96, 70))
 @cases((1, 8, 70), (F16, 4, 2, 64, 30, 0, 1), (INT8, 4, 2, 128, 700, 0, 1))
 @cases((1, 8, 70), (F16, 4, 2, 64, 3, 7), (F32, 4, 2, 32, 100, 33), (INT8, 8, 2, 128, 1500, 1024))
+@cases((1, 8, 37), (F16, 8, 1, 512, 300), (INT8, 4, 2, 512, 40), (F32, 2, 1, 512, 9))
 def attention(o, type, heads, key_heads, size, start, window=0, shift=0):
     o.spans(start)
     return [attention_op(o, type, heads, key_heads, size, None, window, shift)]
+
+
+@cases((1, 8, 70), (F16, 0, 0), (F32, 30, 7), (INT8, 700, 0), (F16, 700, 128))
+def attention_with_sinks(o, type, start, window):
+    return [replace(*attention(o, type, 16, 2, 64, start, window), sinks=o.floats(16, scale=4))]
+
+
+@cases((8, 70), (F16, 0, 0), (F32, 30, 7), (INT8, 700, 128), (F16, 600, 9))
+def attention_within_images(o, type, start, window):
+    return [replace(*attention(o, type, 4, 2, 64, start, window), whole_images=True)]
+
+
+@cases((1, 8, 37), (F16, 20, 512, 64, 300), (INT8, 5, 512, 64, 40), (F32, 3, 32, 16, 9))
+def latent_attention(o, type, heads, latent, rotated, start):
+    tokens, size = o.spans(start), latent + rotated
+    cache, queries, out = o.cache(type, 1, size), o.rows(heads * size), o.rows(heads * latent)
+    return [ops.Attention(tokens, queries, cache, cache, None, 0, 2 * size**-0.5, out, latent)]
 
 
 @cases(
@@ -149,6 +202,13 @@ def route(o, experts, used):
     return [ops.Route(logits, o.routing(experts, used))]
 
 
+@cases((1, 37), *product((8, 600), ("softmax", "sigmoid", "biased"), (False, True)))
+def route_by_scores(o, experts, scoring, normalise):
+    bias = o.floats(experts, scale=0.3) if scoring == "biased" else None
+    routing = o.routing(experts, 4)
+    return [ops.Route(o.rows(experts), routing, scoring != "softmax", bias, normalise, 2.5)]
+
+
 @cases((1, 40), *((name, 5, 2, False) for name in TYPES))
 @cases((1, 4, 8, 150), *product(("Q4_0", "F32"), (4, 70), (3,), (False, True)))
 def expert_matmul(o, type_name, experts, used, row_for_each_pick):
@@ -159,12 +219,25 @@ def expert_matmul(o, type_name, experts, used, row_for_each_pick):
     return [ops.Route(o.rows(experts), routing), *quantize, matmul]
 
 
+@cases((1, 8, 40), ("MXFP4", True, False), ("NVFP4", False, True), ("F32", True, True))
+def expert_matmul_adjusted(o, type_name, with_bias, with_scales):
+    *before, op = expert_matmul(o, type_name, 5, 2, False)
+    bias, scales = (o.floats(5, 40) if wanted else None for wanted in (with_bias, with_scales))
+    return [*before, replace(op, bias=bias, row_scales=scales)]
+
+
 @cases(SOME_TOKENS, False, True)
 def mix_experts(o, with_extras):
     routing, picks = o.routing(9, 4), o.rows(300, 4)
     shared, gate, scale = (o.rows(300), o.rows(1), 0.22) if with_extras else (None, None, 1)
     mix = ops.MixExperts(picks, routing, shared, gate, scale, with_extras, o.rows(300))
     return [ops.Route(o.rows(9), routing), mix]
+
+
+@cases(SOME_TOKENS)
+def mix_experts_with_no_gate(o):
+    route, mix = mix_experts(o, True)
+    return [route, replace(mix, shared_gate=None)]
 
 
 @cases((1, 8, 12, 37), *product((0, 2, 45), (1, 3)))
@@ -174,6 +247,11 @@ def convolve(o, start, dilation):
     x, weight, history = o.rows(width), o.floats(4, width), o.state(3 * dilation + 8, width)
     out = o.rows(width)
     return [ops.Convolve(tokens, x, weight, 4, dilation, history, function, dilation > 1, out)]
+
+
+@cases((1, 8, 37))
+def convolve_with_bias(o):
+    return [replace(*convolve(o, 2, 1), bias=o.floats(600))]
 
 
 @cases((1, 8, 70), (0, 0, 32, 32), (5, 0, 20, 44), (35, 27, 128, 128), (40, 40, 128, 128))
@@ -189,6 +267,22 @@ def delta_net(o, start, committed, key_size, value_size):
         ops.DeltaNet(
             tokens, q, k, v, alpha, beta, decay, alpha_bias,
             key_size, value_size, state, log, o.rows(heads * value_size),
+        )
+    ]  # fmt: skip
+
+
+@cases((1, 8, 70))
+def delta_net_grouped(o):
+    return [replace(*delta_net(o, 35, 27, 32, 32), repeats=3)]
+
+
+@cases((1, 8, 70), (0, 0, 16, 8), (5, 0, 20, 44), (35, 27, 128, 64), (40, 40, 256, 80))
+def mamba2(o, start, committed, key_size, value_size):
+    (net,) = delta_net(o, start, committed, key_size, value_size)
+    return [
+        ops.Mamba2(
+            net.tokens, net.queries, net.keys, net.values, net.alpha, net.decay, net.alpha_bias,
+            o.floats(net.alpha.width), key_size, value_size, net.state, net.log, net.out,
         )
     ]  # fmt: skip
 

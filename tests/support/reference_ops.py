@@ -15,7 +15,7 @@ SPAN = 64  # values of an 8-bit entry that share a scale
 TOKEN = np.dtype(
     [
         *((name, "i4") for name in ("index", "offset", "length", "committed", "table")),
-        *(("position", "i4", 3), ("slot", "u8"), ("padding", "u8")),
+        *(("position", "i4", 3), ("slot", "u8"), ("ahead", "i4"), ("padding", "i4")),
     ]
 )
 INT8_GROUP = np.dtype([("codes", "i1", 32), ("scale", "f4"), ("sum", "f4"), ("halves", "f4", 2)])
@@ -30,15 +30,17 @@ def softmax(x):
     return weights / weights.sum(-1, keepdims=True)
 
 
-ACTIVATIONS = {
-    Activation.IDENTITY: lambda x: x,
-    Activation.SILU: lambda x: x * sigmoid(x),
-    Activation.SIGMOID: sigmoid,
-}
 GELUS = {
     Gelu.NONE: lambda x: x,
     Gelu.TANH: lambda x: x / 2 * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))),
     Gelu.ERF: lambda x: x / 2 * (1 + np.vectorize(math.erf)(x / math.sqrt(2))),
+}
+ACTIVATIONS = {
+    Activation.IDENTITY: lambda x: x,
+    Activation.SILU: lambda x: x * sigmoid(x),
+    Activation.SIGMOID: sigmoid,
+    Activation.GELU: GELUS[Gelu.TANH],
+    Activation.SQUARED_RELU: lambda x: np.maximum(x, 0) ** 2,
 }
 
 
@@ -129,6 +131,11 @@ class Reference:
         groups = self.array(op.groups, INT8_GROUP)[:count]
         return (groups["codes"] * np.float64(groups["scale"])[:, None]).reshape(-1, op.x.width)
 
+    def adjusted(self, op, sums, expert=0):
+        own = slice(expert * sums.shape[1], (expert + 1) * sums.shape[1])
+        scaled = sums * self.array(op.row_scales)[own] if op.row_scales else sums
+        return scaled + self.array(op.bias)[own] if op.bias else scaled
+
     def picks(self, routing):
         count = self.tokens * routing.used
         ids, weights = self.array(routing.topk_ids, np.int32), self.array(routing.topk_weights)
@@ -143,7 +150,7 @@ class Reference:
         if op.rows:
             rows = self.array(op.rows, np.int32)[: self.tokens]
             x = self.view(op.x, rows.max() + 1)[rows]
-        self.put(op.out, np.tile(x, op.out.width // op.x.width), op.accumulate)
+        self.put(op.out, op.scale * np.tile(x, op.out.width // op.x.width), op.accumulate)
 
     def Quantize(self, op):
         x = self.view(op.x).reshape(-1, 32)
@@ -156,27 +163,40 @@ class Reference:
         groups["halves"] = groups["scale"][:, None] * groups["codes"].reshape(-1, 2, 16).sum(2)
 
     def Matmul(self, op):
-        bias = 0 if op.bias is None else self.array(op.bias)[: op.weight.rows]
         product = self.inputs(op) @ matrix_of(op.weight.panels).T
-        self.put(op.out, op.scale * (product + bias), op.accumulate)
+        self.put(op.out, op.scale * self.adjusted(op, product), op.accumulate)
+
+    def HeadMatmul(self, op):
+        matrices = matrix_of(op.weight.panels).reshape(op.x.per_token, op.out.width, -1)
+        x = self.inputs(op).reshape(self.tokens, op.x.per_token, -1)
+        self.put(op.out, np.einsum("hrc,thc->thr", matrices, x))
 
     def RmsNorm(self, op):
         x = self.get(op.x, -1, op.span)
         normed = x / np.sqrt((x**2).mean(-1, keepdims=True) + op.epsilon)
-        self.put(
-            op.out, normed.reshape(-1, op.weight_width) * self.array(op.weight)[: op.weight_width]
-        )
+        weighted = normed.reshape(-1, op.weight_width) * self.array(op.weight)[: op.weight_width]
+        self.put(op.out, weighted, op.accumulate)
+        if op.gain:
+            self.view(op.out)[:] *= self.array(op.gain)[0]
 
     def Activate(self, op):
-        times = 1 if op.times is None else self.get(op.times)
-        self.put(op.out, ACTIVATIONS[op.function](self.get(op.x)) * times)
+        x, times = self.get(op.x), 1 if op.times is None else self.get(op.times)
+        if op.function is Activation.SOFT_CAP:
+            value = op.limit * np.tanh(x / op.limit)
+        elif op.function is Activation.CLAMPED_SWIGLU:
+            x, times = np.minimum(x, op.limit), np.clip(times, -op.limit, op.limit) + 1
+            value = x * sigmoid(1.702 * x)
+        else:
+            value = ACTIVATIONS[op.function](x)
+        self.put(op.out, value * times)
 
     def RopeAngles(self, op):
         pairs = op.out.width // 2
         axes = self.array(op.axes, np.int32)[:pairs]
         positions = self.tokens_of(op)["position"][:, axes]
         angles = np.float64(np.float32(positions) * self.array(op.frequencies)[:pairs])
-        self.put(op.out, np.hstack([np.cos(angles), np.sin(angles)]))
+        growth = op.growth * np.log1p(self.tokens_of(op)["position"][:, :1] // op.period)
+        self.put(op.out, op.scale * (1 + growth) * np.hstack([np.cos(angles), np.sin(angles)]))
 
     def Rope(self, op):
         x, pairs = self.get(op.x, -1, op.head_size), np.arange(op.angles.width // 2)
@@ -208,12 +228,18 @@ class Reference:
         out, queries = [], self.get(op.queries, op.keys.heads, -1, op.keys.head_size)
         for number, (token, q) in enumerate(zip(self.tokens_of(op), queries, strict=True)):
             seen = np.arange(token["index"] + 1)[-op.window :]
+            if op.whole_images:
+                seen = np.arange(seen[0], token["index"] + token["ahead"] + 1)
             if op.selection:
                 strides = seen // op.selection.stride
                 in_tail = strides == (token["index"] + 1) // op.selection.stride
                 seen = seen[np.isin(strides, self.chosen(op.selection, number, token)) | in_tail]
             keys, values = (self.cached(each, token, seen) for each in (op.keys, op.values))
-            out.append(softmax(op.scale * q @ keys.transpose(0, 2, 1)) @ values)
+            scores = op.scale * q @ keys.transpose(0, 2, 1)
+            if op.sinks:
+                sinks = self.array(op.sinks)[: math.prod(q.shape[:2])].reshape(*q.shape[:2], 1)
+                scores = np.concatenate([scores, sinks], -1)
+            out.append(softmax(scores)[..., : len(seen)] @ values[..., : op.value_size])
         self.put(op.out, out)
 
     def SelectKeys(self, op):
@@ -226,22 +252,27 @@ class Reference:
 
     def Route(self, op):
         logits, (experts, weights) = self.get(op.logits), self.picks(op.out)
-        best = np.argsort(-logits, kind="stable")[:, : op.out.used]
+        scores = sigmoid(logits) if op.by_sigmoid else softmax(logits)
+        ranked = scores + self.array(op.bias)[: op.logits.width] if op.bias else logits
+        best = np.argsort(-ranked, kind="stable")[:, : op.out.used]
+        scores = np.take_along_axis(scores, best, 1)
         experts[:] = best.ravel()
-        weights[:] = softmax(np.take_along_axis(logits, best, 1)).ravel()
+        weights[:] = op.scale * (scores / (scores.sum(1)[:, None] if op.normalise else 1)).ravel()
 
     def ExpertMatmul(self, op):
         x = self.inputs(op).repeat(op.routing.used // op.x.per_token, axis=0)
         experts, out = self.picks(op.routing)[0], self.view(op.out)
         for expert in np.unique(experts).tolist():
             matrix = matrix_of(op.weights.table.panels, expert)
-            out[experts == expert] = x[experts == expert] @ matrix.T
+            out[experts == expert] = self.adjusted(op, x[experts == expert] @ matrix.T, expert)
 
     def MixExperts(self, op):
         weighted = self.get(op.picks) * self.picks(op.routing)[1][:, None]
         total = weighted.reshape(self.tokens, op.routing.used, -1).sum(1)
         if op.shared:
-            total += sigmoid(self.get(op.shared_gate)) * self.get(op.shared)
+            total += (sigmoid(self.get(op.shared_gate)) if op.shared_gate else 1) * self.get(
+                op.shared
+            )
         self.put(op.out, op.scale * total, op.accumulate)
 
     def Convolve(self, op):
@@ -253,24 +284,18 @@ class Reference:
             history[token["index"] % ring] = x
             taps = token["index"] - op.dilation * np.arange(op.taps)[::-1]
             out.append(np.float64(weight * history[taps % ring])[taps >= 0].sum(0))
-        self.put(op.out, ACTIVATIONS[op.function](np.array(out)), op.accumulate)
+        bias = self.array(op.bias)[:width] if op.bias else 0
+        self.put(op.out, ACTIVATIONS[op.function](np.array(out) + bias), op.accumulate)
 
-    def DeltaNet(self, op):
-        heads, keys, values = op.alpha.width, op.key_size, op.value_size
+    def scan(self, op, q, k, a, delta_of):
+        """S'q for each token. `delta_of` takes the token's number and S before it."""
+        heads, keys, values = q.shape[1], op.key_size, op.value_size
 
         def advanced(state, entry):
             k, delta, a = np.split(np.float64(entry), [keys, keys + values], axis=1)
             return a[:, None] * state + k[:, :, None] * delta[:, None]
 
-        def unit(rows):
-            x = self.get(rows, -1, keys)
-            x = x / np.sqrt((x**2).sum(-1, keepdims=True) + 1e-6)
-            return x[:, np.arange(heads) % x.shape[1]]
-
-        q, k, v = unit(op.queries) / np.sqrt(keys), unit(op.keys), self.get(op.values, heads, -1)
-        softplus = np.logaddexp(0, self.get(op.alpha) + self.array(op.alpha_bias)[:heads])
-        a = np.exp(self.array(op.decay)[:heads] * softplus)[..., None]
-        beta, out = sigmoid(self.get(op.beta))[..., None], []
+        out = []
         for t, token in enumerate(self.tokens_of(op)):
             stored = self.state(op.state, token, heads, keys, values)
             log = self.state(op.log, token, 16, heads, keys + values + 1)
@@ -279,15 +304,40 @@ class Reference:
                 for index in range(token["committed"], token["index"]):
                     state = advanced(state, log[index % 16])
                 stored[:] = state
-            delta = beta[t] * (v[t] - a[t] * np.einsum("hkv,hk->hv", state, k[t]))
-            entry = np.hstack([k[t], delta, a[t]])
+            entry = np.hstack([k[t], delta_of(t, state), a[t]])
             state = advanced(state, entry)
             out.append(np.einsum("hkv,hk->hv", state, q[t]))
             if self.phase == "decode":
                 log[token["index"] % 16] = entry
             else:
                 stored[:] = state
-        self.put(op.out, out)
+        return np.array(out)
+
+    def DeltaNet(self, op):
+        heads = op.alpha.width
+
+        def unit(rows):
+            x = self.get(rows, -1, op.key_size)
+            x = x / np.sqrt((x**2).sum(-1, keepdims=True) + 1e-6)
+            return x[:, np.arange(heads) // op.repeats % x.shape[1]]
+
+        def delta_of(t, state):
+            return beta[t] * (v[t] - a[t] * np.einsum("hkv,hk->hv", state, k[t]))
+
+        q, k = unit(op.queries) / np.sqrt(op.key_size), unit(op.keys)
+        v, beta = self.get(op.values, heads, -1), sigmoid(self.get(op.beta))[..., None]
+        softplus = np.logaddexp(0, self.get(op.alpha) + self.array(op.alpha_bias)[:heads])
+        a = np.exp(self.array(op.decay)[:heads] * softplus)[..., None]
+        self.put(op.out, self.scan(op, q, k, a, delta_of))
+
+    def Mamba2(self, op):
+        heads, groups = op.dt.width, op.keys.width // op.key_size
+        c, b = (self.get(x, groups, -1).repeat(heads // groups, 1) for x in (op.queries, op.keys))
+        x = self.get(op.values, heads, -1)
+        step = np.logaddexp(0, self.get(op.dt) + self.array(op.dt_bias)[:heads])[..., None]
+        a = np.exp(self.array(op.decay)[:heads, None] * step)
+        y = self.scan(op, c, b, a, lambda t, _: step[t] * x[t])
+        self.put(op.out, y + self.array(op.skip)[:heads, None] * x)
 
     def ReadStreams(self, op):
         gates, streams = (self.get(each, -1, op.out.width) for each in (op.gates, op.streams))

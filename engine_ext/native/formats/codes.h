@@ -1,4 +1,4 @@
-// The three ways in which formats store their codes. Each packs a block's `Parts` into words, and
+// The ways in which formats store their codes. Each packs a block's `Parts` into words, and
 // decodes a group of 32 into quads of unsigned bytes, in which `kZero` stands for a weight of 0.
 #pragma once
 
@@ -19,7 +19,7 @@ template <int Bits, int Zero>
 struct Linear : NoCodebook {
   static constexpr int kZero = Zero;
   static constexpr int kLargest = (1 << Bits) - 1;
-  static constexpr int kLowBits = Bits == 8 ? 8 : Bits >= 4 ? 4 : 2;
+  static constexpr int kLowBits = Bits == 8 ? 8 : Bits >= 4 ? 4 : Bits >= 2 ? 2 : 1;
   static constexpr int kHighBits = Bits - kLowBits;
 
   template <int Values>
@@ -72,6 +72,18 @@ struct Linear : NoCodebook {
     } else {
       return (quad % kPerWord == 0 ? word : word >> (quad % kPerWord * Width)) & kMask<Width>;
     }
+  }
+};
+
+// One bit for each weight, which is -1 or 1.
+struct Signs : Linear<1, 1> {
+  static constexpr int kLargest = 2;
+
+  template <int Values, class R>
+  ARC_INLINE static void decode(const R& reader, int group, typename R::Word* quads) {
+    Linear::decode<Values>(reader, group, quads);
+    ARC_UNROLL
+    for (int quad = 0; quad < kQuads; ++quad) quads[quad] = quads[quad] << 1;
   }
 };
 

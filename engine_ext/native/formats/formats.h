@@ -51,6 +51,22 @@ struct BF16 : Float<30, 2> {
   }
 };
 
+// Its two codes for NaN are read as 480 and -480.
+struct F8_E4M3 : Float<43, 1> {
+  static constexpr const char* kName = "F8_E4M3";
+  template <class R>
+  ARC_INLINE static void decode(const R& reader, typename R::Real* out) {
+    ARC_UNROLL
+    for (int i = 0; i < 2 * kWords; ++i) {
+      const auto bytes = i % 2 ? reader.word(i / 2) : reader.word(i / 2) << 8;  // 1 and 3 count
+      typename R::Real low, high;
+      R::L::split_halves((bytes & 0x80008000u) | (bytes >> 1 & 0x3F803F80u), low, high);
+      out[i / 2 * 4 + i % 2] = low * kE4M3OverF16;
+      out[i / 2 * 4 + i % 2 + 2] = high * kE4M3OverF16;
+    }
+  }
+};
+
 // GGUF's usual order for narrow fields: `Run` bytes hold the next `Run` values in their lowest
 // bits, the `Run` after those in the bits above, and so on. `At` > 0 adds them as higher bits.
 template <int Bits, int Run, int Count, int At = 0, class T>
@@ -97,6 +113,14 @@ inline void unpack_signs_and_scale(const uint8_t* bytes, int group, Parts& out) 
   for (int i = 0; i < 4; ++i) out.signs[4 * group + i] = complete_signs(word >> 7 * i);
   out.span_scales[group] = static_cast<uint8_t>(word >> 28);
 }
+
+struct Q1_0 : Quant<41, 128, 18, Signs, BlockScale<>> {
+  static constexpr const char* kName = "Q1_0";
+  static void read(const uint8_t* block, Parts& out) {
+    out.scale = f16_at(block);
+    unpack<1, 1, 128>(block + 2, out.codes);
+  }
+};
 
 struct Q2_0 : Quant<42, 64, 18, Linear<2, 1>, BlockScale<>> {
   static constexpr const char* kName = "Q2_0";
@@ -330,6 +354,14 @@ struct MXFP4 : Quant<39, 32, 17, Fp4Codes, WideBlockScale> {
   }
 };
 
+struct NVFP4 : Quant<40, 64, 36, Fp4Codes, FloatScales> {
+  static constexpr const char* kName = "NVFP4";
+  static void read(const uint8_t* block, Parts& out) {
+    for (int i = 0; i < 4; ++i) out.span_scales[i] = block[i] == 0x7F ? 0 : block[i] & 0x7F;
+    unpack<4, 8, 64>(block + 4, out.codes);
+  }
+};
+
 template <class... Formats>
 struct List {
   template <class Visitor>
@@ -346,7 +378,8 @@ struct List {
   }
 };
 
-using All = List<F32, F16, BF16, Q2_0, Q4_0, Q4_1, Q5_0, Q5_1, Q8_0, Q2_K, Q3_K, Q4_K, Q5_K, Q6_K,
-                 IQ1_S, IQ1_M, IQ2_XXS, IQ2_XS, IQ2_S, IQ3_XXS, IQ3_S, IQ4_NL, IQ4_XS, MXFP4>;
+using All =
+    List<F32, F16, BF16, F8_E4M3, Q1_0, Q2_0, Q4_0, Q4_1, Q5_0, Q5_1, Q8_0, Q2_K, Q3_K, Q4_K, Q5_K,
+         Q6_K, IQ1_S, IQ1_M, IQ2_XXS, IQ2_XS, IQ2_S, IQ3_XXS, IQ3_S, IQ4_NL, IQ4_XS, MXFP4, NVFP4>;
 
 }  // namespace arclight::formats

@@ -20,7 +20,7 @@ void pack_block(const uint8_t* source, int row, uint8_t* block) {
   uint32_t words[Format::kWords];
   if constexpr (Format::kQuantised) {
     Parts parts;
-    uint16_t halves[Format::kHalves];
+    uint16_t halves[2];
     Format::read(source, parts);
     Format::pack(parts, words, halves);
     uint8_t* first_half = block + 4 * Format::kWords * kPanelRows + 2 * row;

@@ -11,6 +11,7 @@ struct BlockScale {
   static constexpr bool kHasMin = HasMin;
   static constexpr int kSpan = kGroupSize;
   static constexpr int kWords = 0;
+  static constexpr int kHalves = HasMin ? 2 : 1;
 
   static void pack(const Parts&, uint32_t*) {}
 
@@ -32,6 +33,28 @@ struct WideBlockScale : BlockScale<> {
   }
 };
 
+// An E4M3 float's bits, moved to an f16's places, stand for its value over this.
+constexpr float kE4M3OverF16 = 256;
+
+// In a block of 64, each 16 weights have an E4M3 float without a sign. The scale is half of it.
+struct FloatScales {
+  static constexpr bool kHasMin = false;
+  static constexpr int kSpan = 16;
+  static constexpr int kWords = 1;
+  static constexpr int kHalves = 0;
+
+  static void pack(const Parts& parts, uint32_t* words) {
+    pack_fields<8, 4>(parts.span_scales, words);
+  }
+
+  template <class R>
+  ARC_INLINE static typename R::Real scale(const R& reader, int first, int span) {
+    typename R::Real value, unused;
+    R::L::split_halves(reader.template field<8>(first, span) << 7, value, unused);
+    return value * (kE4M3OverF16 / 2);
+  }
+};
+
 // In a block of 256, each `Span` weights have an integer s of their own, and the scale
 // (the block's) * (Times * s + Plus) / Over. What they subtract is a plain multiple of the block's.
 template <int Span, int Bits, int Times, int Plus, int Over, bool HasMin = false>
@@ -40,6 +63,7 @@ struct SpanScales {
   static constexpr int kSpan = Span;
   static constexpr int kScaleWords = 256 / Span * Bits / 32;
   static constexpr int kWords = HasMin ? 2 * kScaleWords : kScaleWords;
+  static constexpr int kHalves = HasMin ? 2 : 1;
 
   static void pack(const Parts& parts, uint32_t* words) {
     pack_fields<Bits, 256 / Span>(parts.span_scales, words);
@@ -82,7 +106,7 @@ struct Quant {
   static constexpr bool kHasMin = Scales::kHasMin;
   static constexpr int kCodeWords = Codes::template kWords<Values>;
   static constexpr int kWords = kCodeWords + Scales::kWords;
-  static constexpr int kHalves = Scales::kHasMin ? 2 : 1;
+  static constexpr int kHalves = Scales::kHalves;
   static_assert(4 * kWords + 2 * kHalves <= Bytes * 11 / 10, "packing may add a tenth at most");
   static_assert(!Scales::kHasMin || Codes::kZero == 0);
 
@@ -92,7 +116,7 @@ struct Quant {
   static void pack(const Parts& parts, uint32_t* words, uint16_t* halves) {
     Codes::template pack<Values>(parts, words);
     Scales::pack(parts, words + kCodeWords);
-    halves[0] = parts.scale;
+    if constexpr (kHalves > 0) halves[0] = parts.scale;
     if constexpr (Scales::kHasMin) halves[1] = parts.min;
   }
 

@@ -3,7 +3,8 @@ set(host_sources gpu_device.cpp queue.cpp transfers.cpp)
 set(product_kernels kernels/decode_product.cpp kernels/prefill_product.cpp kernels/blas_product.cpp)
 set(other_kernels
   kernels/rowwise.cpp kernels/choosing.cpp kernels/delta_net.cpp
-  kernels/delta_prefill.cpp kernels/misses.cpp kernels/streaming.cpp)
+  kernels/delta_prefill.cpp kernels/misses.cpp kernels/streaming.cpp
+  kernels/mamba2.cpp kernels/head_product.cpp)
 set(attention_kernels kernels/attention.cpp)
 set(kernel_sources ${product_kernels} ${attention_kernels} ${other_kernels})
 

@@ -73,6 +73,8 @@ void run(const Route& op, const Context& context);
 void run(const MixExperts& op, const Context& context);
 void run(const Convolve& op, const Context& context);
 void run(const DeltaNet& op, const Context& context);
+void run(const Mamba2& op, const Context& context);
+void run(const HeadMatmul& op, const Context& context);
 void run(const ReadStreams& op, const Quantize& quantize, const Context& context);
 void run(const WriteStreams& op, const Context& context);
 void run(const GateStreams& op, const Context& context);

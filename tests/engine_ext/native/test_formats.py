@@ -40,6 +40,19 @@ def test_mxfp4_scales_reach_beyond_f16(exponent):
     np.testing.assert_array_equal(dequantize(format, block), oracle_values(format, block))
 
 
+def test_every_finite_8_bit_float_converts_exactly():
+    format, codes = format_named("F8_E4M3"), np.delete(np.arange(256, dtype=np.uint8), [127, 255])
+    values = dequantize(format, codes)
+    np.testing.assert_array_equal(values, oracle_values(format, codes))
+    assert values[[1, 0x38, 126, -1]].tolist() == [2**-9, 1, 448, -448]
+
+
+def test_every_nvfp4_scale_converts_exactly():
+    format, blocks = format_named("NVFP4"), np.full((64, 36), 0x9F, np.uint8)
+    blocks[:, :4] = np.arange(256).reshape(64, 4)
+    np.testing.assert_array_equal(dequantize(format, blocks.ravel()), oracle_values(format, blocks))
+
+
 def test_buffers_of_the_wrong_size_are_refused():
     q8 = format_named("Q8_0")
     with pytest.raises(ValueError, match="sizes"):

@@ -96,7 +96,7 @@ template <int Heads, class T>
 void attend_run(const Attention& op, const float* queries, const Run<T>& keys, const Run<T>& values,
                 float* partials) {
   constexpr int kVectors = kAtOnce<Heads>;
-  const int size = op.values.head_size, stride = Partial::floats(size);
+  const int size = op.value_size, stride = Partial::floats(size);
   float weights[Heads][kRunKeys];
   score<Heads>(queries, keys, op.keys.head_size, weights);
   for (int h = 0; h < Heads; ++h) {
@@ -122,12 +122,12 @@ template <class T>
 void attend(const Attention& op, int token, int key_head, const Attended& attended, int first,
             int end, float* spare, float* partials) {
   const int group = group_of(op), size = op.keys.head_size;
-  const int stride = Partial::floats(op.values.head_size);
+  const int stride = Partial::floats(op.value_size);
   float *queries = spare, *spare_keys = queries + group * size;
   for (int h = 0; h < group; ++h) {
     const float* query = op.queries[token] + (key_head * group + h) * size;
     prepare_query(op.keys, query, op.scale, queries + h * size);
-    Partial{partials + h * stride, op.values.head_size}.clear();
+    Partial{partials + h * stride, op.value_size}.clear();
   }
   for (Locations next = locate(op.keys, attended, first, end); first < end; first += kRunKeys) {
     const Locations now = std::exchange(next, locate(op.keys, attended, first + kRunKeys, end));
@@ -143,7 +143,7 @@ void attend(const Attention& op, int token, int key_head, const Attended& attend
 
 // Joins the `splits` sets of partials of one key head, which follow one another, and writes out.
 void finish(const Attention& op, int token, int key_head, float* partials, int splits) {
-  const int group = group_of(op), size = op.values.head_size, stride = Partial::floats(size);
+  const int group = group_of(op), size = op.value_size, stride = Partial::floats(size);
   for (int h = 0; h < group; ++h) {
     const Partial joined{partials + h * stride, size};
     for (int split = 1; split < splits; ++split) {
@@ -154,6 +154,11 @@ void finish(const Attention& op, int token, int key_head, float* partials, int s
       for_lanes(size, [&](int i, int n) {
         store(joined.sums + i, mul_add(load(other.sums + i, n), fade, load(joined.sums + i, n)), n);
       });
+    }
+    if (op.sinks) {
+      const float sink = op.sinks[key_head * group + h];
+      joined.raise(sink);
+      joined.total() += std::exp(sink - joined.peak());
     }
     float* out = op.out[token] + (key_head * group + h) * size;
     const float inverse = 1 / joined.total();
@@ -173,7 +178,7 @@ void attend_in_splits(const Attention& op, const Context& context) {
     most = std::max(most, splits_of(Attended(op, token)));
   }
   const int heads = op.keys.heads;
-  const size_t set = group_of(op) * Partial::floats(op.values.head_size);
+  const size_t set = group_of(op) * Partial::floats(op.value_size);
   float* partials = context.shared.reserve<float>(context.tokens * heads * most * set);
   const auto spare = context.per_thread<float>(spare_floats(op));
 
@@ -198,7 +203,7 @@ void attend_in_splits(const Attention& op, const Context& context) {
 
 template <class T>
 void attend_sparsely(const Attention& op, const Context& context) {
-  const size_t set = group_of(op) * Partial::floats(op.values.head_size);
+  const size_t set = group_of(op) * Partial::floats(op.value_size);
   const auto partials = context.per_thread<float>(set + spare_floats(op));
   context.parallel(op.keys.heads * context.tokens, [&](int task, int thread) {
     const int token = task % context.tokens, head = task / context.tokens;

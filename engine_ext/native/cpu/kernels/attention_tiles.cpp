@@ -79,19 +79,20 @@ class QueryTile {
         weights_(sums_ + size_),
         entries_(weights_[kKeys]) {
     std::fill_n(scratch, floats(op), 0.0f);
+    Row sinks;
     for (int lane = 0; lane < kQueries; ++lane) {
       const int query = first + std::min(lane, count - 1);
       const float* given = op.queries[query / group_] + head_of(query) * op.keys.head_size;
       float values[kMaxHead];
       prepare_query(op.keys, given, op.scale, values);
       for (int i = 0; i < op.keys.head_size; ++i) queries_[i][lane] = values[i];
-      const int end = op.tokens[query / group_].index + 1;
-      ends_[lane] = static_cast<float>(end);
-      begins_[lane] = static_cast<float>(op.window > 0 ? std::max(0, end - op.window) : 0);
+      begins_[lane] = static_cast<float>(op.begin_of(op.tokens[query / group_]));
+      ends_[lane] = static_cast<float>(op.end_of(op.tokens[query / group_]));
+      sinks[lane] = op.sinks ? op.sinks[head_of(query)] : -INFINITY;
     }
     for (int v = 0; v < kVectors; ++v) {
-      peaks_[v] = -INFINITY;
-      totals_[v] = 0.0f;
+      peaks_[v] = load(sinks + v * kLanes);
+      totals_[v] = op.sinks ? 1.0f : 0.0f;
     }
   }
 
@@ -103,8 +104,8 @@ class QueryTile {
       score(entries_, size_, count, queries_, op_.keys.head_size, weights_);
       Real fade[kVectors];
       soften(first, count, fade);
-      widen(op_.values, first, count, end);
-      add_values(entries_, size_, count, weights_, op_.values.head_size, fade, sums_);
+      if (op_.values.data != op_.keys.data) widen(op_.values, first, count, end);
+      add_values(entries_, size_, count, weights_, op_.value_size, fade, sums_);
     }
     write_out();
   }
@@ -162,8 +163,8 @@ class QueryTile {
     for (int v = 0; v < kVectors; ++v) store(inverses + v * kLanes, Real(1.0f) / totals_[v]);
     for (int lane = 0; lane < count_; ++lane) {
       const int query = first_ + lane;
-      float* out = op_.out[query / group_] + head_of(query) * op_.values.head_size;
-      for (int i = 0; i < op_.values.head_size; ++i) out[i] = sums_[i][lane] * inverses[lane];
+      float* out = op_.out[query / group_] + head_of(query) * op_.value_size;
+      for (int i = 0; i < op_.value_size; ++i) out[i] = sums_[i][lane] * inverses[lane];
     }
   }
 

@@ -19,6 +19,7 @@ namespace arclight::cpu::ARCLIGHT_ISA {
 void run(const Copy& op, const Context& context);
 void run(const Quantize& op, const Context& context);
 void run(const Matmul& op, const Context& context);
+void run(const HeadMatmul& op, const Context& context);
 void run(const RmsNorm& op, const Context& context);
 void run(const Activate& op, const Context& context);
 void run(const RopeAngles& op, const Context& context);
@@ -31,6 +32,7 @@ void run(const ExpertMatmul& op, const Context& context);
 void run(const MixExperts& op, const Context& context);
 void run(const Convolve& op, const Context& context);
 void run(const DeltaNet& op, const Context& context);
+void run(const Mamba2& op, const Context& context);
 void run(const ReadStreams& op, const Context& context);
 void run(const WriteStreams& op, const Context& context);
 void run(const GateStreams& op, const Context& context);

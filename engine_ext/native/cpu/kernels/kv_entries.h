@@ -5,8 +5,6 @@
 
 namespace arclight::cpu::ARCLIGHT_ISA {
 
-constexpr int kMaxHead = 256;
-
 // An entry from or to `cache.head_size` floats. What is read of rotated keys stays rotated.
 void write_entry(const KVCache& cache, int head, int location, const float* x);
 void read_entry(const KVCache& cache, int head, int location, float* out);

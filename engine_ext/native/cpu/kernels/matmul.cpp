@@ -61,6 +61,13 @@ int tile_size(int tokens, int tiles = 1) {
                   kMaxDecodeTokens);
 }
 
+// row_scales * sums + bias, for `count` rows from `row` on.
+template <class Op>
+ARC_INLINE Real adjusted(const Op& op, Real sums, size_t row, int count) {
+  if (op.row_scales) sums = sums * load(op.row_scales + row, count);
+  return op.bias ? sums + load(op.bias + row, count) : sums;
+}
+
 // Some of the picks of one expert.
 struct Picks {
   int expert;
@@ -85,10 +92,29 @@ void run(const Matmul& op, const Context& context) {
     const int row = panel * kPanelRows;
     for (int t = 0; t < tile.count; ++t) {
       for_lanes(std::min(kPanelRows, op.weight.rows - row), [&](int i, int n) {
-        Real sum = tile.sums[t][i / kLanes];
-        if (op.bias) sum = sum + load(op.bias + row + i, n);
+        const Real sum = adjusted(op, tile.sums[t][i / kLanes], row + i, n);
         emit(op.out[first_token + t] + row + i, sum * op.scale, n, op.accumulate);
       });
+    }
+  });
+}
+
+void run(const HeadMatmul& op, const Context& context) {
+  const Product product(op.weight.format, op.weight.columns, op.x, op.groups, context);
+  const int panels = op.weight.rows / kPanelRows, heads = op.x.per_token;
+  const int size = tile_size(context.tokens);
+  context.parallel(ceil_div(context.tokens, size) * panels, [&](int task, int) {
+    const int panel = task % panels, first_token = task / panels * size;
+    const int head = panel * kPanelRows / op.out.width, row = panel * kPanelRows % op.out.width;
+    const auto row_of = [&](int t) { return (first_token + t) * heads + head; };
+    Tile tile;
+    tile.count = std::min(size, context.tokens - first_token);
+    for (int t = 0; t < tile.count; ++t) tile.inputs[t] = product.input(row_of(t));
+    product.multiply(op.weight.panels, panel, tile);
+    for (int t = 0; t < tile.count; ++t) {
+      for (int v = 0; v < kPanelVectors; ++v) {
+        store(op.out[row_of(t)] + row + v * kLanes, tile.sums[t][v]);
+      }
     }
   });
 }
@@ -118,9 +144,11 @@ void run(const ExpertMatmul& op, const Context& context) {
     product.multiply(op.weights.table[share.expert], task % panels, tile);
 
     const int row = task % panels * kPanelRows;
+    const size_t among_all = static_cast<size_t>(share.expert) * op.weights.rows + row;
     for (int t = 0; t < tile.count; ++t) {
       for_lanes(std::min(kPanelRows, op.weights.rows - row), [&](int i, int n) {
-        store(op.out[picks[t]] + row + i, tile.sums[t][i / kLanes], n);
+        store(op.out[picks[t]] + row + i, adjusted(op, tile.sums[t][i / kLanes], among_all + i, n),
+              n);
       });
     }
   });

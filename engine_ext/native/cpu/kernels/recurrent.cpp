@@ -1,4 +1,4 @@
-// The ops that carry state from token to token: the causal convolution and the delta net.
+// The ops that carry state from token to token: the convolution, the delta net and Mamba-2.
 #include "cpu/kernels/kernels.h"
 
 namespace arclight::cpu::ARCLIGHT_ISA {
@@ -16,7 +16,7 @@ void convolve(const Convolve& op, const Span& span, int first, int width) {
   };
   for (int token = 0; token < tokens; ++token) {
     float sums[kChannelsPerTask];
-    std::fill_n(sums, width, 0.0f);
+    op.bias ? std::copy_n(op.bias + first, width, sums) : std::fill_n(sums, width, 0.0f);
     for (int tap = 0; tap < op.taps; ++tap) {
       const int from = token - op.dilation * (op.taps - 1 - tap);
       if (start + from < 0) continue;
@@ -36,13 +36,16 @@ void convolve(const Convolve& op, const Span& span, int first, int width) {
   }
 }
 
+float softplus(float x) { return x > 20 ? x : std::log1p(std::exp(x)); }
+
 // Some columns of one head's S. Columns never meet, so each strip runs through the tokens alone,
 // in a copy that is padded to whole vectors and fits the first-level cache.
+template <class Op>
 class Strip {
  public:
-  static size_t floats(const DeltaNet& op) { return op.key_size * size_t{kStrip + 2}; }
+  static size_t floats(const Op& op) { return op.key_size * size_t{kStrip + 2}; }
 
-  Strip(const DeltaNet& op, const Span& span, int head, int first, float* scratch)
+  Strip(const Op& op, const Span& span, int head, int first, float* scratch)
       : op_(op),
         span_(span),
         head_(head),
@@ -56,7 +59,7 @@ class Strip {
     load_state();
     for (int index = span_.committed; index < span_.start; ++index) replay(index);
     if (is_decode) store_state();
-    for (int i = 0; i < span_.length; ++i) advance(span_.first_token + i, is_decode);
+    for (int i = 0; i < span_.length; ++i) advance(op_, span_.first_token + i, is_decode);
     if (!is_decode) store_state();
   }
 
@@ -110,14 +113,13 @@ class Strip {
     for_lanes(op_.key_size, [&](int i, int n) { store(out + i, load(x + i, n) * scale, n); });
   }
 
-  void advance(int token, bool logs) {
-    const int key_at = head_ * op_.key_size % op_.keys.width;
-    const int value_at = head_ * op_.value_size + first_;
-    normalise(op_.queries[token] + key_at, 1 / std::sqrt(static_cast<float>(op_.key_size)), query_);
-    normalise(op_.keys[token] + key_at, 1, key_);
-    const float alpha = op_.alpha[token][head_] + op_.alpha_bias[head_];
-    const float a = std::exp(op_.decay[head_] * (alpha > 20 ? alpha : std::log1p(std::exp(alpha))));
-    const Real beta = sigmoid(op_.beta[token][head_]);
+  void advance(const DeltaNet& op, int token, bool logs) {
+    const int key_at = op.key_column(head_), value_at = head_ * op.value_size + first_;
+    normalise(op.queries[token] + key_at, 1 / std::sqrt(static_cast<float>(op.key_size)), query_);
+    normalise(op.keys[token] + key_at, 1, key_);
+    const float a =
+        std::exp(op.decay[head_] * softplus(op.alpha[token][head_] + op.alpha_bias[head_]));
+    const Real beta = sigmoid(op.beta[token][head_]);
 
     Real recalled[kVectors];
     for (Real& sum : recalled) sum = 0.0f;
@@ -134,16 +136,33 @@ class Strip {
     }
     update(key_, query_, a, delta, out);
     copy(out, op_.out[token] + value_at, width_);
+    if (logs) log(token, key_, delta, a);
+  }
 
-    if (!logs) return;
+  void advance(const Mamba2& op, int token, bool logs) {
+    const int key_at = op.key_column(head_), value_at = head_ * op.value_size + first_;
+    const float *key = op.keys[token] + key_at, *values = op.values[token] + value_at;
+    const float step = softplus(op.dt[token][head_] + op.dt_bias[head_]);
+    const float a = std::exp(op.decay[head_] * step);
+    float delta[kStrip] = {}, out[kStrip];
+    for_lanes(width_, [&](int i, int n) { store(delta + i, load(values + i, n) * step, n); });
+    update(key, op.queries[token] + key_at, a, delta, out);
+    for_lanes(width_, [&](int i, int n) {
+      const Real sum = mul_add(load(values + i, n), op.skip[head_], load(out + i));
+      store(op.out[token] + value_at + i, sum, n);
+    });
+    if (logs) log(token, key, delta, a);
+  }
+
+  void log(int token, const float* key, const float* delta, float a) const {
     float* entry = op_.logged(span_, op_.tokens[token].index, head_);
     copy(delta, entry + op_.key_size + first_, width_);
     if (first_ > 0) return;
-    copy(key_, entry, op_.key_size);
+    copy(key, entry, op_.key_size);
     entry[op_.key_size + op_.value_size] = a;
   }
 
-  const DeltaNet& op_;
+  const Op& op_;
   Span span_;
   int head_, first_, width_;
   float* rows_;  // [key_size][kStrip]
@@ -163,6 +182,16 @@ void for_spans(const Token* tokens, int tasks, const Context& context, const Bod
                    [&](int task, int thread) { body(spans[task / tasks], task % tasks, thread); });
 }
 
+template <class Op>
+void scan(const Op& op, const Context& context) {
+  const int strips = ceil_div(op.value_size, kStrip), heads = op.values.width / op.value_size;
+  const auto scratch = context.per_thread<float>(Strip<Op>::floats(op));
+  for_spans(op.tokens, heads * strips, context, [&](const Span& span, int task, int thread) {
+    Strip(op, span, task / strips, task % strips * kStrip, scratch[thread])
+        .run(context.is_decode());
+  });
+}
+
 }  // namespace
 
 void run(const Convolve& op, const Context& context) {
@@ -173,14 +202,7 @@ void run(const Convolve& op, const Context& context) {
   });
 }
 
-void run(const DeltaNet& op, const Context& context) {
-  const int strips = ceil_div(op.value_size, kStrip);
-  const auto scratch = context.per_thread<float>(Strip::floats(op));
-  for_spans(op.tokens, op.alpha.width * strips, context,
-            [&](const Span& span, int task, int thread) {
-              Strip(op, span, task / strips, task % strips * kStrip, scratch[thread])
-                  .run(context.is_decode());
-            });
-}
+void run(const DeltaNet& op, const Context& context) { scan(op, context); }
+void run(const Mamba2& op, const Context& context) { scan(op, context); }
 
 }  // namespace arclight::cpu::ARCLIGHT_ISA

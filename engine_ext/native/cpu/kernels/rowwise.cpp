@@ -57,7 +57,8 @@ void run(const Copy& op, const Context& context) {
     const float* x = op.x[op.rows ? op.rows[row] : row];
     for (int first = 0; first < op.out.width; first += op.x.width) {
       float* out = op.out[row] + first;
-      for_lanes(op.x.width, [&](int i, int n) { emit(out + i, load(x + i, n), n, op.accumulate); });
+      for_lanes(op.x.width,
+                [&](int i, int n) { emit(out + i, load(x + i, n) * op.scale, n, op.accumulate); });
     }
   });
 }
@@ -72,6 +73,7 @@ void run(const Quantize& op, const Context& context) {
 }
 
 void run(const RmsNorm& op, const Context& context) {
+  const float gain = op.gain ? *op.gain : 1;
   context.for_rows(op.x, [&](int row) {
     for (int first = 0; first < op.x.width; first += op.span) {
       const float* x = op.x[row] + first;
@@ -80,7 +82,8 @@ void run(const RmsNorm& op, const Context& context) {
       const float mean_square = dot(x, x, op.span) / static_cast<float>(op.span);
       const float scale = 1 / std::sqrt(mean_square + op.epsilon);
       for_lanes(op.span, [&](int i, int n) {
-        store(out + i, load(x + i, n) * scale * load(weight + i, n), n);
+        const Real normed = load(x + i, n) * scale * load(weight + i, n);
+        store(out + i, (op.accumulate ? normed + load(out + i, n) : normed) * gain, n);
       });
     }
   });
@@ -89,8 +92,11 @@ void run(const RmsNorm& op, const Context& context) {
 void run(const Activate& op, const Context& context) {
   context.for_rows(op.x, [&](int row) {
     for_lanes(op.x.width, [&](int i, int n) {
-      const Real value = activate(op.function, load(op.x[row] + i, n));
-      store(op.out[row] + i, op.times.data ? value * load(op.times[row] + i, n) : value, n);
+      Real times = op.times.data ? load(op.times[row] + i, n) : Real(1.0f);
+      if (op.function == Activation::kClampedSwiglu) {
+        times = larger(-op.limit, smaller(op.limit, times)) + 1.0f;
+      }
+      store(op.out[row] + i, activate(op.function, load(op.x[row] + i, n), op.limit) * times, n);
     });
   });
 }
@@ -99,10 +105,12 @@ void run(const RopeAngles& op, const Context& context) {
   const int pairs = op.out.width / 2;
   context.for_rows(op.out, [&](int token) {
     const int32_t* position = op.tokens[token].position;
+    const float size =
+        op.scale * (1 + op.growth * std::log1p(static_cast<float>(position[0] / op.period)));
     for (int i = 0; i < pairs; ++i) {
       const float angle = static_cast<float>(position[op.axes[i]]) * op.frequencies[i];
-      op.out[token][i] = std::cos(angle);
-      op.out[token][pairs + i] = std::sin(angle);
+      op.out[token][i] = size * std::cos(angle);
+      op.out[token][pairs + i] = size * std::sin(angle);
     }
   });
 }

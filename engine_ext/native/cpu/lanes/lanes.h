@@ -47,9 +47,23 @@ ARC_INLINE Real exponential(Real x) {
 
 ARC_INLINE Real sigmoid(Real x) { return Real(1.0f) / (exponential(Real(0.0f) - x) + 1.0f); }
 
-ARC_INLINE Real activate(Activation function, Real x) {
-  if (function == Activation::kIdentity) return x;
-  return function == Activation::kSilu ? x * sigmoid(x) : sigmoid(x);
+ARC_INLINE Real activate(Activation function, Real x, float limit = 0) {
+  switch (function) {
+    case Activation::kSilu:
+      return x * sigmoid(x);
+    case Activation::kSigmoid:
+      return sigmoid(x);
+    case Activation::kGelu:
+      return x * sigmoid(x * mul_add(x * x, kGeluCubic, kGeluLinear));
+    case Activation::kSquaredRelu:
+      return larger(0.0f, x) * larger(0.0f, x);
+    case Activation::kSoftCap:
+      return mul_add(sigmoid(x * (2 / limit)), 2 * limit, -limit);
+    case Activation::kClampedSwiglu:
+      return smaller(limit, x) * sigmoid(smaller(limit, x) * kSwigluSlope);
+    default:
+      return x;
+  }
 }
 
 template <class A, class B>

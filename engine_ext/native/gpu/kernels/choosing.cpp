@@ -224,8 +224,10 @@ struct ChooseExperts {
   Route op;
 
   // Never 0.
-  ARC_DEVICE static uint32_t key_of(float logit) {
-    return ordered(logit == logit ? logit : -kInfinity);
+  ARC_DEVICE uint32_t key_of(const float* logits, int expert) const {
+    float rank = load_fixed(logits + expert);
+    if (op.bias) rank = sigmoid(rank) + load_fixed(op.bias + expert);
+    return ordered(rank == rank ? rank : -kInfinity);
   }
 
   // The largest that `used` of the bests reach. It is 0 if there are too few.
@@ -248,7 +250,7 @@ struct ChooseExperts {
     uint32_t best = 0;
 #pragma unroll 1
     for (int i = thread; i < op.out.expert_count; i += kThreads) {
-      best = most(best, key_of(load_fixed(logits + i)));
+      best = most(best, key_of(logits, i));
     }
     best = largest_of_all(best);
     if (lane_index() == 0) local.bests[sub_group_index()] = best;
@@ -257,7 +259,7 @@ struct ChooseExperts {
     const uint32_t bar = find_bar(local);
 #pragma unroll 1
     for (int i = thread; i < op.out.expert_count; i += kThreads) {
-      const uint64_t key = key_of(load_fixed(logits + i));
+      const uint64_t key = key_of(logits, i);
       if (key >= bar)
         local.candidates[add_local(&local.passed, 1)] = key << 32 | ~static_cast<uint32_t>(i);
     }
@@ -277,17 +279,27 @@ struct ChooseExperts {
       local.logits[rank] = load_fixed(logits + expert);
     }
     barrier();
-    if (sub_group_index() == 0) weigh(local, op.out.topk_weights + token * used);
+    if (sub_group_index() == 0) weigh(local, logits, op.out.topk_weights + token * used);
   }
 
-  ARC_DEVICE void weigh(const Local& local, float* weights) const {
+  ARC_DEVICE void weigh(const Local& local, const float* logits, float* weights) const {
+    const auto score = [&](float logit) {
+      return op.by_sigmoid ? sigmoid(logit) : exponential(logit - local.logits[0]);
+    };
     float own[kMaxUsed / kSubGroup], total = 0;
     ARC_UNROLL
     for (int i = 0; i < kMaxUsed / kSubGroup; ++i) {
       const int rank = i * kSubGroup + lane_index();
-      total += own[i] = rank < op.out.used ? exponential(local.logits[rank] - local.logits[0]) : 0;
+      total += own[i] = rank < op.out.used ? score(local.logits[rank]) : 0;
     }
-    const float scale = reciprocal(sum_lanes(total));
+    if (!op.normalise) {
+      total = op.by_sigmoid ? 1.0f / kSubGroup : 0;
+#pragma unroll 1
+      for (int i = lane_index(); !op.by_sigmoid && i < op.out.expert_count; i += kSubGroup) {
+        total += score(load_fixed(logits + i));
+      }
+    }
+    const float scale = op.scale * reciprocal(sum_lanes(total) + 1e-20f);  // sigmoids may all be 0
     ARC_UNROLL
     for (int i = 0; i < kMaxUsed / kSubGroup; ++i) {
       const int rank = i * kSubGroup + lane_index();

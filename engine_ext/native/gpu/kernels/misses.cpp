@@ -54,7 +54,8 @@ struct Assign {
     if (local.leads[pick]) op.sources[slot] = mirror;
     if (is_pick) {
       op.log[pick] = expert;
-      op.routing.topk_ids[pick] = linked ? op.routing.expert_count + slot : posted ? -1 : expert;
+      const int staged = expert | (op.routing.expert_count + slot) << Routing::kPlaceShift;
+      op.routing.topk_ids[pick] = linked ? staged : posted ? -1 : expert;
       if (op.posted) op.posted[pick] = posted ? expert : -1;
     }
     if (local.posted == 0 || !op.posted) return;
