@@ -10,6 +10,7 @@ from engine_ext.children import crash_name as crash_name
 from engine_ext.children import search_path as search_path
 from engine_ext.children import serve_if_asked as serve_if_asked
 from engine_ext.config import DETAILS as DETAILS
+from engine_ext.config import Adapter as Adapter
 from engine_ext.config import EngineConfig as EngineConfig
 from engine_ext.config import EngineOptions as EngineOptions
 from engine_ext.config import KVType as KVType

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field, fields
 from enum import IntEnum
+from pathlib import Path
 from typing import Any, Literal
 
 from engine_ext.errors import EngineError
@@ -104,6 +105,19 @@ class _Declared:
     def __post_init__(self) -> None:
         for option in self.options():
             option.check(getattr(self, option.name))
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """A LoRA adapter's GGUF file, and what its changes are multiplied by."""
+
+    path: Path
+    scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        Option("scale", float, 1, "An adapter's scale", "", lowest=-100, highest=100).check(
+            self.scale
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -272,6 +286,7 @@ class EngineOptions(_Declared):
         lowest=64,
         highest=DETAILS["full"],
     )
+    lora: tuple[Adapter, ...] = ()
     # No front end offers these two. Small blocks and a small pool let tests reach their limits.
     block_size: int = BLOCK_SIZE
     max_spare_blocks: int | None = None

@@ -46,7 +46,7 @@ def load_engine(
     image_processor = ImageProcessor(file, options, disk)
     head = find_draft_head(file, options)
     paths = tuple(dict.fromkeys(file.paths + (head.paths if head else ())))
-    sizes = ModelSizes.of(file, head)
+    sizes = ModelSizes.of(file, head, options.lora)
     prepared: list[Prepared] = []
     for device in needed_devices(sizes, options, canceller(cancel)):
         beside = next((info for info, _ in prepared if info.family == "sycl"), None)
@@ -56,12 +56,14 @@ def load_engine(
         started = start(sizes, options, prepared)
         placement, config = started.placement, started.placement.config
         head = head if placement.drafts else None
-        graph = record(file, config, head, whole_norm=options.mtp_norm == "whole")
+        whole_norm = options.mtp_norm == "whole"
+        graph = record(file, config, head, whole_norm=whole_norm, adapters=options.lora)
         executor = assemble(graph, started, options, Ranking(records, file), progress, cancel)
         undo.callback(executor.close)
         # All that shapes a snapshot's bytes, or the arithmetic that filled them.
         model = fingerprint(
-            paths,
+            (*paths, *(each.path for each in options.lora)),
+            [each.scale for each in options.lora],
             (config.kv, config.block_size, options.mtp_norm, head is None, cpu_isa(options)),
             [(part.device.backend, part.layers) for part in placement.parts],
             [fast_paths for _, fast_paths in prepared],

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from engine_ext._native import TOKEN_BYTES
 from engine_ext.config import KVType
-from engine_ext.graph.storage import Address, ExpertTable, Panels, Pool, State, Storage
+from engine_ext.graph.storage import Address, Constant, ExpertTable, Panels, Pool, State, Storage
 
 Pointer = Storage | Address
 
@@ -66,7 +66,7 @@ class Rows(Record):
 
 @dataclass(frozen=True)
 class Matrix(Record):
-    panels: Panels
+    panels: Panels | Constant
     format: int
     rows: int
     columns: int

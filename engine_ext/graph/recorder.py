@@ -13,6 +13,7 @@ from engine_ext.config import EngineConfig, KVRole
 from engine_ext.graph import ops
 from engine_ext.graph.adjustments import bias_of, row_scales_of, scales_fit
 from engine_ext.graph.graph import Graph, Lookup, Node, Segment
+from engine_ext.graph.lora import Detour
 from engine_ext.graph.model_weights import ModelWeights, Weight
 from engine_ext.graph.ops import Activation, KVCache, Routing, Rows, Selection
 from engine_ext.graph.storage import (
@@ -26,6 +27,7 @@ from engine_ext.graph.storage import (
     State,
 )
 from engine_ext.request import Ids
+from engine_ext.weights.adapters import Updates, refuse_target
 from engine_ext.weights.formats import PANEL_ROWS
 from engine_ext.weights.header import TensorInfo
 
@@ -47,11 +49,18 @@ class Recorder:
     """Set `stage` to say where the time of the ops that follow is booked."""
 
     def __init__(
-        self, model: ModelWeights, config: EngineConfig, *, is_draft: bool = False
+        self,
+        model: ModelWeights,
+        config: EngineConfig,
+        *,
+        is_draft: bool = False,
+        updates: Updates | None = None,
     ) -> None:
         self.stage = "embed"
         self._model = self._scope = model
         self._config = config
+        self._updates = updates or {}
+        self._adapted: set[str] = set()
         # A draft head's entry is made of the next token too, so it lies in that token's block.
         self._shift = int(is_draft)
         self._body = self._segment = Segment(DRAFT_CHUNK if is_draft else config.chunk)
@@ -128,6 +137,8 @@ class Recorder:
     def finish(self, logits: Rows) -> Graph:
         table = self._model.tensor("token_embd")
         self._scope.require(table.shape[1:] == (logits.width,), "vocabulary")
+        for name in self._updates.keys() & self._model.used - self._adapted:
+            refuse_target(self._updates[name][0])
         assert self._hidden is not None
         return Graph(
             self._config,
@@ -153,6 +164,12 @@ class Recorder:
             groups = self._groups(x, panels)
             bias, scales = bias_of(panels), row_scales_of(panels)
             self._record(ops.Matmul(x, groups, matrix, bias, scale, False, part, scales))
+        if adapted := self._updates.keys() & (run.tensor.name for run in weight.runs):
+            self._adapted |= adapted
+            detour = Detour(weight, self._updates)
+            low = self._rows(detour.down.rows)
+            self._record(ops.Matmul(x, None, detour.down, None, 1, False, low, detour.scales))
+            self._record(ops.Matmul(low, None, detour.up, None, scale, True, out))
         return out
 
     def head_linear(self, x: Rows, weight: Weight, beside: Rows | None = None) -> Rows:

@@ -6,13 +6,14 @@ Where an architecture has a head that drafts the tokens after the next, `draft` 
 from collections.abc import Callable
 from dataclasses import replace
 
-from engine_ext.config import EngineConfig
+from engine_ext.config import Adapter, EngineConfig
 from engine_ext.errors import ModelFileError
 from engine_ext.graph.graph import Graph
 from engine_ext.graph.model_weights import ModelWeights
 from engine_ext.graph.ops import Rows
 from engine_ext.graph.recorder import Recorder
 from engine_ext.models import granitemoe, llama, qwen3, qwen4exp, qwen35
+from engine_ext.weights.adapters import open_adapters
 from engine_ext.weights.model_file import ModelFile
 from engine_ext.weights.task import task_of
 
@@ -63,6 +64,7 @@ def record(
     head: ModelFile | None = None,
     *,
     whole_norm: bool = False,
+    adapters: tuple[Adapter, ...] = (),
 ) -> Graph:
     """The file's graph. It needs the headers alone, and checks them against each other.
 
@@ -70,7 +72,7 @@ def record(
     """
     check_runnable(file)
     model = ModelWeights(file)
-    net = Recorder(model, config)
+    net = Recorder(model, config, updates=open_adapters(adapters, file))
     graph = net.finish(ARCHITECTURES[file.architecture](net, model))
     model.check_all_used()
     return replace(graph, draft=_record_draft(file, graph, head, whole_norm)) if head else graph

@@ -35,7 +35,7 @@ def plan_memory(
 ) -> Placement:
     """It touches neither the disk nor a device. A model that does not fit has the fit "none"."""
     if isinstance(model, ModelFile):
-        model = ModelSizes.of(model, draft)
+        model = ModelSizes.of(model, draft, options.lora)
     plan = _plan(model, options, machine)
     if model.draft and not options.mtp and plan.fit != "vram":
         plain = _plan(replace(model, draft=None), options, machine)

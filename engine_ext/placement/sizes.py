@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from engine_ext._native import MAX_DECODE_TOKENS
-from engine_ext.config import EngineConfig, KVType
+from engine_ext.config import Adapter, EngineConfig, KVType
 from engine_ext.events import Phase
 from engine_ext.graph.graph import Graph, Node, Segment, kv_writes
 from engine_ext.graph.layout import aligned, use_of
@@ -76,9 +76,11 @@ class ModelSizes:
     whole_images: bool = False  # whether a chunk must hold a whole image
 
     @staticmethod
-    def of(file: ModelFile, draft: ModelFile | None = None) -> "ModelSizes":
+    def of(
+        file: ModelFile, draft: ModelFile | None = None, adapters: tuple[Adapter, ...] = ()
+    ) -> "ModelSizes":
         """From the headers alone. `draft` is the file that holds the draft head, if one is used."""
-        graph = record(file, _SAMPLE, draft)
+        graph = record(file, _SAMPLE, draft, adapters=adapters)
         *layers, head, drafting = _layer_sizes(graph)
         routes = (node.op.out for node in graph.body.nodes if isinstance(node.op, Route))
         routing = next(routes, None)
