@@ -66,6 +66,7 @@ from engine_ext.load import load_engine as load_engine
 from engine_ext.logits import all_logits as all_logits
 from engine_ext.logits import draft_logits as draft_logits
 from engine_ext.logits import logit_rows as logit_rows
+from engine_ext.models import ARCHITECTURES as ARCHITECTURES
 from engine_ext.models import check_runnable as check_runnable
 from engine_ext.models import has_draft_head as has_draft_head
 from engine_ext.models import record as record

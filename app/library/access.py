@@ -12,9 +12,9 @@ _TOKEN = re.compile(r"[\w.-]{8,512}", re.ASCII)
 
 def find_token() -> str | None:
     """The one given to Arclight, else `HF_TOKEN` or that of the hub's own tools."""
-    from huggingface_hub import get_token
+    from huggingface_hub import constants, get_token
 
-    return saved_token() or get_token()
+    return saved_token() or (None if constants.HF_HUB_DISABLE_IMPLICIT_TOKEN else get_token())
 
 
 def saved_token() -> str | None:

@@ -8,6 +8,8 @@ from app.library.hub import Hub, SearchResult
 from app.library.preview import Preview, preview
 from app.library.selection import Selection, select, selections
 
+_PATIENCE_SECONDS = 5  # someone is watching, and would rather be told
+
 
 @dataclass(frozen=True)
 class Offer:
@@ -26,12 +28,12 @@ class Repository:
 
 
 def search(words: str) -> list[SearchResult]:
-    with Hub() as hub:
+    with Hub(patience=_PATIENCE_SECONDS) as hub:
         return hub.search(words)
 
 
 def look_up(address: Address) -> Repository:
-    with Hub() as hub:
+    with Hub(patience=_PATIENCE_SECONDS) as hub:
         listing = hub.listing(address.repository, address.revision)
     offers = [
         Offer(replace(address, choice=each.quant if each.converts else each.name), each)
@@ -49,5 +51,5 @@ def look_up(address: Address) -> Repository:
 
 def inspect(address: Address) -> Preview:
     """Costs the headers: a few megabytes."""
-    with Hub() as hub:
+    with Hub(patience=_PATIENCE_SECONDS) as hub:
         return preview(hub, select(hub, address))

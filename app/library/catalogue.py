@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import math
+import re
 import tomllib
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -112,6 +114,19 @@ def suggestions() -> list[Suggestion]:
 def starter() -> Suggestion:
     """The quickest way to see the app work."""
     return next(each for each in suggestions() if each.starter)
+
+
+def nearest(architecture: str, nbytes: int) -> Suggestion:
+    """For a model that cannot run: the closest in size, of the same line if we have that."""
+    advised = [each for each in suggestions() if each.merit and not each.starter]
+    kin = [each for each in advised if _line(each.architecture) == _line(architecture)]
+    return min(kin or advised, key=lambda each: abs(math.log(each.bytes / max(nbytes, 1))))
+
+
+def _line(architecture: str) -> str:
+    """gemma3n and gemma4 are of one line, and GLM's files are also called deepseek2."""
+    stem = re.split(r"[^a-z]|moe|hybrid", architecture.lower())[0]
+    return {"glm": "deepseek", "chatglm": "deepseek", "ministral": "mistral"}.get(stem, stem)
 
 
 def suggestion_for(address: Address) -> Suggestion | None:

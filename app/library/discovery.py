@@ -3,8 +3,9 @@
 import json
 import os
 import re
+import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,6 +58,16 @@ def in_folder(folder: Path, tick: Callable[[], None], source: str = "") -> Itera
                 yield Candidate(names.model_name(name), here / name, source)
 
 
+def in_place_of(name: str, blob: Path) -> Candidate | None:
+    """What Ollama now has under the name, if that is no longer this blob."""
+    tagged = list(_in_ollama(blob.parent.parent))
+    # The library numbers a name that it has already.
+    for wanted in (name, re.sub(r"-\d+$", "", name)):
+        if named := [each for each in tagged if each.name == wanted]:
+            return None if any(each.path == blob for each in named) else named[0]
+    return None
+
+
 def _lm_studio() -> list[Path]:
     homes = [Path.home() / ".lmstudio", Path.home() / ".cache" / "lm-studio"]
     with suppress(OSError, ValueError):
@@ -72,13 +83,22 @@ def _lm_studio() -> list[Path]:
 
 def _ollama() -> list[Path]:
     chosen = _from_environment("OLLAMA_MODELS")
-    return [chosen] if chosen else [Path.home() / ".ollama" / "models", _OLLAMA_SERVICE]
+    folders = [chosen] if chosen else [Path.home() / ".ollama" / "models", _OLLAMA_SERVICE]
+    local = _from_environment("LOCALAPPDATA")
+    settings = (local / "Ollama" if local else Path.home() / ".ollama") / "db.sqlite"  # its app's
+    with (
+        suppress(sqlite3.Error, ValueError, TypeError),
+        closing(sqlite3.connect(f"{settings.as_uri()}?mode=ro", uri=True)) as database,
+    ):
+        folders += [Path(each) for (each,) in database.execute("SELECT models FROM settings")]
+    return [each for each in folders if each.parts]
 
 
 def _hub_cache() -> list[Path]:
     cache = _from_environment("XDG_CACHE_HOME") or Path.home() / ".cache"
     home = _from_environment("HF_HOME") or cache / "huggingface"
-    return [_from_environment("HF_HUB_CACHE") or home / "hub"]
+    chosen = _from_environment("HF_HUB_CACHE") or _from_environment("HUGGINGFACE_HUB_CACHE")
+    return [chosen or home / "hub"]
 
 
 def _from_environment(name: str) -> Path | None:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 Ability = Literal["thinking", "tools", "pictures", "embedding", "reranking"]
 Companion = Literal["projector", "draft head"]
-PullStep = Literal["listing", "waiting", "checking", "downloading", "converting"]
+PullStep = Literal["listing", "waiting", "limited", "checking", "downloading", "converting"]
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,8 @@ class ModelEntry:
 class PullProgress:
     """How far a step has come: in thousandths while converting, and otherwise in bytes.
 
-    "waiting" is for another process that is fetching the same files.
+    "waiting" is for another process that is fetching the same files. "limited" is for the hub's
+    rate limit, and has as `done` the seconds that are left.
     """
 
     step: PullStep

@@ -15,7 +15,9 @@ from urllib.parse import quote, urlencode
 import httpcore2
 import httpx2
 from huggingface_hub import HfApi, ModelInfo, constants
-from huggingface_hub.errors import HfHubHTTPError, HFValidationError, OfflineModeIsEnabled
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError
+from huggingface_hub.utils import parse_ratelimit_headers  # type: ignore[attr-defined]
+from socksio import SOCKSError
 
 from app.errors import AppError
 from app.library.access import find_token
@@ -36,6 +38,7 @@ PAUSES = (0.5, 1, 2, 4, 8, 15)  # before each new try; bytes that arrive start t
 _PAUSES_UNTIL_REACHED = 2  # with no network, the user should hear so at once
 _MAX_RETRY_AFTER = 600
 _MAX_RESULTS = 30
+_MAX_REASON_CHARACTERS = 300
 
 
 class PassingError(Exception):
@@ -73,10 +76,14 @@ class SearchResult:
 class Hub:
     """Several threads may share it. `waiting` is called during pauses, and may raise."""
 
-    def __init__(self, waiting: Callable[[], None] = lambda: None) -> None:
-        self._waiting = waiting
+    def __init__(
+        self, waiting: Callable[[], None] = lambda: None, patience: float = _MAX_RETRY_AFTER
+    ) -> None:
+        """A wait of more than `patience` seconds that the hub asks for is an error."""
+        self._waiting, self._patience = waiting, patience
         self._endpoint = endpoint()
         self._token = find_token()
+        self._token_is_stale = False
         self._reached = False
         self._busy_until = 0.0
         self._stores: dict[RemoteFile, httpx2.URL] = {}  # where the hub has redirected a file to
@@ -90,7 +97,8 @@ class Hub:
             )
         except (ValueError, ImportError, httpx2.InvalidURL):
             raise AppError(
-                "The proxy in the environment cannot be used: check HTTPS_PROXY and ALL_PROXY."
+                "The proxy in the environment cannot be used: HTTPS_PROXY and ALL_PROXY must begin "
+                "with http://, https:// or socks5://."
             ) from None
 
     def __enter__(self) -> Self:
@@ -99,11 +107,16 @@ class Hub:
     def __exit__(self, *_: object) -> None:
         self._client.close()
 
+    @property
+    def seconds_to_wait(self) -> float:
+        """What is left of a wait that the hub has asked for."""
+        return max(0, self._busy_until - time.monotonic())
+
     def listing(self, repository: str, revision: str | None = None) -> Listing:
         """The repository's files, less any whose name is not safe to store."""
-        api = HfApi(self._endpoint, self._token or False, library_name="arclight")
 
         def attempt() -> Listing:
+            api = HfApi(self._endpoint, self._token or False, library_name="arclight")
             with self._faults_explained(repository), self._answer_checked():
                 info = api.model_info(
                     repository, revision=revision, files_metadata=True, timeout=_stall_seconds()
@@ -183,7 +196,7 @@ class Hub:
         """Repeat `attempt` until it works, or has failed too often with no new `headway`."""
         waiting = waiting or self._waiting
         failures, furthest = 0, headway()
-        if (asked := self._busy_until - time.monotonic()) > 0:  # of another connection
+        if asked := self.seconds_to_wait:  # of another connection
             _pause(asked, waiting)
         while True:
             try:
@@ -192,10 +205,11 @@ class Hub:
                 if headway() > furthest:
                     failures, furthest = 0, headway()
                 if failures >= (len(PAUSES) if self._reached else _PAUSES_UNTIL_REACHED):
+                    if error.retry_after > 0:
+                        raise _busy(error.retry_after) from None
                     raise HubAwayError(
                         f"Fetching {subject} from {self._endpoint} failed because {error}: "
-                        "check the connection and try again.",
-                        error.retry_after,
+                        "check the connection and try again."
                     ) from None
                 self._busy_until = max(self._busy_until, time.monotonic() + error.retry_after)
                 _pause(max(PAUSES[failures], error.retry_after), waiting)
@@ -234,17 +248,17 @@ class Hub:
 
     @contextmanager
     def _faults_explained(self, subject: str) -> Iterator[None]:
+        if constants.is_offline_mode():
+            raise AppError("HF_HUB_OFFLINE forbids asking the hub: unset it.")
         try:
             yield
         except HfHubHTTPError as error:
             raise self._refusal(error.response, subject) from None
-        except OfflineModeIsEnabled:
-            raise AppError("HF_HUB_OFFLINE forbids asking the hub: unset it.") from None
         except (httpx2.InvalidURL, httpx2.UnsupportedProtocol):
             raise AppError(f"{self._endpoint} is not a web address: correct HF_ENDPOINT.") from None
         except httpx2.TimeoutException:
             raise PassingError("it stopped answering") from None
-        except (httpx2.ConnectError, httpx2.ProxyError) as error:
+        except (httpx2.ConnectError, httpx2.ProxyError, SOCKSError) as error:
             raise PassingError(f"it could not be reached ({error})") from None
         except httpx2.RequestError:
             raise PassingError("the connection broke") from None
@@ -267,18 +281,38 @@ class Hub:
         self._reached = True
         status = response.status_code
         if status in (408, 429) or status >= 500 or not self._is_hub(response.url):
-            wait = _retry_after(response.headers.get("retry-after", ""))
-            if wait > _MAX_RETRY_AFTER:
-                return HubAwayError(f"The hub is busy: try again in {wait / 60:.0f} minutes.", wait)
+            if (wait := _asked_wait(response)) > self._patience:
+                return _busy(wait)
             return PassingError(f"it answered with error {status}", wait)
-        if status in (401, 403):  # the hub does not tell a missing repository from a private one
-            return AccessError(
-                f"The hub refused access to {subject}: check the name, and for a gated or private "
-                "model accept its terms on the hub and give your token, or set HF_TOKEN."
-            )
+        if status == 401 and "authorization" in response.request.headers:
+            self._token, self._token_is_stale = None, True  # a public model needs none
+            return PassingError("it refused the token")
+        if status in (401, 403):
+            return self._no_access(response, subject)
         if status == 404:
             return RefusedError(f"The hub lacks {subject} or a file of it: check the name.")
         return RefusedError(f"The hub answered {status} for {subject}: try again later.")
+
+    def _no_access(self, response: httpx2.Response, subject: str) -> AccessError:
+        if self._token_is_stale:
+            return AccessError(
+                f"The hub no longer takes your token, and refuses {subject} without one: give a "
+                "new token, or set HF_TOKEN."
+            )
+        reason = response.headers.get("x-error-message", "")[:_MAX_REASON_CHARACTERS]
+        if response.status_code == 403 and reason and reason.isprintable():
+            return AccessError(f"The hub refused access to {subject}, and says: {reason}")
+        # Without a token, the hub does not tell a missing repository from a private one.
+        return AccessError(
+            f"The hub refused access to {subject}: check the name, and for a gated or private "
+            "model accept its terms on the hub and give your token, or set HF_TOKEN."
+        )
+
+
+def _busy(wait: float) -> HubAwayError:
+    if wait < 120:
+        return HubAwayError(f"The hub limits requests: try again in {wait:.0f} seconds.", wait)
+    return HubAwayError(f"The hub limits requests: try again in {wait / 60:.0f} minutes.", wait)
 
 
 def _read_listing(repository: str, info: ModelInfo) -> Listing:
@@ -320,8 +354,12 @@ def _sha256(value: str | None) -> str | None:
     return bare if _SHA256.fullmatch(bare) else None
 
 
-def _retry_after(header: str) -> float:
-    """Seconds to wait. The header holds either those or a date."""
+def _asked_wait(response: httpx2.Response) -> float:
+    """In seconds. `Retry-After` holds those or a date. The hub itself sends only `RateLimit`."""
+    header = response.headers.get("retry-after", "")
+    if not header and response.status_code == 429:
+        limit = parse_ratelimit_headers(response.headers)
+        return limit.reset_in_seconds + 1 if limit else 0  # it rounds down
     if header.isdecimal():
         return float(header)
     try:

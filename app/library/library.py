@@ -19,7 +19,7 @@ from app.library.address import Address, parse_address
 from app.library.entry import ModelEntry, OnPullProgress, PullProgress
 from app.library.index import Index
 from app.library.ownership import is_there
-from engine_ext import EngineOptions
+from engine_ext import EngineError, EngineOptions
 
 if TYPE_CHECKING:
     from app.library.local import Findings
@@ -42,7 +42,11 @@ class Library:
     def entries(self) -> list[ModelEntry]:
         """Oldest first, and also those whose drive is absent."""
         with _disk_faults_explained():
-            return [replace(x, online=is_there(x.path)) for x in self._index.read().entries]
+            entries = self._index.read().entries
+            if followed := {x.path: new for x in entries if (new := _as_ollama_has_it(x))}:
+                with self._index.edit() as index:
+                    entries = index.entries = [followed.get(x.path, x) for x in index.entries]
+            return [replace(x, online=is_there(x.path)) for x in entries]
 
     def folder(self) -> Path:
         """Where downloads go."""
@@ -270,6 +274,24 @@ def _examine(path: Path, name: str) -> ModelEntry:
     from app.library.local import examine
 
     return examine(discovery.Candidate(name, path))
+
+
+def _as_ollama_has_it(entry: ModelEntry) -> ModelEntry | None:
+    """The entry for the model's new file, after `ollama pull` has replaced the old one."""
+    if entry.source != "Ollama" or not (new := discovery.in_place_of(entry.name, entry.path)):
+        return None
+    from app.library.local import examine
+
+    options = {key: each for key, each in entry.options.items() if not _is_blob(each, entry)}
+    try:
+        found = examine(new)
+    except EngineError:  # loading it will say why
+        return replace(entry, path=new.path, options=options)
+    return replace(found, name=entry.name, options=found.options | options)
+
+
+def _is_blob(option: object, entry: ModelEntry) -> bool:
+    return isinstance(option, str) and Path(option).parent == entry.path.parent
 
 
 def _ignore(_progress: object) -> None:

@@ -1,10 +1,11 @@
 """Reads a remote model's headers by range requests, to judge it before its weights are fetched."""
 
+import json
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from app.library import recognition
+from app.library import catalogue, recognition
 from app.library.errors import RefusedError
 from app.library.hub import Hub, RemoteFile
 from app.library.importing import converted_bytes
@@ -82,7 +83,10 @@ def _outline_of_checkpoint(hub: Hub, selection: Selection) -> ModelFile:
     file = next(each for each in selection.files if each.name == CONFIG_FILE)
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, CONFIG_FILE).write_bytes(read_range(hub, file, 0, _MAX_CONFIG))
-        config = check_config(Path(scratch))
+        try:
+            config = check_config(Path(scratch))
+        except ModelFileError as error:
+            raise _with_nearest(error, Path(scratch, CONFIG_FILE), selection) from None
     name, architecture = selection.name, config.architecture
     if config.metadata.get(f"{architecture}.attention.causal") is False:  # it needs no plan
         nbytes = converted_bytes(selection.bytes or 0, selection.quant)
@@ -90,3 +94,14 @@ def _outline_of_checkpoint(hub: Hub, selection: Selection) -> ModelFile:
     settings = {key.partition(".")[2]: value for key, value in config.metadata.items()}
     types = {"ffn_gate_inp": "F32", "*": selection.quant}
     return outline(name, architecture, settings, types, tied=config.tied)
+
+
+def _with_nearest(error: ModelFileError, config: Path, selection: Selection) -> ModelFileError:
+    try:
+        kind = str(json.loads(config.read_bytes())["model_type"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return error
+    nearest = catalogue.nearest(kind, converted_bytes(selection.bytes or 0, "Q4_0"))
+    return ModelFileError(
+        f"{error} The nearest model that it runs is {nearest.title}, at {nearest.address}."
+    )

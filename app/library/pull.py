@@ -1,5 +1,6 @@
 """Turns an address on the hub into checked GGUF files in a staging folder."""
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -39,11 +40,12 @@ class Pull:
         self._address, self._root, self._report, self._check = address, root, report, check
         self._progress = PullProgress("listing", 0, None)
         self._next_report = 0.0
+        self._hub = Hub(self._repeat_progress)
 
     def __enter__(self) -> Self:
         with ExitStack() as resources:
+            resources.enter_context(self._hub)
             self._repeat_progress()
-            self._hub = resources.enter_context(Hub(self._repeat_progress))
             seen = preview(self._hub, select(self._hub, self._address))
             if self._check:
                 self._check(seen)
@@ -159,4 +161,5 @@ class Pull:
     def _repeat_progress(self) -> None:
         """Also while nothing moves, since raising from a report is how a caller cancels."""
         self._next_report = time.monotonic() + _REPORT_SECONDS
-        self._report(self._progress)
+        left = math.ceil(self._hub.seconds_to_wait)
+        self._report(PullProgress("limited", left, None) if left else self._progress)

@@ -2,11 +2,14 @@
 
 import math
 from collections import Counter
-from typing import Literal
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, get_args
 
-from app.library import names
+from app.library import catalogue, names
 from app.library.entry import Ability, Companion, ModelEntry
 from engine_ext import (
+    ARCHITECTURES,
     EngineConfig,
     KVType,
     ModelFile,
@@ -15,6 +18,7 @@ from engine_ext import (
     check_runnable,
     is_projector,
     mismatch,
+    open_model,
     record,
     record_search_model,
     task_of,
@@ -50,10 +54,34 @@ def require_model(file: ModelFile) -> None:
     """Raise `ModelFileError`, saying what the file is, unless the engine can run it."""
     if (role := role_of(file)) != "model":
         raise ModelFileError(f"{file.path.name} {_WHAT_IT_IS[role]}.")
-    if task_of(file) == "chat":
+    if task_of(file) != "chat":
+        record_search_model(file)
+    elif file.architecture in ARCHITECTURES:
         check_runnable(file)
     else:
-        record_search_model(file)
+        nearest = catalogue.nearest(file.architecture, file.nbytes)
+        raise ModelFileError(
+            f"{file.path.name} has the architecture {file.architecture!r}, which Arclight cannot "
+            f"run. The nearest model that it runs is {nearest.title}, at {nearest.address}."
+        )
+
+
+def require_model_at(path: Path) -> None:
+    """As `require_model`. For a companion, the error names the model that it lies beside."""
+    file = open_model(path)
+    if (role := role_of(file)) in get_args(Companion) and (model := _model_beside(file)):
+        raise ModelFileError(f"{path.name} is the {role} of {model.path.name}: choose that file.")
+    require_model(file)
+
+
+def _model_beside(companion: ModelFile) -> ModelFile | None:
+    role: Companion = "projector" if is_projector(companion) else "draft head"
+    for path in sorted(companion.path.parent.glob("*.gguf")):
+        with suppress(ModelFileError):
+            if role_of(model := open_model(path)) == "model":
+                require_companion(model, companion, role)
+                return model
+    return None
 
 
 def require_plan(model: ModelFile) -> None:

@@ -44,7 +44,10 @@ def select(hub: Hub, address: Address) -> Selection:
     """The catalogue's files where it has the model, unless the address names a revision."""
     known = None if address.revision else catalogue.suggestion_for(address)
     if known and not known.converts:
-        return _from_catalogue(hub, known)
+        listing = hub.listing(known.repository, known.revision)
+        if known.revision or known.files[0].name in listing.files:
+            return _from_catalogue(hub, known, listing)
+        return _from_listing(listing, known.quant)  # its publisher has renamed it
     return _from_listing(hub.listing(address.repository, address.revision), address.choice)
 
 
@@ -100,9 +103,7 @@ def _listed(listing: Listing, name: str) -> RemoteFile:
     return listing.files[name]
 
 
-def _from_catalogue(hub: Hub, known: Suggestion) -> Selection:
-    own = hub.listing(known.repository, known.revision)
-
+def _from_catalogue(hub: Hub, known: Suggestion, own: Listing) -> Selection:
     def confirmed(file: KnownFile) -> RemoteFile:
         listing = hub.listing(file.repository, file.revision) if file.repository else own
         listed = _listed(listing, file.name)

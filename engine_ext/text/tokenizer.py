@@ -86,6 +86,8 @@ class Tokenizer:
         )
         self.adds_bos = metadata.flag("tokenizer.ggml.add_bos_token", self._vocabulary.adds_bos)
         named = {self.special_id(role) for role in ("eos", "eot", "eom")}
+        listed = metadata.integers("tokenizer.ggml.eos_token_ids", [])  # as Ollama names them
+        named |= {int(each) for each in listed if 0 <= each < self.size}
         html = {"</s>"} if "<eos>" in self._added else set()  # to Gemma 3 it ends struck-out text
         spelled = {self._added.get(each) for each in _END_SPELLINGS if each not in html}
         # A reply in a chat may have one more: see `ChatTemplate.end_ids`.

@@ -8,6 +8,7 @@ from collections import defaultdict
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import StreamRequestHandler, ThreadingTCPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from huggingface_hub import close_session
@@ -91,6 +92,29 @@ def hub_in_use(monkeypatch):
         close_session()  # it has read the proxies
         yield hub
         close_session()
+
+
+@contextmanager
+def socks_proxy(hub):
+    """It speaks SOCKS5 for an IPv4 address, and then hands each connection to `hub` alone."""
+
+    class Handler(StreamRequestHandler):
+        rbufsize = 0
+
+        def handle(self):
+            self.rfile.read(self.rfile.read(2)[1])
+            self.wfile.write(b"\5\0")
+            self.server.connections.append(self.rfile.read(10))
+            self.wfile.write(b"\5\0\0\1" + bytes(6))
+            hub.finish_request(self.request, self.client_address)
+
+    with ThreadingTCPServer(("127.0.0.1", 0), Handler) as proxy:
+        proxy.url, proxy.connections = f"socks5://127.0.0.1:{proxy.server_address[1]}", []
+        threading.Thread(target=proxy.serve_forever, args=[0.01]).start()
+        try:
+            yield proxy
+        finally:
+            proxy.shutdown()
 
 
 def _sha256(data):

@@ -2,6 +2,7 @@
 
 import os
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from app.models.loadable import Loadable, UnlistedModel
@@ -24,7 +25,7 @@ def model_path(model: str) -> Path:
 def named_model(model: str) -> Loadable:
     """A model of the library comes with its own options."""
     path = model_path(model)
-    return UnlistedModel(path) if _is_file(model) else listed_model(path)
+    return _unlisted(path) if _is_file(model) else listed_model(path)
 
 
 def listed_model(path: Path) -> Loadable:
@@ -32,7 +33,7 @@ def listed_model(path: Path) -> Loadable:
     from app.library import Library
 
     listed = next((each for each in Library().entries() if each.path == path), None)
-    return listed or UnlistedModel(path, task=task_of(open_model(path)))
+    return listed or replace(_unlisted(path), task=task_of(open_model(path)))
 
 
 def options_holding(tokens: int, arguments: Namespace) -> EngineOptions:
@@ -47,6 +48,13 @@ def options_holding(tokens: int, arguments: Namespace) -> EngineOptions:
             f"This needs a context of {tokens:,} tokens, not {context:,}: leave out --context."
         )
     return EngineOptions(**given)
+
+
+def _unlisted(path: Path) -> UnlistedModel:
+    from app.library.recognition import require_model_at
+
+    require_model_at(path)
+    return UnlistedModel(path)
 
 
 def _is_file(model: str) -> bool:

@@ -24,8 +24,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     streams.prepare()
     # NumPy's own threads have nothing to do here, and would spin on the engine's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _mend_proxies()
     with logs.logging_to_file():
         return _attempt(argv)
+
+
+def _mend_proxies() -> None:
+    """GNOME writes socks://, for which httpx refuses to make any client, whatever NO_PROXY says."""
+    for name, value in os.environ.items():
+        if name.lower().endswith("_proxy") and value.startswith("socks://"):
+            os.environ[name] = value.replace("socks", "socks5", 1)
 
 
 def _attempt(argv: Sequence[str] | None) -> int:

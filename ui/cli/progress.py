@@ -35,6 +35,10 @@ def library_progress() -> Iterator[OnPullProgress]:
         if progress.step != step:
             bars.close()
             step, label = progress.step, progress.step.capitalize()
+            if step == "limited":
+                shown = None
+                note(f"The hub limits requests: waiting {progress.done} s...")
+                return
             in_bytes = step == "downloading"
             shown = bars.enter_context(bar(label, progress.total, progress.done, in_bytes=in_bytes))
             if not sys.stderr.isatty():

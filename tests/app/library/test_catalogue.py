@@ -107,6 +107,12 @@ class TestPull:
         with pytest.raises(AppError, match="arrived damaged"):
             library.pull(known.address)
 
+    def test_an_unpinned_file_is_found_under_a_new_name(self, hub, library, known, monkeypatch):
+        unpinned = replace(known, revision=None)
+        monkeypatch.setattr(catalogue, "suggestions", lambda: [unpinned])
+        hub.files[f"renamed-{known.quant}.gguf"] = hub.files.pop("tiny.gguf")
+        assert unpinned.matches(library.pull(known.address))
+
     def test_the_model_comes_also_if_its_draft_head_has_gone(self, hub, library, known):
         del hub.repositories["another/Heads"]
         assert "without its draft head. The hub lacks" in library.pull(known.address).note

@@ -1,13 +1,15 @@
 import json
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from app.errors import AppError
-from app.library import discovery
+from app.library import catalogue, discovery, recognition
 from engine_ext.errors import ModelFileError
 from engine_ext.weights.writer import write_gguf
 from tests.support.gguf_files import f32_tensor, write_shards
@@ -26,7 +28,8 @@ def gguf(path, metadata=CHAT, tensors=1):
 def user(tmp_path, monkeypatch):
     monkeypatch.setattr(Path, "home", lambda: tmp_path)
     monkeypatch.setattr(discovery, "_OLLAMA_SERVICE", tmp_path / "service")
-    for name in ("OLLAMA_MODELS", "HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME"):
+    caches = ("HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "XDG_CACHE_HOME")
+    for name in ("OLLAMA_MODELS", "LOCALAPPDATA", *caches):
         monkeypatch.delenv(name, raising=False)
     return tmp_path
 
@@ -138,3 +141,37 @@ def test_an_ollama_model_with_an_adapter_is_skipped_and_does_not_hide_its_base(l
     assert [each.name for each in found.models] == ["base"]
     (reason,) = found.passed_over
     assert reason.startswith("a-tuned needs a LoRA adapter")
+
+
+def test_an_entry_follows_its_model_when_ollama_replaces_the_blob(library, user):
+    store = user / ".ollama" / "models"
+    ollama_model(store, "seer", "7b", model=gguf(user / "x"), projector=user / "x")
+    (old,) = library.keep(library.find().models)
+    library.set_option("seer:7b", "context", 512)
+    ollama_model(store, "seer", "7b", model=gguf(user / "x", CHAT | {"general.name": "New"}))
+    old.path.unlink()
+    (entry,) = library.entries()
+    assert (entry.name, entry.online, entry.options) == ("seer:7b", True, {"context": 512})
+    assert library.find().models == []
+
+
+def test_the_folders_that_ollamas_app_and_the_hubs_older_variable_name_are_searched(
+    library, user, monkeypatch
+):
+    ollama_model(user / "big disk", "moved", "latest", model=gguf(user / "x"))
+    (user / ".ollama").mkdir()
+    with closing(sqlite3.connect(user / ".ollama" / "db.sqlite")) as database, database:
+        database.execute("CREATE TABLE settings AS SELECT ? AS models", [str(user / "big disk")])
+    monkeypatch.setenv("HUGGINGFACE_HUB_CACHE", str(gguf(user / "old" / "cached.gguf").parent))
+    assert [each.name for each in library.find().models] == ["moved", "cached"]
+
+
+def test_a_companion_that_is_taken_for_a_model_names_the_model_beside_it():
+    for name, role in ("mmproj-tiny.gguf", "projector"), ("mtp-tiny.gguf", "draft head"):
+        with pytest.raises(ModelFileError, match=f"^{name} is the {role} of tiny.gguf"):
+            recognition.require_model_at(FLASH_NEXT / name)
+
+
+def test_the_nearest_model_is_of_the_same_line_and_a_like_size():
+    assert catalogue.nearest("qwen2moe", 3_200_000_000).title == "Qwen3.5 4B"
+    assert catalogue.nearest("rwkv7", 500_000_000).title == "Qwen3 0.6B"

@@ -200,6 +200,20 @@ class TestGguf:
             library.pull(REPOSITORY)
         assert [hub.ranges(name) for name in shards] == [["bytes=0-65535"]] * 2
 
+    def test_an_unknown_architecture_is_refused_with_the_nearest_model(self, library, offer_gguf):
+        offer_gguf("tiny-Q8_0", **{"general.architecture": "qwen2moe"})
+        with pytest.raises(ModelFileError, match=r"'qwen2moe'.* nearest .* Qwen/Qwen3-0\.6B-GGUF"):
+            library.pull(REPOSITORY)
+
+    def test_a_rate_limit_is_reported_while_it_is_waited_for(self, hub, library, offer_gguf):
+        def report(progress):
+            if progress.step == "limited":
+                raise AppError(f"{progress.done} s")
+
+        hub.faults[offer_gguf("tiny-Q8_0")[0]] = [Fault(429, {"RateLimit": '"api";r=0;t=45'})]
+        with pytest.raises(AppError, match=r"^4\d s"):
+            library.pull(REPOSITORY, progress=report)
+
     def test_a_file_that_ends_in_its_header_is_refused(self, hub, library, offer_gguf):
         first = offer_gguf("tiny-Q8_0")[0]
         hub.files[first] = hub.files[first][:50]

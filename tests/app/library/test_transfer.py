@@ -4,14 +4,15 @@ from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
 import pytest
+from huggingface_hub import constants
 
 from app.errors import AppError
-from app.library import access, transfer
+from app.library import access, browsing, transfer
 from app.library import hub as hub_client
 from app.library.errors import AccessError
 from app.library.transfer import download, read_range
 from engine_ext.errors import CancelledError
-from tests.support.hub import REPOSITORY, Fault, running_hub
+from tests.support.hub import REPOSITORY, Fault, running_hub, socks_proxy
 
 NAME = "веса #1 100%.bin"
 DATA = random.Random(0).randbytes(500_000)
@@ -218,7 +219,7 @@ class TestSeveralConnections:
 
 def test_a_gated_file_takes_the_token_that_the_user_gave(hub, fetch):
     hub.token = "hf_the_right_one"
-    with pytest.raises(AccessError, match="accept its terms"):
+    with pytest.raises(AccessError, match="no longer takes your token"):
         fetch()
     access.save_token(" hf_the_right_one\n")
     assert fetch() == DATA
@@ -237,6 +238,47 @@ def test_a_proxy_carries_the_listing_and_the_file(hub, fetch, monkeypatch):
     assert behind_the_proxy.requests == []
 
 
+def test_a_socks_proxy_carries_the_listing_and_the_file(hub, fetch, monkeypatch):
+    with socks_proxy(hub) as proxy:
+        for name in ("HTTP_PROXY", "http_proxy", "all_proxy", "no_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("ALL_PROXY", proxy.url)
+        with hub_client.Hub() as client:
+            assert client.search("tiny")
+        assert not proxy.connections  # the hub is in NO_PROXY
+        monkeypatch.setenv("NO_PROXY", "")
+        assert fetch() == DATA
+    assert len(proxy.connections) == len(hub.requests) - 1
+
+
+def test_the_hubs_own_rate_limit_is_waited_for_or_told(hub, fetch, pauses):
+    limited = Fault(429, {"RateLimit": '"resolvers";r=0;t=45'})
+    assert fetch(limited) == DATA
+    assert pauses == [46]
+    hub.faults["search"] = [limited]
+    with pytest.raises(AppError, match="limits requests: try again in 46 seconds"):
+        browsing.search("tiny")
+
+
+@pytest.mark.parametrize("refused", ["listing", NAME])
+def test_a_public_model_comes_in_spite_of_a_stale_token(hub, fetch, refused):
+    hub.faults[refused] = [Fault(401, {"X-Error-Message": "The token is expired."})]
+    assert fetch() == DATA
+    sent = [each.headers.get("authorization") for each in hub.gets(refused)]
+    assert sent == ["Bearer hf_for_tests", None]
+
+
+def test_the_switches_of_the_hubs_own_tools_are_honoured(hub, fetch, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+    assert fetch() == DATA
+    assert not any("authorization" in each.headers for each in hub.requests)
+    hub.requests.clear()
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(AppError, match="HF_HUB_OFFLINE"):
+        browsing.search("tiny")
+    assert not hub.requests
+
+
 def test_a_search_sends_its_words_as_they_are(hub):
     hub.repositories["maker/a-b"] = {}
     with hub_client.Hub() as client:
@@ -247,7 +289,8 @@ def test_a_search_sends_its_words_as_they_are(hub):
 @pytest.mark.parametrize(
     ("fault", "sentence"),
     [
-        (Fault(401), "set HF_TOKEN"),
+        (Fault(403), "accept its terms"),
+        (Fault(403, {"X-Error-Message": "It is awaiting a review."}), "says: It is awaiting a"),
         (Fault(404), "check the name"),
         (Fault(200, body=b"<html>Sign in</html>"), "did not answer as a model hub"),
         (Fault(200, body=b"[]"), "did not answer as a model hub"),

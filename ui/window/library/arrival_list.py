@@ -134,6 +134,8 @@ def describe(download: Download) -> tuple[str, float | None]:
 
 
 def _describe_step(progress: PullProgress | None) -> tuple[str, float | None]:
+    if progress and progress.step == "limited":
+        return tr("The hub limits requests. Going on in {0} s", progress.done), None
     if progress is None or not progress.total:
         return _STEPS[progress.step if progress else "listing"], None
     share = progress.done / progress.total
