@@ -149,7 +149,15 @@ class _Trial:
             steps = [decode_together(run, CANDIDATES, timed=timed)[0] for run in runs]
         else:
             ((feeder, prompt),) = runs[0].items()
-            steps = list(feeder.feed(prompt, timed=timed))
+            # As in a chat, the last tokens go by themselves if the others can then skip layers.
+            executor = feeder.executor
+            first = (
+                max(0, size - MAX_ROLLBACK)
+                if executor.storing_layers < executor.graph.layers
+                else 0
+            )
+            steps = list(feeder.feed(prompt[:first], timed=timed, with_outputs=False))
+            steps += feeder.feed(prompt[first:], timed=timed)
             feeder.top_logits(steps[-1], range(steps[-1].tokens)[-1:], CANDIDATES)
         return time.perf_counter() - began, steps
 

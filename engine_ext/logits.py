@@ -9,6 +9,7 @@ from engine_ext._native import MAX_DECODE_TOKENS, Cancel
 from engine_ext.devices.profiler import Floats
 from engine_ext.engine import Engine
 from engine_ext.errors import CancelledError, EngineError, NotANumberError
+from engine_ext.executor.assistant_head import AssistantHead
 from engine_ext.request import Ids, PromptImage
 from engine_ext.sequence import check_prompt
 
@@ -56,6 +57,9 @@ def draft_logits(
     check_prompt(tokens, engine.context, engine.vocabulary)
     rows = [np.empty((0, engine.vocabulary), np.float32)]
     with closing(engine.feeder(images)) as feeder:
+        if isinstance(head, AssistantHead):  # it needs the KV that a longer chunk would free
+            feeder.seq.token_ids[: len(tokens)] = tokens
+            tokens, chunk = tokens[:-1], min(chunk or MAX_DECODE_TOKENS, MAX_DECODE_TOKENS)
         for _ in feeder.feed(np.asarray(tokens), chunk=chunk, fill_drafts=False):
             rows += head.logits(feeder.seq)
     return np.concatenate(rows)

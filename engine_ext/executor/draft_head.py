@@ -50,7 +50,7 @@ class DraftHead:
         self._model_hidden, self._passes, self._wait = graph.hidden, runner.passes, wait
         self._arena = arena = runner.passes["decode"]
         self._lookups = Lookups(draft.lookups)
-        self._ports = Ports(draft, windows, arena, runner.slots)
+        self._ports = Ports(draft, windows, arena, runner.slots, lead=int(draft.borrows_kv))
         self._head = LogitsHead(draft, arena, Profiler(draft.layers, draft.stages))
         self._bodies = {
             "decode": arena.bind(replace(draft.body, capacity=MAX_DECODE_TOKENS), "decode"),
@@ -88,14 +88,10 @@ class DraftHead:
         self._wait()
         spans, states = [], []
         for seq in seqs:  # whose last token the model has yet to read
-            span, end = Span.of(seq, seq.num_computed), seq.num_computed
-            trail = self.trails[span.slot]
-            start = min(trail.filled, end - 1)
-            if end - start > MAX_DECODE_TOKENS:
-                self._fill(span, start := end - 1)
-            spans.append(_entries(span, start, end))
-            states.append(trail.between(start, end))
-            trail.filled = end
+            spans.append(entries := self._first_entries(Span.of(seq, seq.num_computed)))
+            trail = self.trails[entries.slot]
+            states.append(trail.between(entries.start, entries.end))
+            trail.filled = entries.end
         tokens = [_tokens_of(span) for span in spans]
         while all(span.end < self._graph.config.context for span in spans):
             drafts: list[tuple[int, float]] = []
@@ -106,7 +102,7 @@ class DraftHead:
                 drafts += _likeliest(self._head.run(lasts, RIVALS))
                 hidden += list(read_rows(self._arena, self._graph.hidden, lasts[-1] + 1)[lasts])
             yield drafts
-            spans = [_entries(span, span.end, span.end + 1) for span in spans]
+            spans = [self._next_entry(span) for span in spans]
             states = [row[None] for row in hidden]
             tokens = [np.array([token]) for token, _ in drafts]
 
@@ -119,6 +115,16 @@ class DraftHead:
 
     def close(self) -> None:
         self._lookups.close()
+
+    def _first_entries(self, span: Span) -> Span:
+        """Those that the first round makes. The last gives the draft."""
+        start = min(self.trails[span.slot].filled, span.end - 1)
+        if span.end - start > MAX_DECODE_TOKENS:
+            self._fill(span, start := span.end - 1)
+        return _entries(span, start, span.end)
+
+    def _next_entry(self, entries: Span) -> Span:
+        return _entries(entries, entries.end, entries.end + 1)
 
     def _fill(self, span: Span, end: int) -> None:
         is_short = end - self.trails[span.slot].filled <= MAX_DECODE_TOKENS
@@ -155,7 +161,7 @@ def _up_to_last_write(body: Segment) -> Segment:
     """A prompt's entries need no outputs, and so none of the head's attention or experts."""
     writes = (ops.KVWrite, ops.Convolve, ops.DeltaNet, ops.Mamba2)
     is_write = [any(isinstance(op, writes) for op in basic_ops(each.op)) for each in body.nodes]
-    return replace(body, nodes=body.nodes[: len(is_write) - is_write[::-1].index(True)])
+    return replace(body, nodes=body.nodes[: np.flatnonzero([True, *is_write])[-1]])
 
 
 def _likeliest(logits: Logits) -> Iterator[tuple[int, float]]:

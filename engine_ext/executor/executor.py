@@ -10,6 +10,7 @@ from engine_ext.batch import Batch, Output, Span, in_runs
 from engine_ext.devices.profiler import SAMPLING, Floats
 from engine_ext.errors import CancelledError, DeviceError, NotANumberError
 from engine_ext.events import Phase, StepTimings
+from engine_ext.executor.assistant_head import AssistantHead
 from engine_ext.executor.device_runner import DeviceRunner
 from engine_ext.executor.draft_head import DraftHead
 from engine_ext.executor.experts import Experts
@@ -53,7 +54,11 @@ class Executor:
         self.streamed = StreamedLayers(runners[0], runners[1], graph) if streams else None
         self._pipeline = Pipeline(runners, self.streamed)
         self._lookups = Lookups(graph.lookups)
-        self.draft = graph.draft and DraftHead(heads, graph.windows, last, self._pipeline.drain)
+        head_type = AssistantHead if graph.draft and graph.draft.borrows_kv else DraftHead
+        self.draft = graph.draft and head_type(heads, graph.windows, last, self._pipeline.drain)
+        # A later device may have to repeat a KV write, and a head's entries need the states.
+        can_skip = len(runners) == 1 and not (graph.draft and not graph.draft.borrows_kv)
+        self.storing_layers = graph.storing_layers if can_skip else graph.layers
         self._chunk: _Chunk | None = None
         self._samples = self._sample_weights()
 
@@ -86,12 +91,16 @@ class Executor:
         following: Span | None = None,
         *,
         fill_drafts: bool = True,
+        with_outputs: bool = True,
     ) -> None:
-        """A whole chunk. Raises `CancelledError` if it was cut short."""
+        """A whole chunk. Raises `CancelledError` if it was cut short.
+
+        Only `with_outputs` can `prefill_logits` follow.
+        """
         work = self._work("prefill", [span], seconds, fill_drafts=fill_drafts)
         if following:
             self._lookups.prefetch(following)
-        self._pipeline.prefill(work, range(self.graph.layers), cancel, seconds)
+        self._pass_layers(work, range(self.graph.layers), cancel, seconds, with_outputs)
 
     def prefill_logits(
         self, rows: range, best: int | None = None, seconds: Floats | None = None
@@ -201,7 +210,8 @@ class Executor:
         chunk, self._chunk = self._chunk, None
         assert chunk is not None
         try:
-            self._pipeline.prefill(chunk.work, layers, span.seq.cancel, chunk.seconds)
+            is_scored = bool(span.seq.sampler.unscored(span.start, span.end))
+            self._pass_layers(chunk.work, layers, span.seq.cancel, chunk.seconds, is_scored)
             if layers.stop == self.graph.layers:
                 self._score_chunk(span, chunk.seconds)
         except CancelledError:
@@ -221,6 +231,16 @@ class Executor:
         )
         if self.draft:
             self.draft.backlog.discard(span.slot)
+
+    def _pass_layers(
+        self, work: Work, layers: range, cancel: Cancel, seconds: Floats | None, with_outputs: bool
+    ) -> None:
+        """Without outputs, a chunk skips the last layers if they would keep nothing of it."""
+        end = self.graph.layers if with_outputs else self.storing_layers
+        if needed := range(layers.start, min(layers.stop, end)):
+            self._pipeline.prefill(work, needed, cancel, seconds)
+        if work.then and end < layers.stop == self.graph.layers:
+            work.then()
 
     def _score_chunk(self, span: Span, seconds: Floats) -> None:
         sampler = span.seq.sampler

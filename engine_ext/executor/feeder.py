@@ -48,6 +48,7 @@ class Feeder:
         chunk: int | None = None,
         timed: bool = False,
         fill_drafts: bool = True,
+        with_outputs: bool = True,
     ) -> Iterator[Step]:
         """Append `tokens`, a chunk for each step. A short one is decoded."""
         end, chunk = self._append(tokens), min(chunk or self._config.chunk, self._config.chunk)
@@ -61,7 +62,9 @@ class Feeder:
             else:
                 following = span._replace(start=span.end, end=min(span.end + chunk, end))
                 ahead = following if following.length else None
-                self.executor.prefill(span, seconds, cancel, ahead, fill_drafts=fill_drafts)
+                self.executor.prefill(
+                    span, seconds, cancel, ahead, fill_drafts=fill_drafts, with_outputs=with_outputs
+                )
             self._advance(span)
             yield Step(span.length, seconds)
 

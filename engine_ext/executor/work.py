@@ -41,10 +41,15 @@ class Work:
 
 
 class Ports:
-    """Where one pass of a graph takes its inputs on one device. A table is sent if it is new."""
+    """Where one pass of a graph takes its inputs on one device. A table is sent if it is new.
 
-    def __init__(self, graph: Graph, windows: Sequence[int], arena: Arena, slots: Slots) -> None:
-        self._arena, self._slots = arena, slots
+    Each token takes the position of the one that is `lead` places after it.
+    """
+
+    def __init__(
+        self, graph: Graph, windows: Sequence[int], arena: Arena, slots: Slots, lead: int = 0
+    ) -> None:
+        self._arena, self._slots, self._lead = arena, slots, lead
         self._tokens = graph.tokens if arena.holds(graph.tokens) else None
         self._tables = {windows.index(w): at for w, at in graph.tables.items() if arena.holds(at)}
         self._table_length = graph.config.blocks_for(graph.config.context)
@@ -58,7 +63,8 @@ class Ports:
         tokens = []
         for place, (seq, start, end, committed, tables, slot) in enumerate(spans):
             table_start, address = place * self._table_length, state or self._slots.address(slot)
-            places = zip(seq.positions(start, end), seq.image_tokens_ahead(start, end), strict=True)
+            positions = seq.positions(start + self._lead, end + self._lead)
+            places = zip(positions, seq.image_tokens_ahead(start, end), strict=True)
             tokens += [
                 TOKEN.pack(
                     start + offset, offset, end - start, committed, table_start, *at, address, ahead

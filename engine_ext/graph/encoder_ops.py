@@ -27,6 +27,7 @@ class Linear(EncoderOp):
     accumulate: bool
     exact: bool
     out: Rows
+    limits: Pointer | None = None
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from engine_ext.config import EngineConfig
 from engine_ext.graph.ops import Attention, KVWrite, Op, Rows
-from engine_ext.graph.storage import Port, Storage
+from engine_ext.graph.storage import ExpertTable, Port, State, Storage
 from engine_ext.request import Ids
 from engine_ext.weights.header import TensorInfo
 
@@ -59,6 +59,7 @@ class Graph:
     draft: "Graph | None" = None  # the head that drafts the tokens after the next
     given: Rows | None = None  # in a draft's graph: where the host puts rows of `hidden`
     deepstack: Port | None = None  # takes what an image's vectors have beyond the embeddings
+    borrows_kv: bool = False  # of a draft's graph: whether it attends to the model's KV
 
     @property
     def segments(self) -> list[Segment]:
@@ -83,6 +84,17 @@ class Graph:
     def whole_images(self) -> bool:
         """Whether an image's tokens see each other, and so must be in one run."""
         return any(isinstance(n.op, Attention) and n.op.whole_images for n in self.body.nodes)
+
+    @property
+    def storing_layers(self) -> int:
+        """How many layers a token must pass if its logits are not wanted.
+
+        That is all of them, unless the last ones only read the KV of others.
+        """
+        if any(isinstance(each, State | ExpertTable) for each in self.body.storages()):
+            return self.layers
+        writers = (node.layer or 0 for node in self.body.nodes if isinstance(node.op, KVWrite))
+        return 1 + max(writers, default=self.layers - 1)
 
     @property
     def stages(self) -> tuple[str, ...]:

@@ -80,7 +80,8 @@ class Partition:
 
 
 def partition_graph(graph: Graph, targets: Sequence[Target]) -> list[Partition]:
-    groups = _with_shared_kv(by_layer(graph.body.nodes, [each.layers.start for each in targets]))
+    groups = by_layer(graph.body.nodes, [each.layers.start for each in targets])
+    groups = _with_shared_kv(groups, graph.draft.body.nodes if graph.draft else [])
     named = [dict.fromkeys(Segment(0, group).storages()) for group in groups]
     named[-1][graph.hidden.data.storage] = None
     embeddings = {lookup.out for lookup in graph.lookups}  # a residual stream may start as one
@@ -113,12 +114,13 @@ def by_layer(nodes: Iterable[Node], starts: Sequence[int]) -> list[list[Node]]:
     return groups
 
 
-def _with_shared_kv(groups: list[list[Node]]) -> list[list[Node]]:
+def _with_shared_kv(groups: list[list[Node]], draft: list[Node]) -> list[list[Node]]:
     """Where a cut parts a KV write from a layer that reads it, the reader's device repeats it."""
     writes: dict[Storage, Node] = {}
     completed = []
     for group in groups:
-        borrowed = [writes[s] for s in dict.fromkeys(Segment(0, group).storages()) if s in writes]
+        readers = Segment(0, group + draft if group is groups[-1] else group)
+        borrowed = [writes[s] for s in dict.fromkeys(readers.storages()) if s in writes]
         completed.append([replace(node, layer=group[0].layer) for node in borrowed] + group)
         writes |= {node.op.cache.data: node for node in group if isinstance(node.op, KVWrite)}
     return completed

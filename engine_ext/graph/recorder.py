@@ -53,10 +53,13 @@ class Recorder:
         model: ModelWeights,
         config: EngineConfig,
         *,
-        is_draft: bool = False,
+        target: Graph | None = None,
         updates: Updates | None = None,
     ) -> None:
+        """A draft head has a `target`, which is the graph of the model that it drafts for."""
+        is_draft = target is not None
         self.stage = "embed"
+        self._target, self._borrows_kv = target, False
         self._model = self._scope = model
         self._config = config
         self._updates = updates or {}
@@ -126,10 +129,13 @@ class Recorder:
         self._scope, self._layer_count = self._model.layer(index), index + 1
         return self._scope
 
-    def outputs(self, x: Rows) -> Rows:
-        """The rows of the tokens whose logits are wanted. What follows runs on those alone."""
+    def outputs(self, x: Rows, state: Rows | None = None) -> Rows:
+        """The rows of the tokens whose logits are wanted. What follows runs on those alone.
+
+        A draft head's next round is given x, or else `state`.
+        """
         self.stage = "head"
-        self._segment, self._hidden = self._head, x
+        self._segment, self._hidden = self._head, state or x
         out = self._rows(x.width)
         self._record(ops.Copy(x, self._outputs, False, out))
         return out
@@ -153,6 +159,7 @@ class Recorder:
             logits,
             given=self._given,
             deepstack=self._deepstack,
+            borrows_kv=self._borrows_kv,
         )
 
     # Row by row
@@ -302,6 +309,16 @@ class Recorder:
         self._check_head(entry, entry.width, MAX_HEAD)
         cache = self._write(entry, entry.width, "values")
         return KV(cache, cache, latent.width)
+
+    def target_kv(self, window: bool) -> KV:
+        """For a draft head that has none of its own: the model's last, sliding or not."""
+        assert self._target is not None
+        readers = [n.op for n in self._target.body.nodes if isinstance(n.op, ops.Attention)]
+        suitable = [op for op in readers if bool(op.window) == window and not op.selection]
+        self._scope.require(bool(suitable), "shared KV")
+        op, self._borrows_kv = suitable[-1], True
+        keys, values = (replace(c, tables=self._table(op.window)) for c in (op.keys, op.values))
+        return KV(keys, values, op.value_size)
 
     def attention(
         self,
@@ -525,13 +542,16 @@ class Recorder:
         config, heads = self._config, x.width // head_dim
         kv, entries = config.kv.for_role(role), config.block_size // stride
         pool = Pool(config.num_blocks(window) * heads * entries * kv.nbytes(head_dim), role, window)
-        tables = Port(4 * MAX_DECODE_TOKENS * config.blocks_for(config.context))
         cache = KVCache(
             pool, kv, heads, head_dim, entries.bit_length() - 1, -(-config.context // stride),
-            self._shift, self._tables.setdefault(window, tables),
+            self._shift, self._table(window),
         )  # fmt: skip
         self._record(ops.KVWrite(self._tokens, x, stride, cache))
         return cache
+
+    def _table(self, window: int) -> Port:
+        blocks = self._config.blocks_for(self._config.context)
+        return self._tables.setdefault(window, Port(4 * MAX_DECODE_TOKENS * blocks))
 
     def _check_head(self, x: Rows, size: int, most: int) -> None:
         self._scope.require(x.width % size == 0, "heads")

@@ -91,7 +91,7 @@ def _record_draft(file: ModelFile, graph: Graph, head: ModelFile, whole_norm: bo
     model = ModelWeights(replace(head, tensors=own | shared))
     if model.size("embedding_length") != ModelWeights(file).size("embedding_length"):
         raise foreign
-    net = Recorder(model, graph.config, is_draft=True)
+    net = Recorder(model, graph.config, target=graph)
     draft = net.finish(DRAFT_HEADS[head.architecture](net, model, whole_norm))
     if not (draft.given and draft.given.width == draft.hidden.width == graph.hidden.width):
         raise foreign

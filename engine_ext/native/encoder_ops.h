@@ -29,6 +29,7 @@ struct Linear {
   bool accumulate;
   bool exact;
   Rows out;
+  const float* limits;  // optional: the least and the most of x, and then of weight . x + bias
 };
 
 struct LayerNorm {

@@ -27,7 +27,7 @@ class Chunks:
         self._seq, self._chunk = seq, chunk
         self.prefill_end = max(hit.length, seq.num_prompt_tokens - MAX_ROLLBACK)
         if image := seq.image_cut_at(self.prefill_end):
-            self.prefill_end = image.end
+            self.prefill_end = min(image.end, seq.num_prompt_tokens - 1)
         self.checkpoints: list[int] = []
         if stateful:
             parting = [hit.shared] if hit.shared >= hit.length + MIN_TOKENS else []

@@ -1,5 +1,6 @@
 """The cases of the encoders' ops, in the form of `op_cases.py`. Only the CPU runs them."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -29,6 +30,12 @@ def linear_op(o, x, type_name, stored, rows, gelu=Gelu.NONE, accumulate=False):
 def linear(o, type_name, columns, rows, gelu, accumulate):
     stored = random_blocks(format_named(type_name), rows * columns, o.rng)
     return [linear_op(o, o.rows(columns), type_name, stored, rows, gelu, accumulate)]
+
+
+@cases((1, 55))
+def linear_within_limits(o):
+    limits = o.array(np.array([-0.5, 1, -4, 6], np.float32))
+    return [replace(*linear(o, "F32", 70, 37, Gelu.TANH, True), limits=limits)]
 
 
 @cases((1, 300))

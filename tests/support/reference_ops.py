@@ -361,8 +361,9 @@ class Reference:
     def Linear(self, op):
         blocks = self.array(op.weight, np.uint8)[: op.out.width * op.row_bytes]
         weight = oracle_values(FORMATS[op.format], blocks).reshape(op.out.width, -1)
-        sums = self.get(op.x) @ weight.T + self.array(op.bias)[: op.out.width]
-        self.put(op.out, GELUS[op.gelu](sums), op.accumulate)
+        limits = self.array(op.limits)[:4] if op.limits else 2 * [-np.inf, np.inf]
+        sums = self.get(op.x).clip(*limits[:2]) @ weight.T + self.array(op.bias)[: op.out.width]
+        self.put(op.out, GELUS[op.gelu](sums.clip(*limits[2:])), op.accumulate)
 
     def LayerNorm(self, op):
         x, width = self.get(op.x), op.x.width

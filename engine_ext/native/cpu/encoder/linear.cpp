@@ -11,9 +11,8 @@ namespace {
 constexpr int kTaskRows = 8 * kTileRows;
 constexpr int kTaskPanels = 256 / kTileColumns;
 
-ARC_INLINE Real gelu_tanh(Real x) {
-  constexpr float kTwiceRootOfTwoOverPi = 1.59576912f;
-  return x * sigmoid(x * mul_add(x * x, 0.044715f * kTwiceRootOfTwoOverPi, kTwiceRootOfTwoOverPi));
+ARC_INLINE Real held(Real x, const float* limits) {
+  return larger(limits[0], smaller(limits[1], x));
 }
 
 // With erfc from Abramowitz and Stegun, 7.1.26, which errs by 1.5e-7 at most.
@@ -69,7 +68,7 @@ class Product {
   void compute(const Context& context) {
     const auto row = context.per_thread<float>(op_.x.width);
     context.parallel(panels_, [&](int panel, int thread) { pack_weights(panel, row[thread]); });
-    context.parallel(row_tiles_, [&](int tile, int) { pack_inputs(tile); });
+    context.parallel(row_tiles_, [&](int tile, int thread) { pack_inputs(tile, row[thread]); });
     const int row_tasks = ceil_div(tokens_, kTaskRows);
     context.parallel(row_tasks * ceil_div(panels_, kTaskPanels), [&](int task, int) {
       const int first = task / row_tasks * kTaskPanels;
@@ -110,9 +109,14 @@ class Product {
     }
   }
 
-  void pack_inputs(int tile) {
+  void pack_inputs(int tile, float* spare) {
     for (int r = 0; r < kTileRows; ++r) {
       const float* row = op_.x[std::min(tile * kTileRows + r, tokens_ - 1)];
+      if (op_.limits) {
+        for_lanes(op_.x.width,
+                  [&](int i, int n) { store(spare + i, held(load(row + i, n), op_.limits), n); });
+        row = spare;
+      }
       for (int part = 0; part < parts_; ++part) {
         RowTile& to = inputs_[part * row_tiles_ + tile];
         to.scales[r] = make_line<Number>(row + part * kLongestLine, length_of(part), to.words[r]);
@@ -146,7 +150,8 @@ class Product {
       const Real bias = load(op_.bias + column + i, n);
       for (int row = 0; row < rows; ++row) {
         Real value = load(sums[row] + i) + bias;
-        if (op_.gelu == Gelu::kTanh) value = gelu_tanh(value);
+        if (op_.limits) value = held(value, op_.limits + 2);
+        if (op_.gelu == Gelu::kTanh) value = activate(Activation::kGelu, value);
         if (op_.gelu == Gelu::kErf) value = gelu_erf(value);
         emit(op_.out[first_row + row] + column + i, value, n, op_.accumulate);
       }
