@@ -19,6 +19,7 @@ analysis = Analysis(
     binaries=bundle.engine_libraries() + bundle.intel_libraries(),
     datas=[
         ("resources", "resources"),
+        *bundle.releases_address(Path(workpath)),
         ("engine_ext/__init__.pyi", "engine_ext"),
         *(file for package in bundle.packages() for file in copy_metadata(package.name)),
         *collect_data_files("qtawesome", includes=["fonts/phosphor*"]),

@@ -3,12 +3,15 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.metadata import metadata, version
+from importlib.metadata import version
 
 from packaging.version import InvalidVersion, Version
 
+import resources
 from app.errors import AppError
 from app.records import from_foreign_json
+
+RELEASES_FILE = resources.FOLDER / "releases-url.txt"  # the making of an installer writes it
 
 _TIMEOUT_SECONDS = 15
 
@@ -29,8 +32,8 @@ def own_version() -> str:
 
 def releases_url() -> str:
     """Empty in a build that names none."""
-    urls = dict(each.split(", ", 1) for each in metadata("arclight").get_all("Project-URL") or ())
-    return os.environ.get("ARCLIGHT_RELEASES_URL") or urls.get("Releases") or ""
+    stamped = RELEASES_FILE.read_text("utf-8") if RELEASES_FILE.exists() else ""
+    return os.environ.get("ARCLIGHT_RELEASES_URL") or stamped
 
 
 def newer_release() -> Release | None:
@@ -48,10 +51,7 @@ def newer_release() -> Release | None:
 def _releases() -> list[Release]:
     import httpx2
 
-    if not (url := releases_url()):
-        raise AppError(
-            "This copy of Arclight names no list of releases: look where you got it from."
-        )
+    url = releases_url()
     try:
         response = httpx2.get(
             url, headers={"User-Agent": "arclight"}, timeout=_TIMEOUT_SECONDS, follow_redirects=True

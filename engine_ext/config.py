@@ -1,10 +1,11 @@
 """The options, declared once for every front end, and the configuration that they resolve to."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from enum import IntEnum
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from engine_ext.errors import EngineError
 
@@ -114,10 +115,23 @@ class Adapter:
     path: Path
     scale: float = 1.0
 
+    MAX_SCALE: ClassVar = 100
+
     def __post_init__(self) -> None:
-        Option("scale", float, 1, "An adapter's scale", "", lowest=-100, highest=100).check(
-            self.scale
-        )
+        limits = -self.MAX_SCALE, self.MAX_SCALE
+        Option("scale", float, 1, "An adapter's scale", "", (), *limits).check(self.scale)
+
+    @classmethod
+    def parse(cls, text: str) -> "Adapter":
+        """From FILE or FILE:SCALE. A Windows path has a colon of its own."""
+        file, _, scale = text.rpartition(":")
+        with suppress(ValueError):
+            if file:
+                return cls(Path(file), float(scale))
+        return cls(Path(text))
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.scale:g}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -286,10 +300,18 @@ class EngineOptions(_Declared):
         lowest=64,
         highest=DETAILS["full"],
     )
-    lora: tuple[Adapter, ...] = ()
+    lora: tuple[Adapter, ...] = ()  # as stored, a list of FILE:SCALE
     # No front end offers these two. Small blocks and a small pool let tests reach their limits.
     block_size: int = BLOCK_SIZE
     max_spare_blocks: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        given: Any = self.lora
+        if not (isinstance(given, list | tuple) and all(type(x) in (str, Adapter) for x in given)):
+            raise EngineError(f"The adapters must be a list of FILE:SCALE, not {given!r}.")
+        adapters = tuple(Adapter.parse(x) if isinstance(x, str) else x for x in given)
+        object.__setattr__(self, "lora", adapters)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -86,6 +86,17 @@ def packages() -> list[Distribution]:
     return [found[name] for name in sorted(found)]
 
 
+def releases_address(scratch: Path) -> list[File]:
+    """Where the app is to look for updates, if ARCLIGHT_RELEASES_URL says."""
+    from app.updates import RELEASES_FILE
+
+    if not (url := os.environ.get("ARCLIGHT_RELEASES_URL")):
+        return []
+    scratch.mkdir(parents=True, exist_ok=True)
+    (file := scratch / RELEASES_FILE.name).write_text(url, "utf-8")
+    return [(str(file), RELEASES_FILE.parent.name)]
+
+
 def engine_libraries() -> list[File]:
     """CUDA's needs only the driver. cuBLAS, which is larger than all the rest, is left out."""
     native = find_spec("engine_ext._native")

@@ -32,6 +32,8 @@ jobs:
           echo /usr/local/cuda-13.0/bin >> "$GITHUB_PATH"
           python3 -m installers.arc_check.ocloc /usr/local/bin
       - run: python3 -m installers.package
+        env:
+          ARCLIGHT_RELEASES_URL: ${{ github.api_url }}/repos/${{ github.repository }}/releases
       - uses: actions/upload-artifact@v4
         with:
           name: linux
@@ -62,6 +64,8 @@ jobs:
           Add-Content $env:GITHUB_PATH "$env:ProgramFiles\NVIDIA GPU Computing Toolkit\CUDA\v13.0\bin"
       - run: installers\windows\build.cmd
         shell: cmd
+        env:
+          ARCLIGHT_RELEASES_URL: ${{ github.api_url }}/repos/${{ github.repository }}/releases
       - uses: actions/upload-artifact@v4
         with:
           name: windows

@@ -19,6 +19,11 @@ def serve(request: dict[str, Any]) -> Iterator[dict[str, Any]]:
     path = Path(request["path"])
     try:
         data = base64.b64decode(request["data"]) if "data" in request else _contents(path)
+        if "pages" in request:  # only the pictures of these
+            from app.documents.formats.pdf import read
+
+            yield from _messages(read(data, request["pages"]), len(request["pages"]))
+            return
         pieces = formats.read(path.name, data, request["encoding"])
         yield from _messages(pieces, request["max_scans"])
     except UnreadableError as error:

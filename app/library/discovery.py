@@ -24,7 +24,7 @@ class Candidate:
     path: Path
     source: str = ""  # the program that keeps it
     projector: Path | None = None  # where that does not lie beside it under a telling name
-    has_adapter: bool = False  # that program applies a LoRA adapter to it
+    adapter: Path | None = None  # a LoRA adapter that the program applies to it
 
 
 def stores() -> dict[str, list[Path]]:
@@ -116,4 +116,4 @@ def _in_ollama(store: Path) -> Iterator[Candidate]:
             }
             name = f"{manifest.parent.name}:{manifest.name}".removesuffix(":latest")
             projector = blobs.get("projector")
-            yield Candidate(name, blobs["model"], "Ollama", projector, "adapter" in blobs)
+            yield Candidate(name, blobs["model"], "Ollama", projector, blobs.get("adapter"))

@@ -47,7 +47,7 @@ def plan_headers(
 def plan_file(path: Path, options: EngineOptions, machine: Machine) -> Placement:
     """Raises `ModelFileError`, or `OSError` if the file is gone."""
     changed = path.stat().st_mtime_ns, path.parent.stat().st_mtime_ns  # a head may come beside it
-    sizing = EngineOptions(spec=options.spec, mtp=options.mtp)
+    sizing = EngineOptions(spec=options.spec, mtp=options.mtp, lora=options.lora)
     sizes = _file_sizes(path, changed, sizing)
     return plan_memory(sizes, options, machine)
 
@@ -100,4 +100,4 @@ def _suggestion_sizes(each: Suggestion, drafts: bool) -> ModelSizes:
 @functools.lru_cache(maxsize=256)
 def _file_sizes(path: Path, _changed: tuple[int, int], options: EngineOptions) -> ModelSizes:
     file = open_model(path)
-    return ModelSizes.of(file, find_draft_head(file, options))
+    return ModelSizes.of(file, find_draft_head(file, options), options.lora)

@@ -18,6 +18,9 @@ from engine_ext import (
 )
 
 _USUAL = EngineOptions()
+_OLLAMA_TEMPLATE = (
+    "Its chat template is in Ollama's own format: to talk to it, download it from the hub."
+)
 
 
 @dataclass
@@ -47,6 +50,8 @@ def examine(candidate: Candidate) -> ModelEntry:
     # As for a download, the size is that of all the files that loading it opens.
     files = {*file.paths, *(head.paths if head else ()), *filter(None, [projector])}
     size = sum(each.stat().st_size for each in files if each.exists())
+    if entry.note and candidate.source == "Ollama":
+        entry = replace(entry, note=_OLLAMA_TEMPLATE)
     return replace(entry, bytes=size, source=candidate.source, options=options)
 
 
@@ -57,10 +62,10 @@ def sort_out(
     findings, seen = Findings(), {identity(each) for each in known}
     for candidate in candidates:
         tick()
-        if candidate.has_adapter:  # its file is its base model's, which is judged by its own name
+        if candidate.adapter:  # its file is its base model's, which is judged by its own name
             findings.passed_over.append(
-                f"{candidate.name} needs a LoRA adapter, which Arclight cannot apply: "
-                "merge the adapter into the model."
+                f"{candidate.name} needs a LoRA adapter: add {candidate.adapter} in the settings "
+                "of its base model."
             )
             continue
         if (key := identity(candidate.path)) in seen:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from app.library import names
 from app.library.entry import ModelEntry
+from engine_ext import Adapter
 
 
 def is_there(path: Path) -> bool:
@@ -74,6 +75,7 @@ def found_again(entry: ModelEntry, library_folder: Path) -> ModelEntry:
 def _files_needed(entry: ModelEntry) -> set[str]:
     """Its shards, the companions beside it and the files that its options name, without links."""
     files = [entry.path, *(Path(x) for x in entry.options.values() if isinstance(x, str))]
+    files += [Adapter.parse(each).path for each in entry.options.get("lora", ())]
     stem = names.model_name(entry.path.name)
     with suppress(OSError):
         files += [

@@ -10,6 +10,7 @@ from app.library import catalogue, names
 from app.library.entry import Ability, Companion, ModelEntry
 from engine_ext import (
     ARCHITECTURES,
+    Adapter,
     EngineConfig,
     KVType,
     ModelFile,
@@ -26,10 +27,10 @@ from engine_ext import (
 
 FileRole = Literal["model", "projector", "draft head", "adapter", "vocabulary"]
 
-_WHAT_IT_IS: dict[FileRole, str] = {
+WHAT_IT_IS: dict[FileRole, str] = {
     "projector": "is a projector, with which a model sees pictures: put it beside that model",
     "draft head": "is a draft head, which makes a model faster: put it beside that model",
-    "adapter": "is a LoRA adapter, and no whole model: choose a model that has it merged in",
+    "adapter": "is a LoRA adapter: add it in the settings of the model that it was trained on",
     "vocabulary": "holds a vocabulary and no weights: choose the model itself",
 }
 _SMALL_PLAN = EngineConfig(context=256, chunk=8, kv=KVType.F16)
@@ -53,7 +54,7 @@ def role_of(file: ModelFile) -> FileRole:
 def require_model(file: ModelFile) -> None:
     """Raise `ModelFileError`, saying what the file is, unless the engine can run it."""
     if (role := role_of(file)) != "model":
-        raise ModelFileError(f"{file.path.name} {_WHAT_IT_IS[role]}.")
+        raise ModelFileError(f"{file.path.name} {WHAT_IT_IS[role]}.")
     if task_of(file) != "chat":
         record_search_model(file)
     elif file.architecture in ARCHITECTURES:
@@ -97,6 +98,11 @@ def require_companion(model: ModelFile, companion: ModelFile, role: Companion) -
         record(model, _SMALL_PLAN, companion)
     elif reason := mismatch(model, companion):
         raise ModelFileError(reason)
+
+
+def require_adapter(model: Path, adapter: Adapter) -> None:
+    """Raise `EngineError` unless the adapter fits the model."""
+    record(open_model(model), _SMALL_PLAN, adapters=(adapter,))
 
 
 def describe(file: ModelFile, name: str, *, sees: bool = False) -> ModelEntry:

@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from engine_ext import Machine, Placement
 
 
-def fit_in_words(plan: Placement) -> str:
+FitWords = Literal[
+    "All in VRAM",
+    "All on the GPU",
+    "Experts in RAM",
+    "Partly in RAM",
+    "All in RAM",
+    "Partly from disk",
+    "Does not fit",
+]
+
+
+def fit_in_words(plan: Placement) -> FitWords:
     if plan.fit == "ram":
         if not any(part.on_gpu for part in plan.parts):
             return "All in RAM"
         return "Experts in RAM" if plan.parts[0].on_gpu else "Partly in RAM"
-    if plan.fit == "vram" and plan.parts[0].device.kind != "discrete":
-        return "All on the GPU"
-    return {"vram": "All in VRAM", "disk": "Partly from disk", "none": "Does not fit"}[plan.fit]
+    if plan.fit == "vram":
+        return "All in VRAM" if plan.parts[0].device.kind == "discrete" else "All on the GPU"
+    return "Partly from disk" if plan.fit == "disk" else "Does not fit"
 
 
 def speed_in_words(plan: Placement) -> str:

@@ -72,11 +72,14 @@ class Activity:
     """
 
     def __init__(
-        self, sampler: HardwareSampler, clock: Callable[[], float] = time.monotonic
+        self,
+        sampler: HardwareSampler,
+        clock: Callable[[], float] = time.monotonic,
+        pacer: Pacer | None = None,
     ) -> None:
         self._sampler, self._clock = sampler, clock
         self._lock = threading.Lock()
-        self.pacer = Pacer()
+        self.pacer = pacer or Pacer()
         self.revision = 0  # grows with the engine's work, so that a reader can skip a redraw
         self._model: LoadedModel | None = None
         self._replies: dict[int, _Reply] = {}  # by job

@@ -25,6 +25,7 @@ class Remedy:
     kind: RemedyKind
     options: Mapping[str, Any] = field(default_factory=dict)  # None makes one automatic
     saves: float | None = None  # the share of a step's time, at the very most
+    assumes: Literal["", "half the size", "copying"] = ""  # for it to save that
 
     @property
     def best_gain(self) -> float | None:

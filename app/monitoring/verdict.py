@@ -3,13 +3,16 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import truediv
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
 
 from app.monitoring.memory import OTHERS, held_in, memory_uses
 from app.monitoring.remedies import Remedy
-from app.monitoring.snapshot import Work
+from app.monitoring.snapshot import Snapshot, Work
 from app.service.events import LoadedModel
 from engine_ext import Phase
+from monitor.history import HistoryTable
 from monitor.readings import Gpu, Sample, Throttle
 from monitor.words import amount
 
@@ -29,14 +32,33 @@ _LONG_READING_SECONDS = 2
 _DEEP_TOKENS = 2048
 _MIN_CONTEXT = 4096  # that a remedy leaves
 _PACED_DUTY = 0.9
+_CLOCK_NOISE = 0.03
+_DRAFTS_SAVE = 1 - 1 / 2.2  # as benchmarks/speculation.py measured on a reply that copies
 _WORTH_FREEING = 0.1  # of a card's memory
 
 _SMALLER = "Choose a smaller quant or a smaller model: there is then less to read for each token."
 
 
+# Each completes "Limited by".
+Limit = Literal[
+    "quiet mode",
+    "heat",
+    "the disk",
+    "the PCIe link",
+    "the CPU",
+    "the hand-off between cards",
+    "VRAM bandwidth",
+    "RAM bandwidth",
+    "the conversation's length",
+    "the power limit",
+    "the GPU's arithmetic",
+    "the CPU's arithmetic",
+]
+
+
 @dataclass(frozen=True)
 class Verdict:
-    limit: str  # completes "Limited by"
+    limit: Limit
     finding: str
     remedy: Remedy
     bandwidth_share: float | None  # of what the memory can deliver, how much decoding reads
@@ -46,13 +68,14 @@ class Verdict:
         return self.remedy.advice
 
 
-def judge(model: LoadedModel | None, work: Work, sample: Sample) -> Verdict | None:
+def judge(snapshot: Snapshot) -> Verdict | None:
     """Of the reading of a prompt while a long one lasts, and otherwise of writing."""
+    model, work = snapshot.model, snapshot.work
     reading = work.phase == "prefill" and work.reading_seconds >= _LONG_READING_SECONDS
     phase: Phase = "decode" if work.steps_per_second and not reading else "prefill"
     if model is None or phase not in work.timings:
         return None
-    case = _Case(model, work, phase, work.under_load or sample)
+    case = _Case(model, work, phase, work.under_load or snapshot.sample, snapshot.hardware)
     rules = (
         case.pace,
         case.heat,
@@ -66,7 +89,7 @@ def judge(model: LoadedModel | None, work: Work, sample: Sample) -> Verdict | No
     return Verdict(*found, case.bandwidth_share)
 
 
-_Found = tuple[str, str, Remedy]
+_Found = tuple[Limit, str, Remedy]
 
 
 @dataclass(frozen=True)
@@ -77,6 +100,7 @@ class _Case:
     work: Work
     phase: Phase
     sample: Sample
+    history: HistoryTable
 
     @cached_property
     def shares(self) -> dict[str, float]:
@@ -113,13 +137,14 @@ class _Case:
     def heat(self) -> _Found | None:
         if not (gpu := self._throttled_by("heat")):
             return None
-        degrees = f" at {gpu.temperature_c:.0f} °C" if gpu.temperature_c else ""
+        degrees = f"It is at {gpu.temperature_c:.0f} °C." if gpu.temperature_c else ""
         return (
             "heat",
-            f"{gpu.name} has lowered its clock to keep cool{degrees}.",
+            f"{gpu.name} has lowered its clock to keep cool. {degrees}".strip(),
             Remedy(
                 "Give the card more air: clear its dust, and raise its fan curve or the case's.",
                 "quiet on" if self.work.duty == 1 else "by hand",
+                saves=self._clock_lost(gpu) or self._not_reading,
             ),
         )
 
@@ -129,7 +154,11 @@ class _Case:
         return (
             "the disk",
             f"RAM is full, and the system reads {rate / 1e6:,.0f} MB/s back from swap.",
-            Remedy("Close other programs, or choose a smaller model.", "by hand"),
+            Remedy(
+                "Close other programs, or choose a smaller model.",
+                "by hand",
+                saves=self._not_reading,
+            ),
         )
 
     def waits(self) -> _Found | None:
@@ -137,22 +166,26 @@ class _Case:
         if sum(waits.values()) < _WAITING_SHARE:
             return None
         worst = max(waits, key=waits.__getitem__)
-        spent = f"{waits[worst]:.0%} of the time goes on waiting for"
+        share = f"{waits[worst]:.0%}"
         experts = self.work.experts
         rate = experts.hit_rate if experts and self.on_gpu else None
         hits = "" if rate is None else f" {rate:.0%} of the experts picked are in VRAM."
+        limit: Limit
         if worst == DISK:
-            limit, what, remedy = "the disk", "reads from the model's file.", self._off_the_disk()
+            limit, remedy = "the disk", self._off_the_disk()
+            finding = f"{share} of the time goes on waiting for reads from the model's file."
         elif worst == LINK:
-            limit, what = "the PCIe link", f"experts to cross the link.{hits}"
-            remedy = self._mend_link() or self._more_room()
+            limit, remedy = "the PCIe link", self._mend_link() or self._more_room()
+            finding = f"{share} of the time goes on waiting for experts to cross the link.{hits}"
         elif worst == CPU:
-            limit, what = "the CPU", f"experts that the CPU computes.{hits}"
-            remedy = self._close_programs() or self._more_room()
+            limit, remedy = "the CPU", self._close_programs() or self._more_room()
+            finding = (
+                f"{share} of the time goes on waiting for experts that the CPU computes.{hits}"
+            )
         else:
-            limit, what = "the hand-off between cards", "the other card."
-            remedy = self._mend_link() or self._one_card()
-        return limit, f"{spent} {what}", replace(remedy, saves=waits[worst])
+            limit, remedy = "the hand-off between cards", self._mend_link() or self._one_card()
+            finding = f"{share} of the time goes on waiting for the other card."
+        return limit, finding, replace(remedy, saves=waits[worst])
 
     def slow_layers(self) -> _Found | None:
         seconds = self.work.timings[self.phase].seconds
@@ -161,16 +194,21 @@ class _Case:
         if not self.on_gpu or share < _SLOW_LAYERS_SHARE:
             return None
         finding = (
-            f"The CPU runs {len(layers)} of {self.model.layers} layers, which VRAM cannot hold"
+            f"The CPU runs {len(layers)} of {self.model.layers} layers, which VRAM cannot hold. "
+            f"They take {share:.0%} of the time."
         )
         remedy = replace(self._more_room(), saves=float(share))
-        return "the CPU", f"{finding}, and they take {share:.0%} of the time.", remedy
+        return "the CPU", finding, remedy
 
     def bandwidth(self) -> _Found | None:
         if (self.bandwidth_share or 0) < _BANDWIDTH_SHARE:
             return None
-        remedy = self._use_gpu() or self._speculate() or Remedy(_SMALLER, "smaller model")
-        return f"{self._memory} bandwidth", self._reach(), remedy
+        remedy = self._use_gpu() or self._speculate() or self._halve(_SMALLER)
+        return (
+            "VRAM bandwidth" if self._memory == "VRAM" else "RAM bandwidth",
+            self._reach(),
+            remedy,
+        )
 
     def crowd(self) -> _Found | None:
         if self.on_gpu or not (remedy := self._close_programs()):
@@ -178,7 +216,6 @@ class _Case:
         return "the CPU", "The model has to share the processor with other programs.", remedy
 
     def arithmetic(self) -> _Found:
-        device = "the GPU" if self.on_gpu else "the CPU"
         stage = max(self.shares, key=self.shares.__getitem__)
         finding = f"The largest stage is {stage}, at {self.shares[stage]:.0%}."
         finding = f"{finding} {self._reach()}".strip()
@@ -188,12 +225,14 @@ class _Case:
             return "the conversation's length", finding, remedy
         if gpu := self._throttled_by("power"):
             remedy = Remedy(
-                "If the card's cooling and supply allow it, raise its power limit.", "by hand"
+                "If the card's cooling and supply allow it, raise its power limit.",
+                "by hand",
+                saves=self._clock_lost(gpu) or self._not_reading,
             )
             return "the power limit", f"{gpu.name} is held at its power limit. {finding}", remedy
         smaller = "Choose a smaller model, or one with experts, which computes less for each token."
-        remedy = self._use_gpu() or self._speculate() or Remedy(smaller, "smaller model")
-        return f"{device}'s arithmetic", finding, remedy
+        remedy = self._use_gpu() or self._speculate() or self._halve(smaller)
+        return "the GPU's arithmetic" if self.on_gpu else "the CPU's arithmetic", finding, remedy
 
     @property
     def _memory(self) -> str:
@@ -204,11 +243,28 @@ class _Case:
             return ""
         nbytes = sum(self.model.bytes_per_token)
         reached = nbytes * (self.work.steps_per_second or 0) / 1e9
-        least = "at least " if self.work.drafted else ""  # drafts pick experts of their own
+        least = "≥ " if self.work.drafted else ""  # drafts pick experts of their own
         return (
-            f"Each step reads {least}{amount(nbytes)} of weights, at {reached:,.0f} GB/s: "
+            f"Each step reads {least + amount(nbytes)} of weights, at {reached:,.0f} GB/s: "
             f"{share:.0%} of what the {self._memory} delivered when the model was loaded."
         )
+
+    @property
+    def _not_reading(self) -> float | None:
+        """The share of a step beyond what reading its weights must take."""
+        return None if self.bandwidth_share is None else 1 - self.bandwidth_share
+
+    def _clock_lost(self, gpu: Gpu) -> float | None:
+        """Against the highest clock that the card has been seen at."""
+        clocks = self.history.columns.get((gpu.pci_address, "clock_mhz"))
+        if clocks is None or not gpu.clock_mhz:
+            return None
+        lost = 1 - gpu.clock_mhz / float(np.nanmax(clocks, initial=gpu.clock_mhz))
+        return lost if lost >= _CLOCK_NOISE else None
+
+    def _halve(self, advice: str) -> Remedy:
+        saves = (1 - self.shares.get("attention", 0)) / 2
+        return Remedy(advice, "smaller model", saves=saves, assumes="half the size")
 
     def _throttled_by(self, reason: Throttle) -> Gpu | None:
         return next((gpu for gpu in self.gpus if reason in (gpu.throttle_reasons or ())), None)
@@ -278,4 +334,4 @@ class _Case:
         advice = (
             "Set Draft tokens back to automatic in Settings: a step can then give several tokens."
         )
-        return Remedy(advice, "options", {"spec": None})
+        return Remedy(advice, "options", {"spec": None}, _DRAFTS_SAVE, "copying")

@@ -23,6 +23,7 @@ _CITING = (
 )
 _WHOLE = "These are the user's documents, as numbered sources."
 _FOUND = "These passages from the user's documents may bear on the message below them."
+_SCANS = "The pictures above are these scanned pages of the user's documents, in this order."
 _NOTHING_FOUND = "A search of the user's documents found nothing for the message below."
 
 
@@ -114,6 +115,26 @@ def ground(
     numbered = number(found)
     preface = _listed(_FOUND, numbered) if found else _NOTHING_FOUND
     return Grounding(instructions.strip(), preface, numbered)
+
+
+def with_scans(given: Grounding, scans: Mapping[int, Passage]) -> Grounding:
+    """Their pictures are to come just before the preface."""
+    preface = "\n\n".join(filter(None, [_listed(_SCANS, scans), given.preface]))
+    return replace(given, preface=preface, sources=given.sources | dict(scans))
+
+
+def with_pictures(messages: _Messages, pictures: Sequence[Mapping[str, Any]]) -> _Messages:
+    """At the start of the last question."""
+    changed = list(messages)
+    for at in _questions(messages)[-1:] if pictures else ():
+        content = messages[at]["content"]
+        parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        changed[at] = {**messages[at], "content": [*pictures, *parts]}
+    return changed
+
+
+def last_question(messages: _Messages) -> str:
+    return "".join(_text_of(messages[at]) for at in _questions(messages)[-1:])
 
 
 def tagged(sources: Mapping[int, Passage]) -> str:

@@ -15,7 +15,7 @@ from app.projects.words import spaced, words_in
 Vectors = NDArray[np.float32]
 
 # Raise it also when passages or their words are made in another way: the index is then rebuilt.
-_VERSION = 1
+_VERSION = 2
 _SCHEMA = """
     CREATE TABLE files (
         id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, name TEXT NOT NULL, stamp TEXT NOT NULL,
@@ -35,6 +35,7 @@ _SCHEMA = """
     -- A row holds those of some consecutive passages, since a search reads every row.
     CREATE TABLE vectors (first INTEGER PRIMARY KEY, file INTEGER NOT NULL, data BLOB NOT NULL);
     CREATE INDEX vectors_by_file ON vectors (file);
+    CREATE TABLE scans (file INTEGER NOT NULL, page INTEGER NOT NULL, PRIMARY KEY (file, page));
     CREATE TABLE embedder (name TEXT NOT NULL, width INTEGER NOT NULL);
     INSERT INTO embedder VALUES ('', 0)
 """
@@ -42,6 +43,7 @@ _PASSAGES = """
     SELECT passages.id, name, key, text, page, heading, line, header
     FROM passages JOIN files ON files.id = file
 """
+_SCAN = "This page is a scan, and is given as a picture."
 _RAREST_WORDS = 24  # of a query, which are all that it is searched by
 _COMMON = 3000  # passages. A word in more says little, and takes long to rank.
 _SCANNED_ROWS = 32  # few enough to stay in the cache
@@ -92,6 +94,12 @@ class PassageIndex:
     def everything(self) -> list[Passage]:
         with self._database.transaction() as connection:
             return [*_read(connection, "ORDER BY name, key, passages.id").values()]
+
+    def scans(self) -> list[Passage]:
+        """The pages that have no text."""
+        select = "SELECT name, key, ?, page FROM scans JOIN files ON id = file ORDER BY 1, 2, 4"
+        with self._database.transaction() as connection:
+            return [Passage(*fields) for fields in connection.execute(select, [_SCAN])]
 
     def passages(self, ids: Sequence[int]) -> list[Passage]:
         """Without those that have been dropped meanwhile."""
@@ -146,8 +154,12 @@ class PassageIndex:
         stamp: str,
         passages: Iterable[Passage] = (),
         note: Callable[[], str] = str,
+        scans: Iterable[int] = (),
     ) -> None:
-        """In place of what the file had, or if `passages` raises, not at all. `note` is last."""
+        """In place of what the file had, or if `passages` raises, not at all.
+
+        `note` and `scans` are read after those.
+        """
         with self._database.transaction(writes=True) as connection:
             _drop(connection, key)
             insert = "INSERT INTO files (key, name, stamp) VALUES (?, ?, ?)"
@@ -159,6 +171,7 @@ class PassageIndex:
                 words = row.lastrowid, spaced(each.searched)
                 connection.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", words)
                 count, characters = count + 1, characters + len(each.text)
+            connection.executemany("INSERT INTO scans VALUES (?, ?)", ((file, x) for x in scans))
             update = "UPDATE files SET passages = ?, characters = ?, note = ? WHERE id = ?"
             connection.execute(update, [count, characters, note(), file])
 
@@ -197,8 +210,9 @@ def _drop(connection: sqlite3.Connection, key: str) -> None:
             connection.execute(
                 "INSERT INTO words (words, rowid, text) VALUES ('delete',?,?)", words
             )
-        for table, column in (("passages", "file"), ("vectors", "file"), ("files", "id")):
-            connection.execute(f"DELETE FROM {table} WHERE {column} = ?", [file])
+        for table in ("passages", "vectors", "scans"):
+            connection.execute(f"DELETE FROM {table} WHERE file = ?", [file])
+        connection.execute("DELETE FROM files WHERE id = ?", [file])
 
 
 def _unembedded(

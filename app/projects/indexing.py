@@ -49,7 +49,14 @@ class FileIndexer:
         document = Document(file.name)
         try:
             with closing(self._passages(key, file, document, tick)) as passages:
-                index.put(key, file.name, file.stamp, passages, lambda: _note(document))
+                index.put(
+                    key,
+                    file.name,
+                    file.stamp,
+                    passages,
+                    lambda: _note(document),
+                    document.scanned_pages,
+                )
         except DocumentError as error:
             index.put(key, file.name, file.stamp, (), partial(str, error))
         if document.scanned_pages:

@@ -14,6 +14,7 @@ from app.projects.folders import FoundFile, survey
 from app.projects.index import IndexTotals, PassageIndex
 from app.projects.indexing import FileIndexer, drop_gone
 from app.projects.passages import Passage
+from app.projects.scans import ScanPictures
 from app.projects.search import Searcher
 from app.projects.sqlite import CLOSED, ProjectError, UnusableFileError
 from app.projects.store import ProjectStore
@@ -50,6 +51,7 @@ class Project:
             self.store.close()
             raise
         self.status = ProjectStatus()
+        self.scan_pictures = ScanPictures()
         self._indexes: tuple[PassageIndex, PassageIndex] | None = None  # to write, and to read
         self._opening, self._advancing = threading.Lock(), threading.Lock()
         self._is_read, self._closing = threading.Event(), Cancel()

@@ -49,7 +49,7 @@ class Worker:
     """Holds at most one engine. `prompter`, `position` and the preparations are for any thread."""
 
     def __init__(self, open_engine: OpenEngine | None, *, is_observed: bool) -> None:
-        self._open_engine = open_engine or _open_engine
+        self._open_engine = open_engine or open_real_engine
         self._is_observed = is_observed  # only then are the bandwidths worth their time
         self._engine: Engine | None = None
         self._released = False
@@ -223,7 +223,7 @@ class Worker:
         return self._engine
 
 
-def _open_engine(path: Path, options: EngineOptions, report: Report, cancel: Cancel) -> Engine:
+def open_real_engine(path: Path, options: EngineOptions, report: Report, cancel: Cancel) -> Engine:
     from engine_ext import load_engine
 
     return load_engine(

@@ -956,10 +956,6 @@
         <translation>Mittlere KL-Divergenz: {0}. {1}</translation>
     </message>
     <message>
-        <source>Two models answer one prompt. Those on this PC take turns. Nothing is stored.</source>
-        <translation>Zwei Modelle beantworten einen Prompt, die auf diesem PC nacheinander. Nichts wird gespeichert.</translation>
-    </message>
-    <message>
         <source>It takes two models to compare: get another on the Models page.</source>
         <translation>Zum Vergleichen braucht es zwei Modelle: Hol dir ein weiteres auf der Seite Modelle.</translation>
     </message>
@@ -1172,8 +1168,104 @@
         <translation>Fehlerprotokoll</translation>
     </message>
     <message>
+        <source>quiet mode</source>
+        <translation>leisen Modus</translation>
+    </message>
+    <message>
+        <source>heat</source>
+        <translation>Hitze</translation>
+    </message>
+    <message>
+        <source>the disk</source>
+        <translation>den Datenträger</translation>
+    </message>
+    <message>
+        <source>the PCIe link</source>
+        <translation>die PCIe-Verbindung</translation>
+    </message>
+    <message>
+        <source>the CPU</source>
+        <translation>die CPU</translation>
+    </message>
+    <message>
+        <source>the hand-off between cards</source>
+        <translation>die Übergabe zwischen den Karten</translation>
+    </message>
+    <message>
+        <source>VRAM bandwidth</source>
+        <translation>VRAM-Bandbreite</translation>
+    </message>
+    <message>
+        <source>RAM bandwidth</source>
+        <translation>RAM-Bandbreite</translation>
+    </message>
+    <message>
+        <source>the conversation&apos;s length</source>
+        <translation>die Länge des Chats</translation>
+    </message>
+    <message>
+        <source>the power limit</source>
+        <translation>das Leistungslimit</translation>
+    </message>
+    <message>
+        <source>the GPU&apos;s arithmetic</source>
+        <translation>die Rechenleistung der GPU</translation>
+    </message>
+    <message>
+        <source>the CPU&apos;s arithmetic</source>
+        <translation>die Rechenleistung der CPU</translation>
+    </message>
+    <message>
+        <source>All in VRAM</source>
+        <translation>Ganz im VRAM</translation>
+    </message>
+    <message>
+        <source>All on the GPU</source>
+        <translation>Ganz auf der GPU</translation>
+    </message>
+    <message>
+        <source>Experts in RAM</source>
+        <translation>Experten im RAM</translation>
+    </message>
+    <message>
+        <source>Partly in RAM</source>
+        <translation>Teils im RAM</translation>
+    </message>
+    <message>
+        <source>All in RAM</source>
+        <translation>Ganz im RAM</translation>
+    </message>
+    <message>
+        <source>Partly from disk</source>
+        <translation>Teils vom Datenträger</translation>
+    </message>
+    <message>
+        <source>Does not fit</source>
+        <translation>Passt nicht</translation>
+    </message>
+    <message>
         <source>Another token need not be a wrong one: it may be only another wording.</source>
         <translation>Ein anderes Token muss kein falsches sein: Es kann bloß eine andere Formulierung sein.</translation>
+    </message>
+    <message>
+        <source>Two models answer one prompt. Nothing is stored.</source>
+        <translation>Zwei Modelle beantworten einen Prompt. Nichts wird gespeichert.</translation>
+    </message>
+    <message>
+        <source>Each has a card of its own, so they answer at once.</source>
+        <translation>Jedes hat eine eigene Karte, daher antworten sie gleichzeitig.</translation>
+    </message>
+    <message>
+        <source>Both are loaded. They share the hardware, so they take turns: at once, each one&apos;s speed and energy would be false.</source>
+        <translation>Beide sind geladen. Sie teilen sich die Hardware und wechseln sich ab: Gleichzeitig wären Tempo und Energie verfälscht.</translation>
+    </message>
+    <message>
+        <source>They do not both fit, so they are loaded in turn.</source>
+        <translation>Beide zusammen passen nicht, daher werden sie nacheinander geladen.</translation>
+    </message>
+    <message>
+        <source>This copy cannot check for updates: look for them where you got it.</source>
+        <translation>Diese Kopie kann nicht nach Updates suchen: Sieh dort nach, wo du sie herhast.</translation>
     </message>
     <message>
         <source>The same tests, and a two-minute benchmark on models that Arclight makes itself, so that PCs can be compared. Nothing in the report names you, and nothing is sent.</source>
@@ -1236,6 +1328,30 @@
         <translation>{0} ist nicht lesbar ({1}): Prüfe das Laufwerk.</translation>
     </message>
     <message>
+        <source>Small GGUF files that were trained on this model, and change it.</source>
+        <translation>Kleine GGUF-Dateien, die auf diesem Modell trainiert wurden und es verändern.</translation>
+    </message>
+    <message>
+        <source>Add an adapter</source>
+        <translation>Adapter hinzufügen</translation>
+    </message>
+    <message>
+        <source>LoRA adapters</source>
+        <translation>LoRA-Adapter</translation>
+    </message>
+    <message>
+        <source>GGUF files (*.gguf)</source>
+        <translation>GGUF-Dateien (*.gguf)</translation>
+    </message>
+    <message>
+        <source>Scale of {0}</source>
+        <translation>Stärke von {0}</translation>
+    </message>
+    <message>
+        <source>Scale</source>
+        <translation>Stärke</translation>
+    </message>
+    <message>
         <source>Looking at its files…</source>
         <translation>Dateien werden geprüft…</translation>
     </message>
@@ -1282,6 +1398,10 @@
     <message>
         <source>Waiting for the hub, to go on by itself · {0}</source>
         <translation>Wartet auf den Hub und macht von selbst weiter · {0}</translation>
+    </message>
+    <message>
+        <source>The hub limits requests. Going on in {0} s</source>
+        <translation>Der Hub begrenzt die Anfragen. Weiter in {0} s</translation>
     </message>
     <message>
         <source>Cancel it</source>
@@ -2196,6 +2316,94 @@
         <translation>Monitor</translation>
     </message>
     <message>
+        <source>The model that Arclight is built for: 125 billion parameters, of which few work on each token, so that it is quick also when most of it lies outside the graphics card.</source>
+        <translation>Das Modell, für das Arclight gebaut ist: 125 Milliarden Parameter, von denen je Token nur wenige arbeiten. So ist es auch dann schnell, wenn das meiste außerhalb der Grafikkarte liegt.</translation>
+    </message>
+    <message>
+        <source>A strong model that uses all of its 27 billion parameters for each token, and so wants a card that holds it whole.</source>
+        <translation>Ein starkes Modell, das für jedes Token alle 27 Milliarden Parameter nutzt und daher eine Karte braucht, auf die es ganz passt.</translation>
+    </message>
+    <message>
+        <source>A fast all-rounder for PCs with 32 GB of RAM. Of its 35 billion parameters, three billion work on each token.</source>
+        <translation>Ein schneller Allrounder für PCs mit 32 GB RAM. Von seinen 35 Milliarden Parametern arbeiten je Token drei Milliarden.</translation>
+    </message>
+    <message>
+        <source>Capable everyday models that fit whole on a card with 6 to 8 GB.</source>
+        <translation>Fähige Alltagsmodelle, die ganz auf eine Karte mit 6 bis 8 GB passen.</translation>
+    </message>
+    <message>
+        <source>Small models for text, for a laptop or a PC with no graphics card.</source>
+        <translation>Kleine Textmodelle für einen Laptop oder einen PC ohne Grafikkarte.</translation>
+    </message>
+    <message>
+        <source>The starter: a quick way to see the app work, and too small to trust.</source>
+        <translation>Das Startmodell: zeigt schnell, dass die App läuft, ist aber zu klein, um ihm zu trauen.</translation>
+    </message>
+    <message>
+        <source>A tiny model that describes pictures and reads large print, and chats poorly.</source>
+        <translation>Ein winziges Modell, das Bilder beschreibt und große Schrift liest, aber schlecht chattet.</translation>
+    </message>
+    <message>
+        <source>The best answers</source>
+        <translation>Die besten Antworten</translation>
+    </message>
+    <message>
+        <source>Nearly as good, and smaller</source>
+        <translation>Fast so gut und kleiner</translation>
+    </message>
+    <message>
+        <source>A balance of quality and memory</source>
+        <translation>Ausgewogen in Qualität und Speicher</translation>
+    </message>
+    <message>
+        <source>The smallest with all its experts</source>
+        <translation>Das kleinste mit allen Experten</translation>
+    </message>
+    <message>
+        <source>Half of the experts, for programming</source>
+        <translation>Die Hälfte der Experten, zum Programmieren</translation>
+    </message>
+    <message>
+        <source>For a card with 20 GB or more</source>
+        <translation>Für eine Karte ab 20 GB</translation>
+    </message>
+    <message>
+        <source>As good as the original</source>
+        <translation>So gut wie das Original</translation>
+    </message>
+    <message>
+        <source>Very close to the original</source>
+        <translation>Sehr nah am Original</translation>
+    </message>
+    <message>
+        <source>The quickest, at a small loss</source>
+        <translation>Das schnellste, mit kleinem Verlust</translation>
+    </message>
+    <message>
+        <source>The better of the two</source>
+        <translation>Das bessere der beiden</translation>
+    </message>
+    <message>
+        <source>Twice as quick, and good for its size</source>
+        <translation>Doppelt so schnell und gut für seine Größe</translation>
+    </message>
+    <message>
+        <source>Handles most simple tasks</source>
+        <translation>Schafft die meisten einfachen Aufgaben</translation>
+    </message>
+    <message>
+        <source>For short questions and summaries</source>
+        <translation>Für kurze Fragen und Zusammenfassungen</translation>
+    </message>
+    <message>
+        <source>Runs on nearly anything</source>
+        <translation>Läuft fast überall</translation>
+    </message>
+    <message>
+        <source>Converted on this PC</source>
+        <translation>Wird auf diesem PC konvertiert</translation>
+    </message>
+    <message>
         <source>Timeline</source>
         <translation>Verlauf</translation>
     </message>
@@ -2318,6 +2526,14 @@
     <message>
         <source>{0} picks the same token as {1} at {2} of {3} places in your conversations.</source>
         <translation>{0} wählt an {2} von {3} Stellen deiner Unterhaltungen dasselbe Token wie {1}.</translation>
+    </message>
+    <message>
+        <source>Forecast: at most {0} faster, with a model of half the size.</source>
+        <translation>Prognose: höchstens {0} schneller, mit einem halb so großen Modell.</translation>
+    </message>
+    <message>
+        <source>Forecast: about {0} faster where a reply copies text, and less elsewhere.</source>
+        <translation>Prognose: etwa {0} schneller, wo eine Antwort Text übernimmt, sonst weniger.</translation>
     </message>
     <message>
         <source>last reply</source>
@@ -2610,6 +2826,10 @@
     <message>
         <source>Dark</source>
         <translation>Dunkel</translation>
+    </message>
+    <message>
+        <source>On</source>
+        <translation>An</translation>
     </message>
     <message>
         <source>Off</source>
@@ -3698,6 +3918,833 @@
     <message>
         <source>How often the model may call tools in a row, before it has to be told to go on.</source>
         <translation>Wie oft das Modell nacheinander Werkzeuge aufrufen darf, bevor es eine neue Aufforderung braucht.</translation>
+    </message>
+</context>
+<context>
+    <name>Sentences</name>
+    <message>
+        <source>Ollama&apos;s port, {0}, is in use: close Ollama, or do without that port.</source>
+        <translation>Ollamas Port {0} ist belegt: Schließe Ollama oder verzichte auf diesen Port.</translation>
+    </message>
+    <message>
+        <source>Port {0} is in use by another program, or another Arclight: close that, or choose another port.</source>
+        <translation>Port {0} ist von einem anderen Programm oder einem anderen Arclight belegt: Schließe es oder wähle einen anderen Port.</translation>
+    </message>
+    <message>
+        <source>The system keeps port {0} for itself: choose another, above 1023.</source>
+        <translation>Das System behält Port {0} für sich: Wähle einen anderen über 1023.</translation>
+    </message>
+    <message>
+        <source>Arclight cannot listen on {0} ({1}): use one of this PC&apos;s own addresses, such as 127.0.0.1.</source>
+        <translation>Arclight kann nicht auf {0} lauschen ({1}): Nimm eine Adresse dieses PCs, etwa 127.0.0.1.</translation>
+    </message>
+    <message>
+        <source>Reading the project&apos;s files…</source>
+        <translation>Die Dateien des Projekts werden gelesen…</translation>
+    </message>
+    <message>
+        <source>The project may be out of date.</source>
+        <translation>Das Projekt ist vielleicht nicht aktuell.</translation>
+    </message>
+    <message>
+        <source>Some of the project&apos;s files are still being read, so this answer lacks them.</source>
+        <translation>Einige Dateien des Projekts werden noch gelesen und fehlen in dieser Antwort.</translation>
+    </message>
+    <message>
+        <source>Searching the project…</source>
+        <translation>Das Projekt wird durchsucht…</translation>
+    </message>
+    <message>
+        <source>Drawing the scanned pages…</source>
+        <translation>Die gescannten Seiten werden gezeichnet…</translation>
+    </message>
+    <message>
+        <source>{0} reads only text, so the {1} left out.</source>
+        <translation>{0} liest nur Text; ausgelassen: {1}.</translation>
+    </message>
+    <message>
+        <source>Writing a call of {0}…</source>
+        <translation>Ein Aufruf von {0} wird geschrieben…</translation>
+    </message>
+    <message>
+        <source>Looking at the picture…</source>
+        <translation>Das Bild wird betrachtet…</translation>
+    </message>
+    <message>
+        <source>Waiting for the model to finish other work…</source>
+        <translation>Das Modell erledigt noch andere Arbeit…</translation>
+    </message>
+    <message>
+        <source>Reading the conversation…</source>
+        <translation>Der Chat wird gelesen…</translation>
+    </message>
+    <message>
+        <source>The context is full, so the model no longer sees {0}.</source>
+        <translation>Der Kontext ist voll, daher sieht das Modell {0} nicht mehr.</translation>
+    </message>
+    <message>
+        <source>That conversation was deleted from the command line.</source>
+        <translation>Dieser Chat wurde über die Kommandozeile gelöscht.</translation>
+    </message>
+    <message>
+        <source>Your message is back in {0}.</source>
+        <translation>Deine Nachricht steht wieder in {0}.</translation>
+    </message>
+    <message>
+        <source>The call was stopped before it gave a result.</source>
+        <translation>Der Aufruf wurde gestoppt, bevor er ein Ergebnis hatte.</translation>
+    </message>
+    <message>
+        <source>The user did not allow this call.</source>
+        <translation>Dieser Aufruf wurde nicht erlaubt.</translation>
+    </message>
+    <message>
+        <source>Do not repeat it.</source>
+        <translation>Er soll nicht wiederholt werden.</translation>
+    </message>
+    <message>
+        <source>A tool call is required, but there is no tool to call.</source>
+        <translation>Ein Werkzeugaufruf ist verlangt, aber es gibt kein Werkzeug.</translation>
+    </message>
+    <message>
+        <source>The model has used the {0} that one turn may take.</source>
+        <translation>Das Modell hat das Limit einer Runde erreicht: {0}.</translation>
+    </message>
+    <message>
+        <source>The model goes on without it.</source>
+        <translation>Das Modell macht ohne es weiter.</translation>
+    </message>
+    <message>
+        <source>The reply was cut short within a call of {0}.</source>
+        <translation>Die Antwort brach mitten in einem Aufruf von {0} ab.</translation>
+    </message>
+    <message>
+        <source>Only the first {0} of {1} calls are made.</source>
+        <translation>Nur die ersten {0} von {1} Aufrufen werden ausgeführt.</translation>
+    </message>
+    <message>
+        <source>The tool failed, and did not say why.</source>
+        <translation>Das Werkzeug ist fehlgeschlagen, ohne zu sagen, warum.</translation>
+    </message>
+    <message>
+        <source>The file of conversations is damaged: restore a backup, or start afresh.</source>
+        <translation>Die Datei der Chats ist beschädigt: Stelle eine Sicherung wieder her oder fang neu an.</translation>
+    </message>
+    <message>
+        <source>Another program is using the file of conversations: let it end first.</source>
+        <translation>Ein anderes Programm benutzt die Datei der Chats: Lass es erst fertig werden.</translation>
+    </message>
+    <message>
+        <source>The disk is full: free some space to save conversations.</source>
+        <translation>Der Datenträger ist voll: Schaffe Platz, um Chats zu speichern.</translation>
+    </message>
+    <message>
+        <source>The file of conversations cannot be used ({0}): check that its disk has space and that you may write there.</source>
+        <translation>Die Datei der Chats ist nicht nutzbar ({0}): Prüfe den freien Platz und deine Schreibrechte.</translation>
+    </message>
+    <message>
+        <source>{0} is over {1} minutes long: split it.</source>
+        <translation>{0} ist länger als {1} Minuten: Teile die Datei.</translation>
+    </message>
+    <message>
+        <source>{0} cannot be read: check the file.</source>
+        <translation>{0} ist nicht lesbar: Prüfe die Datei.</translation>
+    </message>
+    <message>
+        <source>{0} is not sound of a known kind: save it as WAV, MP3, FLAC or Ogg Vorbis.</source>
+        <translation>{0} hat kein bekanntes Audioformat: Speichere es als WAV, MP3, FLAC oder Ogg Vorbis.</translation>
+    </message>
+    <message>
+        <source>No microphone can be opened: connect one, and let apps use it.</source>
+        <translation>Kein Mikrofon lässt sich öffnen: Schließe eines an und erlaube Apps den Zugriff.</translation>
+    </message>
+    <message>
+        <source>Whisper&apos;s size, for dictation.</source>
+        <translation>Die Größe von Whisper, zum Diktieren.</translation>
+    </message>
+    <message>
+        <source>A larger one hears better, and takes longer.</source>
+        <translation>Ein größeres hört besser und braucht länger.</translation>
+    </message>
+    <message>
+        <source>{0} has no {1} any more: update Arclight.</source>
+        <translation>{0} enthält {1} nicht mehr: Aktualisiere Arclight.</translation>
+    </message>
+    <message>
+        <source>The speech model cannot be saved ({0}): check the disk that holds {1}.</source>
+        <translation>Das Sprachmodell lässt sich nicht speichern ({0}): Prüfe den Datenträger mit {1}.</translation>
+    </message>
+    <message>
+        <source>The speech model {0}: try again, or delete {1} to fetch it anew.</source>
+        <translation>Das Sprachmodell ist gescheitert ({0}): Versuche es erneut oder lösche {1}, um es neu zu holen.</translation>
+    </message>
+    <message>
+        <source>Scans go only to a model that sees, as far as a message has room for pictures.</source>
+        <translation>Scans gehen nur an ein Modell, das sieht, soweit eine Nachricht Platz für Bilder hat.</translation>
+    </message>
+    <message>
+        <source>{0}: left out {1}.</source>
+        <translation>{0}: ausgelassen wurde {1}.</translation>
+    </message>
+    <message>
+        <source>{0} has no text on {1}.</source>
+        <translation>{0} hat keinen Text auf {1}.</translation>
+    </message>
+    <message>
+        <source>{0} holds no text: use another file.</source>
+        <translation>{0} enthält keinen Text: Nimm eine andere Datei.</translation>
+    </message>
+    <message>
+        <source>{0} takes over {1} GiB of memory to read: use a part of it.</source>
+        <translation>{0} braucht zum Lesen über {1} GiB Speicher: Nimm einen Teil davon.</translation>
+    </message>
+    <message>
+        <source>{0} cannot be read, since its reader {1}: save it again, or as text.</source>
+        <translation>{0} ist nicht lesbar ({1}): Speichere die Datei neu oder als Text.</translation>
+    </message>
+    <message>
+        <source>That is no access token: copy the whole of it, which begins with hf_.</source>
+        <translation>Das ist kein Zugriffstoken: Kopiere es ganz, es beginnt mit hf_.</translation>
+    </message>
+    <message>
+        <source>The token cannot be saved ({0}): check the disk that holds {1}.</source>
+        <translation>Das Token lässt sich nicht speichern ({0}): Prüfe den Datenträger mit {1}.</translation>
+    </message>
+    <message>
+        <source>This model is larger than the RAM.</source>
+        <translation>Dieses Modell ist größer als der RAM.</translation>
+    </message>
+    <message>
+        <source>A model for search.</source>
+        <translation>Ein Modell für die Suche.</translation>
+    </message>
+    <message>
+        <source>It runs on the processor, beside the chat model.</source>
+        <translation>Es läuft auf dem Prozessor, neben dem Chatmodell.</translation>
+    </message>
+    <message>
+        <source>The hub token has characters that no token has: copy it again.</source>
+        <translation>Das Hub-Token enthält unzulässige Zeichen: Kopiere es erneut.</translation>
+    </message>
+    <message>
+        <source>The proxy in the environment cannot be used: HTTPS_PROXY and ALL_PROXY must begin with http://, https:// or socks5://.</source>
+        <translation>Der Proxy der Umgebung ist nicht nutzbar: HTTPS_PROXY und ALL_PROXY müssen mit http://, https:// oder socks5:// beginnen.</translation>
+    </message>
+    <message>
+        <source>{0} refused the search: type the repository as owner/name.</source>
+        <translation>{0} hat die Suche abgelehnt: Gib das Repository als Besitzer/Name ein.</translation>
+    </message>
+    <message>
+        <source>Fetching {0} from {1} failed because {2}: check the connection and try again.</source>
+        <translation>{0} konnte nicht von {1} geholt werden ({2}): Verbindung prüfen und erneut versuchen.</translation>
+    </message>
+    <message>
+        <source>HF_HUB_OFFLINE forbids asking the hub: unset it.</source>
+        <translation>HF_HUB_OFFLINE verbietet Anfragen an den Hub: Entferne die Variable.</translation>
+    </message>
+    <message>
+        <source>{0} is not a web address: correct HF_ENDPOINT.</source>
+        <translation>{0} ist keine Webadresse: Korrigiere HF_ENDPOINT.</translation>
+    </message>
+    <message>
+        <source>No repository can have that name: check it.</source>
+        <translation>So kann kein Repository heißen: Prüfe den Namen.</translation>
+    </message>
+    <message>
+        <source>{0} did not answer as a model hub does: check HF_ENDPOINT, or whether this network wants you to sign in.</source>
+        <translation>{0} hat nicht wie ein Modell-Hub geantwortet: Prüfe HF_ENDPOINT oder ob dieses Netz eine Anmeldung verlangt.</translation>
+    </message>
+    <message>
+        <source>The hub lacks {0} or a file of it: check the name.</source>
+        <translation>Dem Hub fehlt {0} oder eine Datei davon: Prüfe den Namen.</translation>
+    </message>
+    <message>
+        <source>The hub answered {0} for {1}: try again later.</source>
+        <translation>Der Hub hat für {1} mit {0} geantwortet: Versuche es später erneut.</translation>
+    </message>
+    <message>
+        <source>The hub no longer takes your token, and refuses {0} without one: give a new token, or set HF_TOKEN.</source>
+        <translation>Der Hub nimmt dein Token nicht mehr an und verweigert {0} ohne eines: Gib ein neues an oder setze HF_TOKEN.</translation>
+    </message>
+    <message>
+        <source>The hub refused access to {0}: check the name, and for a gated or private model accept its terms on the hub and give your token, or set HF_TOKEN.</source>
+        <translation>Der Hub hat den Zugriff auf {0} verweigert: Prüfe den Namen. Bei einem gesperrten oder privaten Modell akzeptiere seine Bedingungen im Hub und gib dein Token an oder setze HF_TOKEN.</translation>
+    </message>
+    <message>
+        <source>The hub limits requests: try again in {0} seconds.</source>
+        <translation>Der Hub begrenzt die Anfragen: Versuche es in {0} Sekunden erneut.</translation>
+    </message>
+    <message>
+        <source>The hub limits requests: try again in {0} minutes.</source>
+        <translation>Der Hub begrenzt die Anfragen: Versuche es in {0} Minuten erneut.</translation>
+    </message>
+    <message>
+        <source>Safetensors cannot be converted to {0}: choose {1}.</source>
+        <translation>Safetensors lassen sich nicht in {0} konvertieren: Wähle {1}.</translation>
+    </message>
+    <message>
+        <source>Another Arclight is holding the model library: close it.</source>
+        <translation>Ein anderes Arclight belegt die Modellbibliothek: Schließe es.</translation>
+    </message>
+    <message>
+        <source>{0} was written by a newer Arclight: update this one.</source>
+        <translation>{0} stammt von einem neueren Arclight: Aktualisiere dieses.</translation>
+    </message>
+    <message>
+        <source>The list of models, {0}, is damaged: move it away, then add your models again.</source>
+        <translation>Die Modellliste {0} ist beschädigt: Verschiebe sie und füge deine Modelle neu hinzu.</translation>
+    </message>
+    <message>
+        <source>Arclight keeps its downloads here.</source>
+        <translation>Arclight legt hier seine Downloads ab.</translation>
+    </message>
+    <message>
+        <source>{0} is not a hub repository: give owner/name, or its link.</source>
+        <translation>{0} ist kein Repository des Hubs: Gib Besitzer/Name oder den Link an.</translation>
+    </message>
+    <message>
+        <source>A GGUF file is used as it is: leave out the quant.</source>
+        <translation>Eine GGUF-Datei wird unverändert benutzt: Lass die Quantisierung weg.</translation>
+    </message>
+    <message>
+        <source>Choose a folder with GGUF files.</source>
+        <translation>Wähle einen Ordner mit GGUF-Dateien.</translation>
+    </message>
+    <message>
+        <source>{0} holds no model that Arclight can run.</source>
+        <translation>{0} enthält kein Modell, das Arclight ausführen kann.</translation>
+    </message>
+    <message>
+        <source>{0} is a folder: name a GGUF file, or use `models add`.</source>
+        <translation>{0} ist ein Ordner: Nenne eine GGUF-Datei oder nimm `models add`.</translation>
+    </message>
+    <message>
+        <source>{0} does not exist: check the path.</source>
+        <translation>{0} existiert nicht: Prüfe den Pfad.</translation>
+    </message>
+    <message>
+        <source>{0} is no file, name in the library or hub repository: see `models list`.</source>
+        <translation>{0} ist weder Datei noch Name in der Bibliothek noch Repository: siehe `models list`.</translation>
+    </message>
+    <message>
+        <source>The library&apos;s folder, {0}, is not there: connect its drive, or choose the folder again.</source>
+        <translation>Der Ordner der Bibliothek, {0}, fehlt: Schließe sein Laufwerk an oder wähle ihn erneut.</translation>
+    </message>
+    <message>
+        <source>{0} is offline: connect the drive that holds {1}.</source>
+        <translation>{0} ist offline: Schließe das Laufwerk mit {1} an.</translation>
+    </message>
+    <message>
+        <source>The library has no model named {0}: check the name.</source>
+        <translation>Die Bibliothek hat kein Modell namens {0}: Prüfe den Namen.</translation>
+    </message>
+    <message>
+        <source>The disk that holds {0} is full: make room and try again, and what has been fetched is kept.</source>
+        <translation>Der Datenträger mit {0} ist voll: Schaffe Platz und versuche es erneut; das schon Geladene bleibt erhalten.</translation>
+    </message>
+    <message>
+        <source>The drive that holds {0} takes no file this large (FAT32 stops at 4 GiB): choose a library folder on another drive.</source>
+        <translation>Das Laufwerk mit {0} fasst keine so große Datei (FAT32 endet bei 4 GiB): Wähle einen Ordner auf einem anderen Laufwerk.</translation>
+    </message>
+    <message>
+        <source>The library cannot use {0} ({1}): check the free space and the permissions, and that no other program has it open.</source>
+        <translation>Die Bibliothek kann {0} nicht nutzen ({1}): Prüfe Platz und Rechte und ob ein anderes Programm es geöffnet hat.</translation>
+    </message>
+    <message>
+        <source>Its chat template is in Ollama&apos;s own format: to talk to it, download it from the hub.</source>
+        <translation>Seine Chatvorlage hat Ollamas eigenes Format: Lade es vom Hub, um mit ihm zu chatten.</translation>
+    </message>
+    <message>
+        <source>{0} needs a LoRA adapter: add {1} in the settings of its base model.</source>
+        <translation>{0} braucht einen LoRA-Adapter: Füge {1} in den Einstellungen seines Basismodells hinzu.</translation>
+    </message>
+    <message>
+        <source>Several models there are {0}: give one of {1} as the quant.</source>
+        <translation>Dort sind mehrere Modelle {0}: Gib eines von {1} als Quantisierung an.</translation>
+    </message>
+    <message>
+        <source>The nearest model that it runs is {0}, at {1}.</source>
+        <translation>Das ähnlichste Modell, das läuft, ist {0} unter {1}.</translation>
+    </message>
+    <message>
+        <source>It has no chat template, so it can be measured but not talked to.</source>
+        <translation>Es hat keine Chatvorlage, lässt sich also messen, aber nicht ansprechen.</translation>
+    </message>
+    <message>
+        <source>{0} has the architecture {1}, which Arclight cannot run.</source>
+        <translation>{0} hat die Architektur {1}, die Arclight nicht ausführen kann.</translation>
+    </message>
+    <message>
+        <source>{0} is the {1} of {2}: choose that file.</source>
+        <translation>{0} ist der {1} von {2}: Wähle jene Datei.</translation>
+    </message>
+    <message>
+        <source>It comes without its {0}.</source>
+        <translation>Es kommt ohne seinen {0}.</translation>
+    </message>
+    <message>
+        <source>{0} has no {1}: choose the quant from {2}.</source>
+        <translation>{0} hat kein {1}: Wähle die Quantisierung aus {2}.</translation>
+    </message>
+    <message>
+        <source>{0} holds no model as GGUF or safetensors: choose another.</source>
+        <translation>{0} enthält kein Modell als GGUF oder Safetensors: Wähle ein anderes.</translation>
+    </message>
+    <message>
+        <source>{0} lacks {1}: choose another quant.</source>
+        <translation>In {0} fehlt {1}: Wähle eine andere Quantisierung.</translation>
+    </message>
+    <message>
+        <source>The hub&apos;s {0} is not the file that Arclight knows: to take it all the same, ask for {1}@main.</source>
+        <translation>{0} im Hub ist nicht die Datei, die Arclight kennt: Um sie trotzdem zu nehmen, verlange {1}@main.</translation>
+    </message>
+    <message>
+        <source>This model needs {0} GiB more in {1}, and {2} GiB are free: make room, or choose a library folder on another drive.</source>
+        <translation>Dieses Modell braucht noch {0} GiB in {1}, frei sind {2} GiB: Schaffe Platz oder wähle einen Ordner auf einem anderen Laufwerk.</translation>
+    </message>
+    <message>
+        <source>{0} arrived damaged twice, by the hub&apos;s own size and checksum: try again later or on another network.</source>
+        <translation>{0} kam laut Größe und Prüfsumme des Hubs zweimal beschädigt an: Versuche es später oder in einem anderen Netz.</translation>
+    </message>
+    <message>
+        <source>Arclight met a fault ({0}): please report it, with {1}.</source>
+        <translation>In Arclight ist ein Fehler aufgetreten ({0}): Bitte melde ihn, zusammen mit {1}.</translation>
+    </message>
+    <message>
+        <source>Explain at length how a lighthouse works.</source>
+        <translation>Erkläre ausführlich, wie ein Leuchtturm funktioniert.</translation>
+    </message>
+    <message>
+        <source>The model is not loaded, so nothing was measured.</source>
+        <translation>Das Modell ist nicht geladen, daher wurde nichts gemessen.</translation>
+    </message>
+    <message>
+        <source>Nothing was measured.</source>
+        <translation>Es wurde nichts gemessen.</translation>
+    </message>
+    <message>
+        <source>Choose a smaller quant or a smaller model: there is then less to read for each token.</source>
+        <translation>Wähle eine kleinere Quantisierung oder ein kleineres Modell: Dann ist je Token weniger zu lesen.</translation>
+    </message>
+    <message>
+        <source>Raise its ceiling, or switch it off.</source>
+        <translation>Erhöhe seine Obergrenze oder schalte ihn aus.</translation>
+    </message>
+    <message>
+        <source>The model rests for {0} of the time.</source>
+        <translation>Das Modell ruht {0} der Zeit.</translation>
+    </message>
+    <message>
+        <source>It is at {0} °C.</source>
+        <translation>Sie hat {0} °C.</translation>
+    </message>
+    <message>
+        <source>{0} has lowered its clock to keep cool.</source>
+        <translation>{0} hat den Takt gesenkt, um kühl zu bleiben.</translation>
+    </message>
+    <message>
+        <source>Give the card more air: clear its dust, and raise its fan curve or the case&apos;s.</source>
+        <translation>Gib der Karte mehr Luft: Entstaube sie und erhöhe ihre Lüfterkurve oder die des Gehäuses.</translation>
+    </message>
+    <message>
+        <source>RAM is full, and the system reads {0} MB/s back from swap.</source>
+        <translation>Der RAM ist voll, und das System liest {0} MB/s aus der Auslagerung zurück.</translation>
+    </message>
+    <message>
+        <source>Close other programs, or choose a smaller model.</source>
+        <translation>Schließe andere Programme oder wähle ein kleineres Modell.</translation>
+    </message>
+    <message>
+        <source>{0} of the experts picked are in VRAM.</source>
+        <translation>{0} der gewählten Experten liegen im VRAM.</translation>
+    </message>
+    <message>
+        <source>{0} of the time goes on waiting for reads from the model&apos;s file.</source>
+        <translation>{0} der Zeit vergehen mit Warten auf die Modelldatei.</translation>
+    </message>
+    <message>
+        <source>{0} of the time goes on waiting for experts to cross the link.</source>
+        <translation>{0} der Zeit vergehen mit Warten auf Experten, die über die Verbindung kommen.</translation>
+    </message>
+    <message>
+        <source>{0} of the time goes on waiting for experts that the CPU computes.</source>
+        <translation>{0} der Zeit vergehen mit Warten auf Experten, die die CPU berechnet.</translation>
+    </message>
+    <message>
+        <source>{0} of the time goes on waiting for the other card.</source>
+        <translation>{0} der Zeit vergehen mit Warten auf die andere Karte.</translation>
+    </message>
+    <message>
+        <source>The CPU runs {0} of {1} layers, which VRAM cannot hold.</source>
+        <translation>Die CPU rechnet {0} von {1} Schichten, die nicht in den VRAM passen.</translation>
+    </message>
+    <message>
+        <source>They take {0} of the time.</source>
+        <translation>Sie brauchen {0} der Zeit.</translation>
+    </message>
+    <message>
+        <source>The model has to share the processor with other programs.</source>
+        <translation>Das Modell muss den Prozessor mit anderen Programmen teilen.</translation>
+    </message>
+    <message>
+        <source>The largest stage is {0}, at {1}.</source>
+        <translation>Die größte Stufe ist {0}, mit {1}.</translation>
+    </message>
+    <message>
+        <source>Start a new conversation: each token attends to {0} others.</source>
+        <translation>Beginne einen neuen Chat: Jedes Token beachtet {0} andere.</translation>
+    </message>
+    <message>
+        <source>If the card&apos;s cooling and supply allow it, raise its power limit.</source>
+        <translation>Erhöhe das Leistungslimit der Karte, wenn Kühlung und Netzteil es erlauben.</translation>
+    </message>
+    <message>
+        <source>{0} is held at its power limit.</source>
+        <translation>{0} läuft am Leistungslimit.</translation>
+    </message>
+    <message>
+        <source>Choose a smaller model, or one with experts, which computes less for each token.</source>
+        <translation>Wähle ein kleineres Modell oder eines mit Experten, das je Token weniger rechnet.</translation>
+    </message>
+    <message>
+        <source>Each step reads {0} of weights, at {1} GB/s: {2} of what the {3} delivered when the model was loaded.</source>
+        <translation>Jeder Schritt liest {0} Gewichte mit {1} GB/s: {2} dessen, was der {3} beim Laden des Modells lieferte.</translation>
+    </message>
+    <message>
+        <source>Close the other programs that are using {0}% of the processor.</source>
+        <translation>Schließe die anderen Programme, die {0} % des Prozessors nutzen.</translation>
+    </message>
+    <message>
+        <source>Switch on Resizable BAR and Above 4G Decoding in the PC&apos;s firmware.</source>
+        <translation>Schalte Resizable BAR und Above 4G Decoding in der Firmware des PCs ein.</translation>
+    </message>
+    <message>
+        <source>Move {0} to a wider slot: it has {1} of its {2} PCIe lanes.</source>
+        <translation>Stecke {0} in einen breiteren Steckplatz: Sie hat {1} ihrer {2} PCIe-Lanes.</translation>
+    </message>
+    <message>
+        <source>If the model fits on one card, choose that one in Settings.</source>
+        <translation>Wenn das Modell auf eine Karte passt, wähle diese in den Einstellungen.</translation>
+    </message>
+    <message>
+        <source>Choose a smaller quant, so that more of the model fits in VRAM.</source>
+        <translation>Wähle eine kleinere Quantisierung, damit mehr vom Modell in den VRAM passt.</translation>
+    </message>
+    <message>
+        <source>Close the programs that hold {0} of VRAM, and reload the model.</source>
+        <translation>Schließe die Programme, die {0} VRAM belegen, und lade das Modell neu.</translation>
+    </message>
+    <message>
+        <source>Shorten the context in Settings: it holds {0} of VRAM.</source>
+        <translation>Verkürze den Kontext in den Einstellungen: Er belegt {0} VRAM.</translation>
+    </message>
+    <message>
+        <source>Half is {0} tokens.</source>
+        <translation>Die Hälfte sind {0} Token.</translation>
+    </message>
+    <message>
+        <source>Move the model&apos;s file to a faster disk, such as an NVMe drive.</source>
+        <translation>Verschiebe die Modelldatei auf einen schnelleren Datenträger, etwa eine NVMe-SSD.</translation>
+    </message>
+    <message>
+        <source>Choose a quant that is {0} smaller, or free or add that much RAM.</source>
+        <translation>Wähle eine um {0} kleinere Quantisierung, oder gib so viel RAM frei oder rüste ihn nach.</translation>
+    </message>
+    <message>
+        <source>Choose {0} as the device in Settings.</source>
+        <translation>Wähle {0} in den Einstellungen als Gerät.</translation>
+    </message>
+    <message>
+        <source>If it is not offered, the diagnostics say why.</source>
+        <translation>Wird sie nicht angeboten, sagt die Diagnose, warum.</translation>
+    </message>
+    <message>
+        <source>Set Draft tokens back to automatic in Settings: a step can then give several tokens.</source>
+        <translation>Stelle Entwurfstoken in den Einstellungen wieder auf automatisch: Ein Schritt kann dann mehrere Token liefern.</translation>
+    </message>
+    <message>
+        <source>The key has characters that no key has: copy it again.</source>
+        <translation>Der Schlüssel enthält unzulässige Zeichen: Kopiere ihn erneut.</translation>
+    </message>
+    <message>
+        <source>{0} refused the request ({1}): check its key.</source>
+        <translation>{0} hat die Anfrage abgelehnt ({1}): Prüfe den Schlüssel.</translation>
+    </message>
+    <message>
+        <source>{0} did not answer in time: check that it is running.</source>
+        <translation>{0} hat nicht rechtzeitig geantwortet: Prüfe, ob der Server läuft.</translation>
+    </message>
+    <message>
+        <source>{0} cannot be reached, or has broken off: check its address, and that it runs.</source>
+        <translation>{0} ist nicht erreichbar oder hat abgebrochen: Prüfe die Adresse und ob der Server läuft.</translation>
+    </message>
+    <message>
+        <source>{0} answered: {1}.</source>
+        <translation>{0} hat geantwortet: {1}.</translation>
+    </message>
+    <message>
+        <source>{0} does not speak OpenAI&apos;s protocol: check its address.</source>
+        <translation>{0} spricht nicht das Protokoll von OpenAI: Prüfe die Adresse.</translation>
+    </message>
+    <message>
+        <source>{0} has no model to chat with: load one there first.</source>
+        <translation>{0} hat kein Chatmodell: Lade dort zuerst eines.</translation>
+    </message>
+    <message>
+        <source>The model made no progress for {0} s{1}: try again, and if it recurs, see what `arclight doctor` says.</source>
+        <translation>Das Modell kam {0} s lang nicht voran{1}: Versuche es erneut und sieh bei Wiederholung in `arclight doctor` nach.</translation>
+    </message>
+    <message>
+        <source>Only {0} MiB of RAM was left, so the model was freed before the PC began to swap: close other programs and try again, or choose a smaller model or context.</source>
+        <translation>Es waren nur noch {0} MiB RAM frei, daher wurde das Modell entladen, bevor der PC auslagert: Schließe andere Programme und versuche es erneut, oder wähle ein kleineres Modell oder weniger Kontext.</translation>
+    </message>
+    <message>
+        <source>{0}: the device no longer answers, so Arclight must start again.</source>
+        <translation>{0}: Das Gerät antwortet nicht mehr, daher muss Arclight neu starten.</translation>
+    </message>
+    <message>
+        <source>{0} requests are waiting already: try again in a moment.</source>
+        <translation>Es warten schon {0} Anfragen: Versuche es gleich erneut.</translation>
+    </message>
+    <message>
+        <source>No model is loaded: choose one, then try again.</source>
+        <translation>Es ist kein Modell geladen: Wähle eines und versuche es erneut.</translation>
+    </message>
+    <message>
+        <source>The list of releases at {0} cannot be read: check the network, or try later.</source>
+        <translation>Die Liste der Versionen unter {0} ist nicht lesbar: Prüfe das Netz oder versuche es später.</translation>
+    </message>
+    <message>
+        <source>The model computed NaN or infinity instead of an answer: its file may be damaged, so download it again, or try another device.</source>
+        <translation>Das Modell hat NaN oder Unendlich statt einer Antwort berechnet: Seine Datei ist vielleicht beschädigt. Lade sie neu herunter oder versuche ein anderes Gerät.</translation>
+    </message>
+    <message>
+        <source>The prompt has {0} tokens and the context holds {1}: shorten it, or choose a larger context.</source>
+        <translation>Der Prompt hat {0} Token, der Kontext fasst {1}: Kürze ihn oder wähle einen größeren Kontext.</translation>
+    </message>
+    <message>
+        <source>Input {0} {1}, and this model takes {2} tokens: split it into parts.</source>
+        <translation>Eingabe {0} ist zu lang ({1}), dieses Modell nimmt {2} Token: Teile sie auf.</translation>
+    </message>
+    <message>
+        <source>The draft head is left out: its memory does more good as it is used.</source>
+        <translation>Der Entwurfskopf entfällt: Sein Speicher nützt anders mehr.</translation>
+    </message>
+    <message>
+        <source>All of it fits on {0}.</source>
+        <translation>Es passt ganz auf {0}.</translation>
+    </message>
+    <message>
+        <source>It runs on {0}, with {1} read from the disk.</source>
+        <translation>Es läuft auf {0}; vom Datenträger gelesen: {1}.</translation>
+    </message>
+    <message>
+        <source>It runs on the processor, from RAM.</source>
+        <translation>Es läuft auf dem Prozessor, aus dem RAM.</translation>
+    </message>
+    <message>
+        <source>It runs on {0}, with {1}; the rest is in RAM.</source>
+        <translation>Es läuft auf {0}, mit {1}; der Rest liegt im RAM.</translation>
+    </message>
+    <message>
+        <source>With a context of {0} tokens the model needs at least {1} {2}, where there is room for {3}: {4}.</source>
+        <translation>Mit einem Kontext von {0} Token braucht das Modell mindestens {1} {2}, Platz ist für {3}: {4}.</translation>
+    </message>
+    <message>
+        <source>The context is {0} of the model&apos;s {1} tokens, the largest that runs well here.</source>
+        <translation>Der Kontext fasst {0} der {1} Token des Modells; mehr läuft hier nicht gut.</translation>
+    </message>
+    <message>
+        <source>The prompt chunk is cut to {0} tokens, to fit.</source>
+        <translation>Der Prompt-Abschnitt ist auf {0} Token gekürzt, damit es passt.</translation>
+    </message>
+    <message>
+        <source>The dense weights and the cache overfill the VRAM, so layers stay in RAM.</source>
+        <translation>Die dichten Gewichte und der Cache überfüllen den VRAM, daher bleiben Schichten im RAM.</translation>
+    </message>
+    <message>
+        <source>{0} has no memory of its own, so what it holds counts as RAM.</source>
+        <translation>{0} hat keinen eigenen Speicher, daher zählt ihr Inhalt als RAM.</translation>
+    </message>
+    <message>
+        <source>The free memory of {0} cannot be read, so the plan goes by its total.</source>
+        <translation>Der freie Speicher von {0} ist nicht lesbar, daher rechnet der Plan mit dem gesamten.</translation>
+    </message>
+    <message>
+        <source>{0} of {1} is left for its kernels and for other programs.</source>
+        <translation>{0} von {1} bleiben für ihre Kernel und andere Programme frei.</translation>
+    </message>
+    <message>
+        <source>The cache lies in RAM, with {0} tokens of it in VRAM.</source>
+        <translation>Der Cache liegt im RAM, {0} Token davon im VRAM.</translation>
+    </message>
+    <message>
+        <source>{0}, so the processor computes the experts that are not mirrored.</source>
+        <translation>{0}, daher berechnet der Prozessor die nicht gespiegelten Experten.</translation>
+    </message>
+    <message>
+        <source>{0} is not a picture that Arclight reads: save it as {1} or {2}.</source>
+        <translation>{0} ist kein Bild, das Arclight liest: Speichere es als {1} oder {2}.</translation>
+    </message>
+    <message>
+        <source>{0} has {1} × {2} pixels, and the limit is {3} megapixels: scale it down or crop it.</source>
+        <translation>{0} hat {1} × {2} Pixel, erlaubt sind {3} Megapixel: Verkleinere es oder schneide es zu.</translation>
+    </message>
+    <message>
+        <source>{0} is not a file: choose a picture.</source>
+        <translation>{0} ist keine Datei: Wähle ein Bild.</translation>
+    </message>
+    <message>
+        <source>{0} cannot be read ({1}): check the path.</source>
+        <translation>{0} ist nicht lesbar ({1}): Prüfe den Pfad.</translation>
+    </message>
+    <message>
+        <source>{0} is empty: save or download it again.</source>
+        <translation>{0} ist leer: Speichere oder lade es erneut.</translation>
+    </message>
+    <message>
+        <source>{0} is over {1} MiB: save it as PNG or JPEG.</source>
+        <translation>{0} ist größer als {1} MiB: Speichere es als PNG oder JPEG.</translation>
+    </message>
+    <message>
+        <source>{0} reads only text, or has no projector (an mmproj file) beside it: choose a model that sees.</source>
+        <translation>{0} liest nur Text oder hat keinen Projektor (eine mmproj-Datei) neben sich: Wähle ein Modell, das sieht.</translation>
+    </message>
+    <message>
+        <source>{0} is not a projector for {1}, since {2}: get this model&apos;s own mmproj file, or choose a model that sees.</source>
+        <translation>{0} ist kein Projektor für {1} ({2}): Hol die mmproj-Datei dieses Modells oder wähle ein Modell, das sieht.</translation>
+    </message>
+    <message>
+        <source>{0} was made for {1}, not for {2}: get the mmproj file from this model&apos;s own repository, or insist on this one with --mmproj.</source>
+        <translation>{0} wurde für {1} gemacht, nicht für {2}: Hol die mmproj-Datei aus dem Repository dieses Modells oder erzwinge diese mit --mmproj.</translation>
+    </message>
+    <message>
+        <source>Loading the model…</source>
+        <translation>Das Modell wird geladen…</translation>
+    </message>
+    <message>
+        <source>est. {0} tok/s</source>
+        <translation>ca. {0} tok/s</translation>
+    </message>
+    <message>
+        <source>{0} reads only text, so the picture was left out.</source>
+        <translation>{0} liest nur Text, daher wurde das Bild ausgelassen.</translation>
+    </message>
+    <message>
+        <source>{0} reads only text, so the pictures were left out.</source>
+        <translation>{0} liest nur Text, daher wurden die Bilder ausgelassen.</translation>
+    </message>
+    <message>
+        <source>{0} has no text on page {1}.</source>
+        <translation>{0} hat keinen Text auf Seite {1}.</translation>
+    </message>
+    <message>
+        <source>{0} has no text on pages {1}.</source>
+        <translation>{0} hat keinen Text auf den Seiten {1}.</translation>
+    </message>
+    <message>
+        <source>{0} has a password or copy protection: use an open copy.</source>
+        <translation>{0} hat ein Passwort oder einen Kopierschutz: Nimm eine offene Kopie.</translation>
+    </message>
+    <message>
+        <source>{0} is damaged: save or fetch it again.</source>
+        <translation>{0} ist beschädigt: Speichere oder hole es erneut.</translation>
+    </message>
+    <message>
+        <source>{0} is a projector, with which a model sees pictures: put it beside that model.</source>
+        <translation>{0} ist ein Projektor, mit dem ein Modell Bilder sieht: Lege ihn neben dieses Modell.</translation>
+    </message>
+    <message>
+        <source>{0} is a draft head, which makes a model faster: put it beside that model.</source>
+        <translation>{0} ist ein Entwurfskopf, der ein Modell schneller macht: Lege ihn neben dieses Modell.</translation>
+    </message>
+    <message>
+        <source>{0} is a LoRA adapter: add it in the settings of the model that it was trained on.</source>
+        <translation>{0} ist ein LoRA-Adapter: Füge ihn in den Einstellungen des Modells hinzu, auf dem er trainiert wurde.</translation>
+    </message>
+    <message>
+        <source>{0} holds a vocabulary and no weights: choose the model itself.</source>
+        <translation>{0} enthält ein Vokabular und keine Gewichte: Wähle das Modell selbst.</translation>
+    </message>
+    <message>
+        <source>projector</source>
+        <translation>Projektor</translation>
+    </message>
+    <message>
+        <source>draft head</source>
+        <translation>Entwurfskopf</translation>
+    </message>
+    <message>
+        <source>the composer</source>
+        <translation>deinem Eingabefeld</translation>
+    </message>
+    <message>
+        <source>the composer of “{0}”</source>
+        <translation>dem Eingabefeld von „{0}“</translation>
+    </message>
+    <message>
+        <source>the message</source>
+        <translation>die Nachricht</translation>
+    </message>
+    <message>
+        <source>{0} messages</source>
+        <translation>{0} Nachrichten</translation>
+    </message>
+    <message>
+        <source>the oldest message</source>
+        <translation>die älteste Nachricht</translation>
+    </message>
+    <message>
+        <source>the {0} oldest messages</source>
+        <translation>die ältesten {0} Nachrichten</translation>
+    </message>
+    <message>
+        <source>{0} steps</source>
+        <translation>{0} Schritte</translation>
+    </message>
+    <message>
+        <source>the processor</source>
+        <translation>dem Prozessor</translation>
+    </message>
+    <message>
+        <source>{0} of the experts in VRAM</source>
+        <translation>{0} der Experten im VRAM</translation>
+    </message>
+    <message>
+        <source>{0} of {1} layers on the processor</source>
+        <translation>{0} von {1} Schichten auf dem Prozessor</translation>
+    </message>
+    <message>
+        <source>{0} of {1} layers on the processor and {2} of the experts in VRAM</source>
+        <translation>{0} von {1} Schichten auf dem Prozessor und {2} der Experten im VRAM</translation>
+    </message>
+    <message>
+        <source>of RAM</source>
+        <translation>RAM</translation>
+    </message>
+    <message>
+        <source>choose a context of {0} tokens, which fits</source>
+        <translation>Wähle einen Kontext von {0} Token, der passt</translation>
+    </message>
+    <message>
+        <source>free {0} by closing other programs, or choose a model that much smaller</source>
+        <translation>Gib {0} frei, indem du andere Programme schließt, oder wähle ein entsprechend kleineres Modell</translation>
+    </message>
+    <message>
+        <source>it stopped answering</source>
+        <translation>keine Antwort mehr</translation>
+    </message>
+    <message>
+        <source>it could not be reached ({0})</source>
+        <translation>nicht erreichbar: {0}</translation>
+    </message>
+    <message>
+        <source>the connection broke</source>
+        <translation>die Verbindung ist abgerissen</translation>
+    </message>
+    <message>
+        <source>it answered with error {0}</source>
+        <translation>Fehler {0}</translation>
     </message>
 </context>
 </TS>

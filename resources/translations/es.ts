@@ -956,10 +956,6 @@
         <translation>Divergencia KL media: {0}. {1}</translation>
     </message>
     <message>
-        <source>Two models answer one prompt. Those on this PC take turns. Nothing is stored.</source>
-        <translation>Dos modelos responden a un prompt. Los de este PC se turnan. No se guarda nada.</translation>
-    </message>
-    <message>
         <source>It takes two models to compare: get another on the Models page.</source>
         <translation>Hacen falta dos modelos: consigue otro en la página Modelos.</translation>
     </message>
@@ -1172,8 +1168,104 @@
         <translation>Registro de fallos</translation>
     </message>
     <message>
+        <source>quiet mode</source>
+        <translation>el modo silencioso</translation>
+    </message>
+    <message>
+        <source>heat</source>
+        <translation>el calor</translation>
+    </message>
+    <message>
+        <source>the disk</source>
+        <translation>el disco</translation>
+    </message>
+    <message>
+        <source>the PCIe link</source>
+        <translation>el enlace PCIe</translation>
+    </message>
+    <message>
+        <source>the CPU</source>
+        <translation>la CPU</translation>
+    </message>
+    <message>
+        <source>the hand-off between cards</source>
+        <translation>el relevo entre tarjetas</translation>
+    </message>
+    <message>
+        <source>VRAM bandwidth</source>
+        <translation>el ancho de banda de la VRAM</translation>
+    </message>
+    <message>
+        <source>RAM bandwidth</source>
+        <translation>el ancho de banda de la RAM</translation>
+    </message>
+    <message>
+        <source>the conversation&apos;s length</source>
+        <translation>la longitud de la conversación</translation>
+    </message>
+    <message>
+        <source>the power limit</source>
+        <translation>el límite de potencia</translation>
+    </message>
+    <message>
+        <source>the GPU&apos;s arithmetic</source>
+        <translation>el cálculo de la GPU</translation>
+    </message>
+    <message>
+        <source>the CPU&apos;s arithmetic</source>
+        <translation>el cálculo de la CPU</translation>
+    </message>
+    <message>
+        <source>All in VRAM</source>
+        <translation>Todo en VRAM</translation>
+    </message>
+    <message>
+        <source>All on the GPU</source>
+        <translation>Todo en la GPU</translation>
+    </message>
+    <message>
+        <source>Experts in RAM</source>
+        <translation>Expertos en RAM</translation>
+    </message>
+    <message>
+        <source>Partly in RAM</source>
+        <translation>Parte en RAM</translation>
+    </message>
+    <message>
+        <source>All in RAM</source>
+        <translation>Todo en RAM</translation>
+    </message>
+    <message>
+        <source>Partly from disk</source>
+        <translation>Parte desde disco</translation>
+    </message>
+    <message>
+        <source>Does not fit</source>
+        <translation>No cabe</translation>
+    </message>
+    <message>
         <source>Another token need not be a wrong one: it may be only another wording.</source>
         <translation>Otro token no tiene por qué ser un error: puede ser solo otra redacción.</translation>
+    </message>
+    <message>
+        <source>Two models answer one prompt. Nothing is stored.</source>
+        <translation>Dos modelos responden a un mismo prompt. No se guarda nada.</translation>
+    </message>
+    <message>
+        <source>Each has a card of its own, so they answer at once.</source>
+        <translation>Cada uno tiene su tarjeta, así que responden a la vez.</translation>
+    </message>
+    <message>
+        <source>Both are loaded. They share the hardware, so they take turns: at once, each one&apos;s speed and energy would be false.</source>
+        <translation>Ambos están cargados. Comparten el hardware, así que se turnan: a la vez, su velocidad y su energía serían falsas.</translation>
+    </message>
+    <message>
+        <source>They do not both fit, so they are loaded in turn.</source>
+        <translation>No caben los dos, así que se cargan por turnos.</translation>
+    </message>
+    <message>
+        <source>This copy cannot check for updates: look for them where you got it.</source>
+        <translation>Esta copia no puede buscar actualizaciones: búscalas donde la conseguiste.</translation>
     </message>
     <message>
         <source>The same tests, and a two-minute benchmark on models that Arclight makes itself, so that PCs can be compared. Nothing in the report names you, and nothing is sent.</source>
@@ -1236,6 +1328,30 @@
         <translation>No se puede leer {0} ({1}): revisa su unidad.</translation>
     </message>
     <message>
+        <source>Small GGUF files that were trained on this model, and change it.</source>
+        <translation>Pequeños archivos GGUF entrenados sobre este modelo, que lo modifican.</translation>
+    </message>
+    <message>
+        <source>Add an adapter</source>
+        <translation>Añadir un adaptador</translation>
+    </message>
+    <message>
+        <source>LoRA adapters</source>
+        <translation>Adaptadores LoRA</translation>
+    </message>
+    <message>
+        <source>GGUF files (*.gguf)</source>
+        <translation>Archivos GGUF (*.gguf)</translation>
+    </message>
+    <message>
+        <source>Scale of {0}</source>
+        <translation>Escala de {0}</translation>
+    </message>
+    <message>
+        <source>Scale</source>
+        <translation>Escala</translation>
+    </message>
+    <message>
         <source>Looking at its files…</source>
         <translation>Examinando sus archivos…</translation>
     </message>
@@ -1282,6 +1398,10 @@
     <message>
         <source>Waiting for the hub, to go on by itself · {0}</source>
         <translation>Esperando al hub, para seguir solo · {0}</translation>
+    </message>
+    <message>
+        <source>The hub limits requests. Going on in {0} s</source>
+        <translation>El hub limita las peticiones. Se sigue en {0} s</translation>
     </message>
     <message>
         <source>Cancel it</source>
@@ -2196,6 +2316,94 @@
         <translation>Monitor</translation>
     </message>
     <message>
+        <source>The model that Arclight is built for: 125 billion parameters, of which few work on each token, so that it is quick also when most of it lies outside the graphics card.</source>
+        <translation>El modelo para el que se hizo Arclight: 125 000 millones de parámetros, de los que pocos trabajan en cada token, por lo que es rápido aunque casi todo quede fuera de la tarjeta gráfica.</translation>
+    </message>
+    <message>
+        <source>A strong model that uses all of its 27 billion parameters for each token, and so wants a card that holds it whole.</source>
+        <translation>Un modelo potente que usa sus 27 000 millones de parámetros en cada token, y por eso pide una tarjeta donde quepa entero.</translation>
+    </message>
+    <message>
+        <source>A fast all-rounder for PCs with 32 GB of RAM. Of its 35 billion parameters, three billion work on each token.</source>
+        <translation>Un modelo versátil y rápido para equipos con 32 GB de RAM. De sus 35 000 millones de parámetros, 3000 millones trabajan en cada token.</translation>
+    </message>
+    <message>
+        <source>Capable everyday models that fit whole on a card with 6 to 8 GB.</source>
+        <translation>Modelos capaces para el día a día, que caben enteros en una tarjeta de 6 a 8 GB.</translation>
+    </message>
+    <message>
+        <source>Small models for text, for a laptop or a PC with no graphics card.</source>
+        <translation>Modelos pequeños de texto, para un portátil o un equipo sin tarjeta gráfica.</translation>
+    </message>
+    <message>
+        <source>The starter: a quick way to see the app work, and too small to trust.</source>
+        <translation>El modelo inicial: sirve para ver la app en marcha, y es demasiado pequeño para fiarse de él.</translation>
+    </message>
+    <message>
+        <source>A tiny model that describes pictures and reads large print, and chats poorly.</source>
+        <translation>Un modelo diminuto que describe imágenes y lee letra grande, y conversa mal.</translation>
+    </message>
+    <message>
+        <source>The best answers</source>
+        <translation>Las mejores respuestas</translation>
+    </message>
+    <message>
+        <source>Nearly as good, and smaller</source>
+        <translation>Casi igual de bueno, y menor</translation>
+    </message>
+    <message>
+        <source>A balance of quality and memory</source>
+        <translation>Equilibrio entre calidad y memoria</translation>
+    </message>
+    <message>
+        <source>The smallest with all its experts</source>
+        <translation>El menor con todos sus expertos</translation>
+    </message>
+    <message>
+        <source>Half of the experts, for programming</source>
+        <translation>La mitad de los expertos, para programar</translation>
+    </message>
+    <message>
+        <source>For a card with 20 GB or more</source>
+        <translation>Para una tarjeta de 20 GB o más</translation>
+    </message>
+    <message>
+        <source>As good as the original</source>
+        <translation>Tan bueno como el original</translation>
+    </message>
+    <message>
+        <source>Very close to the original</source>
+        <translation>Muy cerca del original</translation>
+    </message>
+    <message>
+        <source>The quickest, at a small loss</source>
+        <translation>El más rápido, con poca pérdida</translation>
+    </message>
+    <message>
+        <source>The better of the two</source>
+        <translation>El mejor de los dos</translation>
+    </message>
+    <message>
+        <source>Twice as quick, and good for its size</source>
+        <translation>El doble de rápido, y bueno para su tamaño</translation>
+    </message>
+    <message>
+        <source>Handles most simple tasks</source>
+        <translation>Resuelve casi toda tarea sencilla</translation>
+    </message>
+    <message>
+        <source>For short questions and summaries</source>
+        <translation>Para preguntas cortas y resúmenes</translation>
+    </message>
+    <message>
+        <source>Runs on nearly anything</source>
+        <translation>Funciona en casi cualquier equipo</translation>
+    </message>
+    <message>
+        <source>Converted on this PC</source>
+        <translation>Se convierte en este equipo</translation>
+    </message>
+    <message>
         <source>Timeline</source>
         <translation>Cronología</translation>
     </message>
@@ -2318,6 +2526,14 @@
     <message>
         <source>{0} picks the same token as {1} at {2} of {3} places in your conversations.</source>
         <translation>{0} elige el mismo token que {1} en el {2} de {3} posiciones de tus conversaciones.</translation>
+    </message>
+    <message>
+        <source>Forecast: at most {0} faster, with a model of half the size.</source>
+        <translation>Previsión: como mucho un {0} más rápido, con un modelo de la mitad de tamaño.</translation>
+    </message>
+    <message>
+        <source>Forecast: about {0} faster where a reply copies text, and less elsewhere.</source>
+        <translation>Previsión: en torno a un {0} más rápido si la respuesta copia texto, y menos si no.</translation>
     </message>
     <message>
         <source>last reply</source>
@@ -2610,6 +2826,10 @@
     <message>
         <source>Dark</source>
         <translation>Oscuro</translation>
+    </message>
+    <message>
+        <source>On</source>
+        <translation>Sí</translation>
     </message>
     <message>
         <source>Off</source>
@@ -3698,6 +3918,833 @@
     <message>
         <source>How often the model may call tools in a row, before it has to be told to go on.</source>
         <translation>Cuántas veces seguidas puede el modelo llamar a herramientas antes de que haya que pedirle que siga.</translation>
+    </message>
+</context>
+<context>
+    <name>Sentences</name>
+    <message>
+        <source>Ollama&apos;s port, {0}, is in use: close Ollama, or do without that port.</source>
+        <translation>El puerto de Ollama, {0}, está en uso: cierra Ollama o prescinde de ese puerto.</translation>
+    </message>
+    <message>
+        <source>Port {0} is in use by another program, or another Arclight: close that, or choose another port.</source>
+        <translation>Otro programa u otro Arclight usa el puerto {0}: ciérralo o elige otro puerto.</translation>
+    </message>
+    <message>
+        <source>The system keeps port {0} for itself: choose another, above 1023.</source>
+        <translation>El sistema se reserva el puerto {0}: elige otro, mayor que 1023.</translation>
+    </message>
+    <message>
+        <source>Arclight cannot listen on {0} ({1}): use one of this PC&apos;s own addresses, such as 127.0.0.1.</source>
+        <translation>Arclight no puede escuchar en {0} ({1}): usa una dirección de este equipo, como 127.0.0.1.</translation>
+    </message>
+    <message>
+        <source>Reading the project&apos;s files…</source>
+        <translation>Leyendo los archivos del proyecto…</translation>
+    </message>
+    <message>
+        <source>The project may be out of date.</source>
+        <translation>Puede que el proyecto no esté al día.</translation>
+    </message>
+    <message>
+        <source>Some of the project&apos;s files are still being read, so this answer lacks them.</source>
+        <translation>Aún se están leyendo archivos del proyecto, y faltan en esta respuesta.</translation>
+    </message>
+    <message>
+        <source>Searching the project…</source>
+        <translation>Buscando en el proyecto…</translation>
+    </message>
+    <message>
+        <source>Drawing the scanned pages…</source>
+        <translation>Dibujando las páginas escaneadas…</translation>
+    </message>
+    <message>
+        <source>{0} reads only text, so the {1} left out.</source>
+        <translation>{0} solo lee texto; omitido: {1}.</translation>
+    </message>
+    <message>
+        <source>Writing a call of {0}…</source>
+        <translation>Escribiendo una llamada a {0}…</translation>
+    </message>
+    <message>
+        <source>Looking at the picture…</source>
+        <translation>Mirando la imagen…</translation>
+    </message>
+    <message>
+        <source>Waiting for the model to finish other work…</source>
+        <translation>Esperando a que el modelo acabe otra tarea…</translation>
+    </message>
+    <message>
+        <source>Reading the conversation…</source>
+        <translation>Leyendo la conversación…</translation>
+    </message>
+    <message>
+        <source>The context is full, so the model no longer sees {0}.</source>
+        <translation>El contexto está lleno, así que el modelo ya no ve {0}.</translation>
+    </message>
+    <message>
+        <source>That conversation was deleted from the command line.</source>
+        <translation>Esa conversación se borró desde la línea de órdenes.</translation>
+    </message>
+    <message>
+        <source>Your message is back in {0}.</source>
+        <translation>Tu mensaje ha vuelto a {0}.</translation>
+    </message>
+    <message>
+        <source>The call was stopped before it gave a result.</source>
+        <translation>La llamada se detuvo antes de dar un resultado.</translation>
+    </message>
+    <message>
+        <source>The user did not allow this call.</source>
+        <translation>No se permitió esta llamada.</translation>
+    </message>
+    <message>
+        <source>Do not repeat it.</source>
+        <translation>No debe repetirse.</translation>
+    </message>
+    <message>
+        <source>A tool call is required, but there is no tool to call.</source>
+        <translation>Se exige llamar a una herramienta, pero no hay ninguna.</translation>
+    </message>
+    <message>
+        <source>The model has used the {0} that one turn may take.</source>
+        <translation>El modelo ha agotado el límite de un turno: {0}.</translation>
+    </message>
+    <message>
+        <source>The model goes on without it.</source>
+        <translation>El modelo sigue sin él.</translation>
+    </message>
+    <message>
+        <source>The reply was cut short within a call of {0}.</source>
+        <translation>La respuesta se cortó en medio de una llamada a {0}.</translation>
+    </message>
+    <message>
+        <source>Only the first {0} of {1} calls are made.</source>
+        <translation>Solo se hacen las primeras {0} de {1} llamadas.</translation>
+    </message>
+    <message>
+        <source>The tool failed, and did not say why.</source>
+        <translation>La herramienta falló sin decir por qué.</translation>
+    </message>
+    <message>
+        <source>The file of conversations is damaged: restore a backup, or start afresh.</source>
+        <translation>El archivo de conversaciones está dañado: restaura una copia o empieza de nuevo.</translation>
+    </message>
+    <message>
+        <source>Another program is using the file of conversations: let it end first.</source>
+        <translation>Otro programa usa el archivo de conversaciones: deja que termine.</translation>
+    </message>
+    <message>
+        <source>The disk is full: free some space to save conversations.</source>
+        <translation>El disco está lleno: libera espacio para guardar las conversaciones.</translation>
+    </message>
+    <message>
+        <source>The file of conversations cannot be used ({0}): check that its disk has space and that you may write there.</source>
+        <translation>No se puede usar el archivo de conversaciones ({0}): comprueba que hay espacio y que puedes escribir ahí.</translation>
+    </message>
+    <message>
+        <source>{0} is over {1} minutes long: split it.</source>
+        <translation>{0} dura más de {1} minutos: divídelo.</translation>
+    </message>
+    <message>
+        <source>{0} cannot be read: check the file.</source>
+        <translation>No se puede leer {0}: revisa el archivo.</translation>
+    </message>
+    <message>
+        <source>{0} is not sound of a known kind: save it as WAV, MP3, FLAC or Ogg Vorbis.</source>
+        <translation>{0} no es un audio de tipo conocido: guárdalo como WAV, MP3, FLAC u Ogg Vorbis.</translation>
+    </message>
+    <message>
+        <source>No microphone can be opened: connect one, and let apps use it.</source>
+        <translation>No se puede abrir ningún micrófono: conecta uno y permite que las apps lo usen.</translation>
+    </message>
+    <message>
+        <source>Whisper&apos;s size, for dictation.</source>
+        <translation>El tamaño de Whisper, para el dictado.</translation>
+    </message>
+    <message>
+        <source>A larger one hears better, and takes longer.</source>
+        <translation>Uno mayor oye mejor y tarda más.</translation>
+    </message>
+    <message>
+        <source>{0} has no {1} any more: update Arclight.</source>
+        <translation>{0} ya no tiene {1}: actualiza Arclight.</translation>
+    </message>
+    <message>
+        <source>The speech model cannot be saved ({0}): check the disk that holds {1}.</source>
+        <translation>No se puede guardar el modelo de voz ({0}): revisa el disco de {1}.</translation>
+    </message>
+    <message>
+        <source>The speech model {0}: try again, or delete {1} to fetch it anew.</source>
+        <translation>El modelo de voz falló ({0}): reinténtalo o borra {1} para descargarlo de nuevo.</translation>
+    </message>
+    <message>
+        <source>Scans go only to a model that sees, as far as a message has room for pictures.</source>
+        <translation>Los escaneos solo van a un modelo que ve, mientras quepan imágenes en el mensaje.</translation>
+    </message>
+    <message>
+        <source>{0}: left out {1}.</source>
+        <translation>{0}: se omitió {1}.</translation>
+    </message>
+    <message>
+        <source>{0} has no text on {1}.</source>
+        <translation>{0} no tiene texto en {1}.</translation>
+    </message>
+    <message>
+        <source>{0} holds no text: use another file.</source>
+        <translation>{0} no contiene texto: usa otro archivo.</translation>
+    </message>
+    <message>
+        <source>{0} takes over {1} GiB of memory to read: use a part of it.</source>
+        <translation>Leer {0} requiere más de {1} GiB de memoria: usa una parte.</translation>
+    </message>
+    <message>
+        <source>{0} cannot be read, since its reader {1}: save it again, or as text.</source>
+        <translation>No se puede leer {0} ({1}): guárdalo de nuevo, o como texto.</translation>
+    </message>
+    <message>
+        <source>That is no access token: copy the whole of it, which begins with hf_.</source>
+        <translation>Eso no es un token de acceso: cópialo entero; empieza por hf_.</translation>
+    </message>
+    <message>
+        <source>The token cannot be saved ({0}): check the disk that holds {1}.</source>
+        <translation>No se puede guardar el token ({0}): revisa el disco de {1}.</translation>
+    </message>
+    <message>
+        <source>This model is larger than the RAM.</source>
+        <translation>Este modelo es mayor que la RAM.</translation>
+    </message>
+    <message>
+        <source>A model for search.</source>
+        <translation>Un modelo para búsquedas.</translation>
+    </message>
+    <message>
+        <source>It runs on the processor, beside the chat model.</source>
+        <translation>Funciona en el procesador, junto al modelo de chat.</translation>
+    </message>
+    <message>
+        <source>The hub token has characters that no token has: copy it again.</source>
+        <translation>El token del hub tiene caracteres no válidos: cópialo de nuevo.</translation>
+    </message>
+    <message>
+        <source>The proxy in the environment cannot be used: HTTPS_PROXY and ALL_PROXY must begin with http://, https:// or socks5://.</source>
+        <translation>No se puede usar el proxy del entorno: HTTPS_PROXY y ALL_PROXY deben empezar por http://, https:// o socks5://.</translation>
+    </message>
+    <message>
+        <source>{0} refused the search: type the repository as owner/name.</source>
+        <translation>{0} rechazó la búsqueda: escribe el repositorio como propietario/nombre.</translation>
+    </message>
+    <message>
+        <source>Fetching {0} from {1} failed because {2}: check the connection and try again.</source>
+        <translation>No se pudo obtener {0} de {1} ({2}): revisa la conexión y reinténtalo.</translation>
+    </message>
+    <message>
+        <source>HF_HUB_OFFLINE forbids asking the hub: unset it.</source>
+        <translation>HF_HUB_OFFLINE impide consultar el hub: quita la variable.</translation>
+    </message>
+    <message>
+        <source>{0} is not a web address: correct HF_ENDPOINT.</source>
+        <translation>{0} no es una dirección web: corrige HF_ENDPOINT.</translation>
+    </message>
+    <message>
+        <source>No repository can have that name: check it.</source>
+        <translation>Ningún repositorio puede llamarse así: revisa el nombre.</translation>
+    </message>
+    <message>
+        <source>{0} did not answer as a model hub does: check HF_ENDPOINT, or whether this network wants you to sign in.</source>
+        <translation>{0} no respondió como un hub de modelos: revisa HF_ENDPOINT, o si esta red pide iniciar sesión.</translation>
+    </message>
+    <message>
+        <source>The hub lacks {0} or a file of it: check the name.</source>
+        <translation>El hub no tiene {0} o alguno de sus archivos: revisa el nombre.</translation>
+    </message>
+    <message>
+        <source>The hub answered {0} for {1}: try again later.</source>
+        <translation>El hub respondió {0} para {1}: inténtalo más tarde.</translation>
+    </message>
+    <message>
+        <source>The hub no longer takes your token, and refuses {0} without one: give a new token, or set HF_TOKEN.</source>
+        <translation>El hub ya no acepta tu token y niega {0} sin él: indica uno nuevo o define HF_TOKEN.</translation>
+    </message>
+    <message>
+        <source>The hub refused access to {0}: check the name, and for a gated or private model accept its terms on the hub and give your token, or set HF_TOKEN.</source>
+        <translation>El hub negó el acceso a {0}: revisa el nombre y, si el modelo es restringido o privado, acepta sus condiciones en el hub e indica tu token o define HF_TOKEN.</translation>
+    </message>
+    <message>
+        <source>The hub limits requests: try again in {0} seconds.</source>
+        <translation>El hub limita las peticiones: reinténtalo en {0} segundos.</translation>
+    </message>
+    <message>
+        <source>The hub limits requests: try again in {0} minutes.</source>
+        <translation>El hub limita las peticiones: reinténtalo en {0} minutos.</translation>
+    </message>
+    <message>
+        <source>Safetensors cannot be converted to {0}: choose {1}.</source>
+        <translation>Los safetensors no se pueden convertir a {0}: elige {1}.</translation>
+    </message>
+    <message>
+        <source>Another Arclight is holding the model library: close it.</source>
+        <translation>Otro Arclight tiene ocupada la biblioteca de modelos: ciérralo.</translation>
+    </message>
+    <message>
+        <source>{0} was written by a newer Arclight: update this one.</source>
+        <translation>{0} lo escribió un Arclight más nuevo: actualiza este.</translation>
+    </message>
+    <message>
+        <source>The list of models, {0}, is damaged: move it away, then add your models again.</source>
+        <translation>La lista de modelos, {0}, está dañada: apártala y vuelve a añadir tus modelos.</translation>
+    </message>
+    <message>
+        <source>Arclight keeps its downloads here.</source>
+        <translation>Arclight guarda aquí sus descargas.</translation>
+    </message>
+    <message>
+        <source>{0} is not a hub repository: give owner/name, or its link.</source>
+        <translation>{0} no es un repositorio del hub: indica propietario/nombre o su enlace.</translation>
+    </message>
+    <message>
+        <source>A GGUF file is used as it is: leave out the quant.</source>
+        <translation>Un archivo GGUF se usa tal cual: omite la cuantización.</translation>
+    </message>
+    <message>
+        <source>Choose a folder with GGUF files.</source>
+        <translation>Elige una carpeta con archivos GGUF.</translation>
+    </message>
+    <message>
+        <source>{0} holds no model that Arclight can run.</source>
+        <translation>{0} no contiene ningún modelo que Arclight pueda ejecutar.</translation>
+    </message>
+    <message>
+        <source>{0} is a folder: name a GGUF file, or use `models add`.</source>
+        <translation>{0} es una carpeta: indica un archivo GGUF o usa `models add`.</translation>
+    </message>
+    <message>
+        <source>{0} does not exist: check the path.</source>
+        <translation>{0} no existe: revisa la ruta.</translation>
+    </message>
+    <message>
+        <source>{0} is no file, name in the library or hub repository: see `models list`.</source>
+        <translation>{0} no es un archivo, un nombre de la biblioteca ni un repositorio: consulta `models list`.</translation>
+    </message>
+    <message>
+        <source>The library&apos;s folder, {0}, is not there: connect its drive, or choose the folder again.</source>
+        <translation>Falta la carpeta de la biblioteca, {0}: conecta su unidad o vuelve a elegirla.</translation>
+    </message>
+    <message>
+        <source>{0} is offline: connect the drive that holds {1}.</source>
+        <translation>{0} no está disponible: conecta la unidad de {1}.</translation>
+    </message>
+    <message>
+        <source>The library has no model named {0}: check the name.</source>
+        <translation>La biblioteca no tiene ningún modelo llamado {0}: revisa el nombre.</translation>
+    </message>
+    <message>
+        <source>The disk that holds {0} is full: make room and try again, and what has been fetched is kept.</source>
+        <translation>El disco de {0} está lleno: libera espacio y reinténtalo; lo ya descargado se conserva.</translation>
+    </message>
+    <message>
+        <source>The drive that holds {0} takes no file this large (FAT32 stops at 4 GiB): choose a library folder on another drive.</source>
+        <translation>La unidad de {0} no admite archivos tan grandes (FAT32 llega a 4 GiB): elige una carpeta en otra unidad.</translation>
+    </message>
+    <message>
+        <source>The library cannot use {0} ({1}): check the free space and the permissions, and that no other program has it open.</source>
+        <translation>La biblioteca no puede usar {0} ({1}): revisa el espacio, los permisos y que ningún otro programa lo tenga abierto.</translation>
+    </message>
+    <message>
+        <source>Its chat template is in Ollama&apos;s own format: to talk to it, download it from the hub.</source>
+        <translation>Su plantilla de chat está en el formato propio de Ollama: para conversar con él, descárgalo del hub.</translation>
+    </message>
+    <message>
+        <source>{0} needs a LoRA adapter: add {1} in the settings of its base model.</source>
+        <translation>{0} necesita un adaptador LoRA: añade {1} en los ajustes de su modelo base.</translation>
+    </message>
+    <message>
+        <source>Several models there are {0}: give one of {1} as the quant.</source>
+        <translation>Hay varios modelos {0}: indica uno de {1} como cuantización.</translation>
+    </message>
+    <message>
+        <source>The nearest model that it runs is {0}, at {1}.</source>
+        <translation>El modelo más parecido que funciona es {0}, en {1}.</translation>
+    </message>
+    <message>
+        <source>It has no chat template, so it can be measured but not talked to.</source>
+        <translation>No tiene plantilla de chat, así que se puede medir pero no conversar con él.</translation>
+    </message>
+    <message>
+        <source>{0} has the architecture {1}, which Arclight cannot run.</source>
+        <translation>{0} tiene la arquitectura {1}, que Arclight no puede ejecutar.</translation>
+    </message>
+    <message>
+        <source>{0} is the {1} of {2}: choose that file.</source>
+        <translation>{0} acompaña a {2} como {1}: elige ese archivo.</translation>
+    </message>
+    <message>
+        <source>It comes without its {0}.</source>
+        <translation>Viene sin su {0}.</translation>
+    </message>
+    <message>
+        <source>{0} has no {1}: choose the quant from {2}.</source>
+        <translation>{0} no tiene {1}: elige la cuantización entre {2}.</translation>
+    </message>
+    <message>
+        <source>{0} holds no model as GGUF or safetensors: choose another.</source>
+        <translation>{0} no contiene ningún modelo GGUF ni safetensors: elige otro.</translation>
+    </message>
+    <message>
+        <source>{0} lacks {1}: choose another quant.</source>
+        <translation>A {0} le falta {1}: elige otra cuantización.</translation>
+    </message>
+    <message>
+        <source>The hub&apos;s {0} is not the file that Arclight knows: to take it all the same, ask for {1}@main.</source>
+        <translation>El {0} del hub no es el archivo que Arclight conoce: para usarlo igualmente, pide {1}@main.</translation>
+    </message>
+    <message>
+        <source>This model needs {0} GiB more in {1}, and {2} GiB are free: make room, or choose a library folder on another drive.</source>
+        <translation>Este modelo necesita {0} GiB más en {1} y hay {2} GiB libres: libera espacio o elige una carpeta en otra unidad.</translation>
+    </message>
+    <message>
+        <source>{0} arrived damaged twice, by the hub&apos;s own size and checksum: try again later or on another network.</source>
+        <translation>{0} llegó dañado dos veces, según el tamaño y la suma del hub: inténtalo más tarde o en otra red.</translation>
+    </message>
+    <message>
+        <source>Arclight met a fault ({0}): please report it, with {1}.</source>
+        <translation>Arclight tuvo un fallo ({0}): infórmanos, adjuntando {1}.</translation>
+    </message>
+    <message>
+        <source>Explain at length how a lighthouse works.</source>
+        <translation>Explica con detalle cómo funciona un faro.</translation>
+    </message>
+    <message>
+        <source>The model is not loaded, so nothing was measured.</source>
+        <translation>El modelo no está cargado, así que no se midió nada.</translation>
+    </message>
+    <message>
+        <source>Nothing was measured.</source>
+        <translation>No se midió nada.</translation>
+    </message>
+    <message>
+        <source>Choose a smaller quant or a smaller model: there is then less to read for each token.</source>
+        <translation>Elige una cuantización o un modelo menor: así hay menos que leer por token.</translation>
+    </message>
+    <message>
+        <source>Raise its ceiling, or switch it off.</source>
+        <translation>Sube su tope o desactívalo.</translation>
+    </message>
+    <message>
+        <source>The model rests for {0} of the time.</source>
+        <translation>El modelo descansa el {0} del tiempo.</translation>
+    </message>
+    <message>
+        <source>It is at {0} °C.</source>
+        <translation>Está a {0} °C.</translation>
+    </message>
+    <message>
+        <source>{0} has lowered its clock to keep cool.</source>
+        <translation>{0} ha bajado su frecuencia para no calentarse.</translation>
+    </message>
+    <message>
+        <source>Give the card more air: clear its dust, and raise its fan curve or the case&apos;s.</source>
+        <translation>Ventila mejor la tarjeta: quítale el polvo y sube la curva de su ventilador o la de la caja.</translation>
+    </message>
+    <message>
+        <source>RAM is full, and the system reads {0} MB/s back from swap.</source>
+        <translation>La RAM está llena y el sistema lee {0} MB/s del intercambio.</translation>
+    </message>
+    <message>
+        <source>Close other programs, or choose a smaller model.</source>
+        <translation>Cierra otros programas o elige un modelo menor.</translation>
+    </message>
+    <message>
+        <source>{0} of the experts picked are in VRAM.</source>
+        <translation>El {0} de los expertos elegidos está en VRAM.</translation>
+    </message>
+    <message>
+        <source>{0} of the time goes on waiting for reads from the model&apos;s file.</source>
+        <translation>El {0} del tiempo se va en esperar lecturas del archivo del modelo.</translation>
+    </message>
+    <message>
+        <source>{0} of the time goes on waiting for experts to cross the link.</source>
+        <translation>El {0} del tiempo se va en esperar a que los expertos crucen el enlace.</translation>
+    </message>
+    <message>
+        <source>{0} of the time goes on waiting for experts that the CPU computes.</source>
+        <translation>El {0} del tiempo se va en esperar a los expertos que calcula la CPU.</translation>
+    </message>
+    <message>
+        <source>{0} of the time goes on waiting for the other card.</source>
+        <translation>El {0} del tiempo se va en esperar a la otra tarjeta.</translation>
+    </message>
+    <message>
+        <source>The CPU runs {0} of {1} layers, which VRAM cannot hold.</source>
+        <translation>La CPU ejecuta {0} de {1} capas, que no caben en la VRAM.</translation>
+    </message>
+    <message>
+        <source>They take {0} of the time.</source>
+        <translation>Ocupan el {0} del tiempo.</translation>
+    </message>
+    <message>
+        <source>The model has to share the processor with other programs.</source>
+        <translation>El modelo comparte el procesador con otros programas.</translation>
+    </message>
+    <message>
+        <source>The largest stage is {0}, at {1}.</source>
+        <translation>La etapa mayor es {0}, con un {1}.</translation>
+    </message>
+    <message>
+        <source>Start a new conversation: each token attends to {0} others.</source>
+        <translation>Empieza otra conversación: cada token atiende a otros {0}.</translation>
+    </message>
+    <message>
+        <source>If the card&apos;s cooling and supply allow it, raise its power limit.</source>
+        <translation>Si la refrigeración y la fuente lo permiten, sube el límite de potencia de la tarjeta.</translation>
+    </message>
+    <message>
+        <source>{0} is held at its power limit.</source>
+        <translation>{0} está en su límite de potencia.</translation>
+    </message>
+    <message>
+        <source>Choose a smaller model, or one with experts, which computes less for each token.</source>
+        <translation>Elige un modelo menor, o uno con expertos, que calcula menos por token.</translation>
+    </message>
+    <message>
+        <source>Each step reads {0} of weights, at {1} GB/s: {2} of what the {3} delivered when the model was loaded.</source>
+        <translation>Cada paso lee {0} de pesos, a {1} GB/s: el {2} de lo que dio la {3} al cargar el modelo.</translation>
+    </message>
+    <message>
+        <source>Close the other programs that are using {0}% of the processor.</source>
+        <translation>Cierra los otros programas que usan el {0} % del procesador.</translation>
+    </message>
+    <message>
+        <source>Switch on Resizable BAR and Above 4G Decoding in the PC&apos;s firmware.</source>
+        <translation>Activa Resizable BAR y Above 4G Decoding en el firmware del equipo.</translation>
+    </message>
+    <message>
+        <source>Move {0} to a wider slot: it has {1} of its {2} PCIe lanes.</source>
+        <translation>Pasa {0} a una ranura más ancha: tiene {1} de sus {2} líneas PCIe.</translation>
+    </message>
+    <message>
+        <source>If the model fits on one card, choose that one in Settings.</source>
+        <translation>Si el modelo cabe en una tarjeta, elígela en Ajustes.</translation>
+    </message>
+    <message>
+        <source>Choose a smaller quant, so that more of the model fits in VRAM.</source>
+        <translation>Elige una cuantización menor, para que quepa más del modelo en la VRAM.</translation>
+    </message>
+    <message>
+        <source>Close the programs that hold {0} of VRAM, and reload the model.</source>
+        <translation>Cierra los programas que ocupan {0} de VRAM y recarga el modelo.</translation>
+    </message>
+    <message>
+        <source>Shorten the context in Settings: it holds {0} of VRAM.</source>
+        <translation>Acorta el contexto en Ajustes: ocupa {0} de VRAM.</translation>
+    </message>
+    <message>
+        <source>Half is {0} tokens.</source>
+        <translation>La mitad son {0} tokens.</translation>
+    </message>
+    <message>
+        <source>Move the model&apos;s file to a faster disk, such as an NVMe drive.</source>
+        <translation>Mueve el archivo del modelo a un disco más rápido, como un NVMe.</translation>
+    </message>
+    <message>
+        <source>Choose a quant that is {0} smaller, or free or add that much RAM.</source>
+        <translation>Elige una cuantización {0} menor, o libera o añade esa RAM.</translation>
+    </message>
+    <message>
+        <source>Choose {0} as the device in Settings.</source>
+        <translation>Elige {0} como dispositivo en Ajustes.</translation>
+    </message>
+    <message>
+        <source>If it is not offered, the diagnostics say why.</source>
+        <translation>Si no aparece, el diagnóstico dice por qué.</translation>
+    </message>
+    <message>
+        <source>Set Draft tokens back to automatic in Settings: a step can then give several tokens.</source>
+        <translation>Vuelve a poner Tokens de borrador en automático en Ajustes: así un paso puede dar varios tokens.</translation>
+    </message>
+    <message>
+        <source>The key has characters that no key has: copy it again.</source>
+        <translation>La clave tiene caracteres no válidos: cópiala de nuevo.</translation>
+    </message>
+    <message>
+        <source>{0} refused the request ({1}): check its key.</source>
+        <translation>{0} rechazó la petición ({1}): revisa su clave.</translation>
+    </message>
+    <message>
+        <source>{0} did not answer in time: check that it is running.</source>
+        <translation>{0} no respondió a tiempo: comprueba que está en marcha.</translation>
+    </message>
+    <message>
+        <source>{0} cannot be reached, or has broken off: check its address, and that it runs.</source>
+        <translation>No se puede contactar con {0}, o cortó la conexión: revisa su dirección y que esté en marcha.</translation>
+    </message>
+    <message>
+        <source>{0} answered: {1}.</source>
+        <translation>{0} respondió: {1}.</translation>
+    </message>
+    <message>
+        <source>{0} does not speak OpenAI&apos;s protocol: check its address.</source>
+        <translation>{0} no habla el protocolo de OpenAI: revisa su dirección.</translation>
+    </message>
+    <message>
+        <source>{0} has no model to chat with: load one there first.</source>
+        <translation>{0} no tiene ningún modelo de chat: carga uno allí primero.</translation>
+    </message>
+    <message>
+        <source>The model made no progress for {0} s{1}: try again, and if it recurs, see what `arclight doctor` says.</source>
+        <translation>El modelo no avanzó durante {0} s{1}: reinténtalo y, si se repite, mira qué dice `arclight doctor`.</translation>
+    </message>
+    <message>
+        <source>Only {0} MiB of RAM was left, so the model was freed before the PC began to swap: close other programs and try again, or choose a smaller model or context.</source>
+        <translation>Solo quedaban {0} MiB de RAM, así que se liberó el modelo antes de que el equipo usara el intercambio: cierra otros programas y reinténtalo, o elige un modelo o un contexto menor.</translation>
+    </message>
+    <message>
+        <source>{0}: the device no longer answers, so Arclight must start again.</source>
+        <translation>{0}: el dispositivo ya no responde, así que Arclight debe reiniciarse.</translation>
+    </message>
+    <message>
+        <source>{0} requests are waiting already: try again in a moment.</source>
+        <translation>Ya hay {0} peticiones en espera: reinténtalo en un momento.</translation>
+    </message>
+    <message>
+        <source>No model is loaded: choose one, then try again.</source>
+        <translation>No hay ningún modelo cargado: elige uno y reinténtalo.</translation>
+    </message>
+    <message>
+        <source>The list of releases at {0} cannot be read: check the network, or try later.</source>
+        <translation>No se puede leer la lista de versiones en {0}: revisa la red o inténtalo más tarde.</translation>
+    </message>
+    <message>
+        <source>The model computed NaN or infinity instead of an answer: its file may be damaged, so download it again, or try another device.</source>
+        <translation>El modelo calculó NaN o infinito en vez de una respuesta: su archivo puede estar dañado; descárgalo de nuevo o prueba otro dispositivo.</translation>
+    </message>
+    <message>
+        <source>The prompt has {0} tokens and the context holds {1}: shorten it, or choose a larger context.</source>
+        <translation>El prompt tiene {0} tokens y el contexto admite {1}: acórtalo o elige un contexto mayor.</translation>
+    </message>
+    <message>
+        <source>Input {0} {1}, and this model takes {2} tokens: split it into parts.</source>
+        <translation>La entrada {0} es demasiado larga ({1}) y este modelo admite {2} tokens: divídela.</translation>
+    </message>
+    <message>
+        <source>The draft head is left out: its memory does more good as it is used.</source>
+        <translation>Se omite la cabeza de borrador: su memoria rinde más en otro uso.</translation>
+    </message>
+    <message>
+        <source>All of it fits on {0}.</source>
+        <translation>Cabe entero en {0}.</translation>
+    </message>
+    <message>
+        <source>It runs on {0}, with {1} read from the disk.</source>
+        <translation>Funciona en {0}; se lee del disco: {1}.</translation>
+    </message>
+    <message>
+        <source>It runs on the processor, from RAM.</source>
+        <translation>Funciona en el procesador, desde la RAM.</translation>
+    </message>
+    <message>
+        <source>It runs on {0}, with {1}; the rest is in RAM.</source>
+        <translation>Funciona en {0}, con {1}; el resto está en RAM.</translation>
+    </message>
+    <message>
+        <source>With a context of {0} tokens the model needs at least {1} {2}, where there is room for {3}: {4}.</source>
+        <translation>Con un contexto de {0} tokens el modelo necesita al menos {1} {2}, donde hay sitio para {3}: {4}.</translation>
+    </message>
+    <message>
+        <source>The context is {0} of the model&apos;s {1} tokens, the largest that runs well here.</source>
+        <translation>El contexto es de {0} de los {1} tokens del modelo, el mayor que funciona bien aquí.</translation>
+    </message>
+    <message>
+        <source>The prompt chunk is cut to {0} tokens, to fit.</source>
+        <translation>El tramo del prompt se reduce a {0} tokens, para que quepa.</translation>
+    </message>
+    <message>
+        <source>The dense weights and the cache overfill the VRAM, so layers stay in RAM.</source>
+        <translation>Los pesos densos y la caché desbordan la VRAM, así que hay capas que quedan en RAM.</translation>
+    </message>
+    <message>
+        <source>{0} has no memory of its own, so what it holds counts as RAM.</source>
+        <translation>{0} no tiene memoria propia, así que lo que guarda cuenta como RAM.</translation>
+    </message>
+    <message>
+        <source>The free memory of {0} cannot be read, so the plan goes by its total.</source>
+        <translation>No se puede leer la memoria libre de {0}, así que el plan usa la total.</translation>
+    </message>
+    <message>
+        <source>{0} of {1} is left for its kernels and for other programs.</source>
+        <translation>Se dejan {0} de {1} para sus kernels y otros programas.</translation>
+    </message>
+    <message>
+        <source>The cache lies in RAM, with {0} tokens of it in VRAM.</source>
+        <translation>La caché está en RAM, con {0} tokens en VRAM.</translation>
+    </message>
+    <message>
+        <source>{0}, so the processor computes the experts that are not mirrored.</source>
+        <translation>{0}, así que el procesador calcula los expertos sin espejo.</translation>
+    </message>
+    <message>
+        <source>{0} is not a picture that Arclight reads: save it as {1} or {2}.</source>
+        <translation>{0} no es una imagen que Arclight lea: guárdala como {1} o {2}.</translation>
+    </message>
+    <message>
+        <source>{0} has {1} × {2} pixels, and the limit is {3} megapixels: scale it down or crop it.</source>
+        <translation>{0} tiene {1} × {2} píxeles y el límite es de {3} megapíxeles: redúcela o recórtala.</translation>
+    </message>
+    <message>
+        <source>{0} is not a file: choose a picture.</source>
+        <translation>{0} no es un archivo: elige una imagen.</translation>
+    </message>
+    <message>
+        <source>{0} cannot be read ({1}): check the path.</source>
+        <translation>No se puede leer {0} ({1}): revisa la ruta.</translation>
+    </message>
+    <message>
+        <source>{0} is empty: save or download it again.</source>
+        <translation>{0} está vacío: guárdalo o descárgalo de nuevo.</translation>
+    </message>
+    <message>
+        <source>{0} is over {1} MiB: save it as PNG or JPEG.</source>
+        <translation>{0} supera los {1} MiB: guárdalo como PNG o JPEG.</translation>
+    </message>
+    <message>
+        <source>{0} reads only text, or has no projector (an mmproj file) beside it: choose a model that sees.</source>
+        <translation>{0} solo lee texto, o no tiene al lado un proyector (un archivo mmproj): elige un modelo que vea.</translation>
+    </message>
+    <message>
+        <source>{0} is not a projector for {1}, since {2}: get this model&apos;s own mmproj file, or choose a model that sees.</source>
+        <translation>{0} no es un proyector para {1} ({2}): consigue el mmproj de este modelo o elige uno que vea.</translation>
+    </message>
+    <message>
+        <source>{0} was made for {1}, not for {2}: get the mmproj file from this model&apos;s own repository, or insist on this one with --mmproj.</source>
+        <translation>{0} se hizo para {1}, no para {2}: consigue el mmproj del repositorio de este modelo, o fuerza este con --mmproj.</translation>
+    </message>
+    <message>
+        <source>Loading the model…</source>
+        <translation>Cargando el modelo…</translation>
+    </message>
+    <message>
+        <source>est. {0} tok/s</source>
+        <translation>aprox. {0} tok/s</translation>
+    </message>
+    <message>
+        <source>{0} reads only text, so the picture was left out.</source>
+        <translation>{0} solo lee texto, así que se omitió la imagen.</translation>
+    </message>
+    <message>
+        <source>{0} reads only text, so the pictures were left out.</source>
+        <translation>{0} solo lee texto, así que se omitieron las imágenes.</translation>
+    </message>
+    <message>
+        <source>{0} has no text on page {1}.</source>
+        <translation>{0} no tiene texto en la página {1}.</translation>
+    </message>
+    <message>
+        <source>{0} has no text on pages {1}.</source>
+        <translation>{0} no tiene texto en las páginas {1}.</translation>
+    </message>
+    <message>
+        <source>{0} has a password or copy protection: use an open copy.</source>
+        <translation>{0} tiene contraseña o protección anticopia: usa una copia abierta.</translation>
+    </message>
+    <message>
+        <source>{0} is damaged: save or fetch it again.</source>
+        <translation>{0} está dañado: guárdalo o descárgalo de nuevo.</translation>
+    </message>
+    <message>
+        <source>{0} is a projector, with which a model sees pictures: put it beside that model.</source>
+        <translation>{0} es un proyector, con el que un modelo ve imágenes: ponlo junto a ese modelo.</translation>
+    </message>
+    <message>
+        <source>{0} is a draft head, which makes a model faster: put it beside that model.</source>
+        <translation>{0} es una cabeza de borrador, que acelera un modelo: ponla junto a ese modelo.</translation>
+    </message>
+    <message>
+        <source>{0} is a LoRA adapter: add it in the settings of the model that it was trained on.</source>
+        <translation>{0} es un adaptador LoRA: añádelo en los ajustes del modelo con el que se entrenó.</translation>
+    </message>
+    <message>
+        <source>{0} holds a vocabulary and no weights: choose the model itself.</source>
+        <translation>{0} contiene un vocabulario y ningún peso: elige el modelo en sí.</translation>
+    </message>
+    <message>
+        <source>projector</source>
+        <translation>proyector</translation>
+    </message>
+    <message>
+        <source>draft head</source>
+        <translation>cabeza de borrador</translation>
+    </message>
+    <message>
+        <source>the composer</source>
+        <translation>la caja de texto</translation>
+    </message>
+    <message>
+        <source>the composer of “{0}”</source>
+        <translation>la caja de texto de «{0}»</translation>
+    </message>
+    <message>
+        <source>the message</source>
+        <translation>el mensaje</translation>
+    </message>
+    <message>
+        <source>{0} messages</source>
+        <translation>{0} mensajes</translation>
+    </message>
+    <message>
+        <source>the oldest message</source>
+        <translation>el mensaje más antiguo</translation>
+    </message>
+    <message>
+        <source>the {0} oldest messages</source>
+        <translation>los {0} mensajes más antiguos</translation>
+    </message>
+    <message>
+        <source>{0} steps</source>
+        <translation>{0} pasos</translation>
+    </message>
+    <message>
+        <source>the processor</source>
+        <translation>el procesador</translation>
+    </message>
+    <message>
+        <source>{0} of the experts in VRAM</source>
+        <translation>el {0} de los expertos en VRAM</translation>
+    </message>
+    <message>
+        <source>{0} of {1} layers on the processor</source>
+        <translation>{0} de {1} capas en el procesador</translation>
+    </message>
+    <message>
+        <source>{0} of {1} layers on the processor and {2} of the experts in VRAM</source>
+        <translation>{0} de {1} capas en el procesador y el {2} de los expertos en VRAM</translation>
+    </message>
+    <message>
+        <source>of RAM</source>
+        <translation>de RAM</translation>
+    </message>
+    <message>
+        <source>choose a context of {0} tokens, which fits</source>
+        <translation>elige un contexto de {0} tokens, que sí cabe</translation>
+    </message>
+    <message>
+        <source>free {0} by closing other programs, or choose a model that much smaller</source>
+        <translation>libera {0} cerrando otros programas, o elige un modelo menor en esa medida</translation>
+    </message>
+    <message>
+        <source>it stopped answering</source>
+        <translation>dejó de responder</translation>
+    </message>
+    <message>
+        <source>it could not be reached ({0})</source>
+        <translation>inaccesible: {0}</translation>
+    </message>
+    <message>
+        <source>the connection broke</source>
+        <translation>se cortó la conexión</translation>
+    </message>
+    <message>
+        <source>it answered with error {0}</source>
+        <translation>error {0}</translation>
     </message>
 </context>
 </TS>

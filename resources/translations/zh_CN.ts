@@ -956,10 +956,6 @@
         <translation>平均 KL 散度：{0}。{1}</translation>
     </message>
     <message>
-        <source>Two models answer one prompt. Those on this PC take turns. Nothing is stored.</source>
-        <translation>两个模型回答同一提示词。本机的模型轮流运行，不保存任何内容。</translation>
-    </message>
-    <message>
         <source>It takes two models to compare: get another on the Models page.</source>
         <translation>比较需要两个模型：请在“模型”页再获取一个。</translation>
     </message>
@@ -1172,8 +1168,104 @@
         <translation>故障日志</translation>
     </message>
     <message>
+        <source>quiet mode</source>
+        <translation>安静模式</translation>
+    </message>
+    <message>
+        <source>heat</source>
+        <translation>温度</translation>
+    </message>
+    <message>
+        <source>the disk</source>
+        <translation>磁盘</translation>
+    </message>
+    <message>
+        <source>the PCIe link</source>
+        <translation>PCIe 链路</translation>
+    </message>
+    <message>
+        <source>the CPU</source>
+        <translation>CPU</translation>
+    </message>
+    <message>
+        <source>the hand-off between cards</source>
+        <translation>显卡间的交接</translation>
+    </message>
+    <message>
+        <source>VRAM bandwidth</source>
+        <translation>显存带宽</translation>
+    </message>
+    <message>
+        <source>RAM bandwidth</source>
+        <translation>内存带宽</translation>
+    </message>
+    <message>
+        <source>the conversation&apos;s length</source>
+        <translation>对话长度</translation>
+    </message>
+    <message>
+        <source>the power limit</source>
+        <translation>功耗上限</translation>
+    </message>
+    <message>
+        <source>the GPU&apos;s arithmetic</source>
+        <translation>GPU 算力</translation>
+    </message>
+    <message>
+        <source>the CPU&apos;s arithmetic</source>
+        <translation>CPU 算力</translation>
+    </message>
+    <message>
+        <source>All in VRAM</source>
+        <translation>全部在显存</translation>
+    </message>
+    <message>
+        <source>All on the GPU</source>
+        <translation>全部在 GPU</translation>
+    </message>
+    <message>
+        <source>Experts in RAM</source>
+        <translation>专家在内存</translation>
+    </message>
+    <message>
+        <source>Partly in RAM</source>
+        <translation>部分在内存</translation>
+    </message>
+    <message>
+        <source>All in RAM</source>
+        <translation>全部在内存</translation>
+    </message>
+    <message>
+        <source>Partly from disk</source>
+        <translation>部分从磁盘读取</translation>
+    </message>
+    <message>
+        <source>Does not fit</source>
+        <translation>放不下</translation>
+    </message>
+    <message>
         <source>Another token need not be a wrong one: it may be only another wording.</source>
         <translation>词元不同未必是错误，也可能只是另一种措辞。</translation>
+    </message>
+    <message>
+        <source>Two models answer one prompt. Nothing is stored.</source>
+        <translation>两个模型回答同一个提示词。不会保存任何内容。</translation>
+    </message>
+    <message>
+        <source>Each has a card of its own, so they answer at once.</source>
+        <translation>两者各有一张显卡，因此同时回答。</translation>
+    </message>
+    <message>
+        <source>Both are loaded. They share the hardware, so they take turns: at once, each one&apos;s speed and energy would be false.</source>
+        <translation>两者均已加载。它们共用硬件，因此轮流回答：同时运行会使速度和能耗失真。</translation>
+    </message>
+    <message>
+        <source>They do not both fit, so they are loaded in turn.</source>
+        <translation>两者无法同时放下，因此轮流加载。</translation>
+    </message>
+    <message>
+        <source>This copy cannot check for updates: look for them where you got it.</source>
+        <translation>此副本无法检查更新：请到获取它的地方查看。</translation>
     </message>
     <message>
         <source>The same tests, and a two-minute benchmark on models that Arclight makes itself, so that PCs can be compared. Nothing in the report names you, and nothing is sent.</source>
@@ -1236,6 +1328,30 @@
         <translation>无法读取 {0}（{1}）：请检查其驱动器。</translation>
     </message>
     <message>
+        <source>Small GGUF files that were trained on this model, and change it.</source>
+        <translation>在此模型上训练、用于改变它的小型 GGUF 文件。</translation>
+    </message>
+    <message>
+        <source>Add an adapter</source>
+        <translation>添加适配器</translation>
+    </message>
+    <message>
+        <source>LoRA adapters</source>
+        <translation>LoRA 适配器</translation>
+    </message>
+    <message>
+        <source>GGUF files (*.gguf)</source>
+        <translation>GGUF 文件 (*.gguf)</translation>
+    </message>
+    <message>
+        <source>Scale of {0}</source>
+        <translation>{0} 的强度</translation>
+    </message>
+    <message>
+        <source>Scale</source>
+        <translation>强度</translation>
+    </message>
+    <message>
         <source>Looking at its files…</source>
         <translation>正在查看文件…</translation>
     </message>
@@ -1282,6 +1398,10 @@
     <message>
         <source>Waiting for the hub, to go on by itself · {0}</source>
         <translation>正在等待模型库，将自动继续 · {0}</translation>
+    </message>
+    <message>
+        <source>The hub limits requests. Going on in {0} s</source>
+        <translation>Hub 限制了请求频率。{0} 秒后继续</translation>
     </message>
     <message>
         <source>Cancel it</source>
@@ -2196,6 +2316,94 @@
         <translation>监视器</translation>
     </message>
     <message>
+        <source>The model that Arclight is built for: 125 billion parameters, of which few work on each token, so that it is quick also when most of it lies outside the graphics card.</source>
+        <translation>Arclight 专为此模型打造：1250 亿参数，每个词元只用到其中少数，因此即使大部分在显卡之外也很快。</translation>
+    </message>
+    <message>
+        <source>A strong model that uses all of its 27 billion parameters for each token, and so wants a card that holds it whole.</source>
+        <translation>强大的模型，每个词元都用到全部 270 亿参数，因此需要能完整容纳它的显卡。</translation>
+    </message>
+    <message>
+        <source>A fast all-rounder for PCs with 32 GB of RAM. Of its 35 billion parameters, three billion work on each token.</source>
+        <translation>适合 32 GB 内存电脑的快速全能模型。350 亿参数中，每个词元用到 30 亿。</translation>
+    </message>
+    <message>
+        <source>Capable everyday models that fit whole on a card with 6 to 8 GB.</source>
+        <translation>实用的日常模型，可完整放入 6 至 8 GB 的显卡。</translation>
+    </message>
+    <message>
+        <source>Small models for text, for a laptop or a PC with no graphics card.</source>
+        <translation>小型文本模型，适合笔记本或没有显卡的电脑。</translation>
+    </message>
+    <message>
+        <source>The starter: a quick way to see the app work, and too small to trust.</source>
+        <translation>入门模型：可快速看到应用运行，但太小，不可轻信。</translation>
+    </message>
+    <message>
+        <source>A tiny model that describes pictures and reads large print, and chats poorly.</source>
+        <translation>极小的模型，能描述图片、识别大字，但不擅长聊天。</translation>
+    </message>
+    <message>
+        <source>The best answers</source>
+        <translation>回答最好</translation>
+    </message>
+    <message>
+        <source>Nearly as good, and smaller</source>
+        <translation>几乎一样好，但更小</translation>
+    </message>
+    <message>
+        <source>A balance of quality and memory</source>
+        <translation>兼顾质量与内存</translation>
+    </message>
+    <message>
+        <source>The smallest with all its experts</source>
+        <translation>保留全部专家的最小版本</translation>
+    </message>
+    <message>
+        <source>Half of the experts, for programming</source>
+        <translation>一半的专家，用于编程</translation>
+    </message>
+    <message>
+        <source>For a card with 20 GB or more</source>
+        <translation>适合 20 GB 及以上的显卡</translation>
+    </message>
+    <message>
+        <source>As good as the original</source>
+        <translation>与原版一样好</translation>
+    </message>
+    <message>
+        <source>Very close to the original</source>
+        <translation>非常接近原版</translation>
+    </message>
+    <message>
+        <source>The quickest, at a small loss</source>
+        <translation>最快，略有损失</translation>
+    </message>
+    <message>
+        <source>The better of the two</source>
+        <translation>两者中较好的</translation>
+    </message>
+    <message>
+        <source>Twice as quick, and good for its size</source>
+        <translation>快一倍，以其大小而言很不错</translation>
+    </message>
+    <message>
+        <source>Handles most simple tasks</source>
+        <translation>能处理大多数简单任务</translation>
+    </message>
+    <message>
+        <source>For short questions and summaries</source>
+        <translation>适合简短提问和摘要</translation>
+    </message>
+    <message>
+        <source>Runs on nearly anything</source>
+        <translation>几乎任何设备都能运行</translation>
+    </message>
+    <message>
+        <source>Converted on this PC</source>
+        <translation>在本机转换</translation>
+    </message>
+    <message>
         <source>Timeline</source>
         <translation>时间线</translation>
     </message>
@@ -2318,6 +2526,14 @@
     <message>
         <source>{0} picks the same token as {1} at {2} of {3} places in your conversations.</source>
         <translation>在你对话的 {3} 个位置中，{0} 有 {2} 与 {1} 选出相同的词元。</translation>
+    </message>
+    <message>
+        <source>Forecast: at most {0} faster, with a model of half the size.</source>
+        <translation>预计：换用一半大小的模型，最多快 {0}。</translation>
+    </message>
+    <message>
+        <source>Forecast: about {0} faster where a reply copies text, and less elsewhere.</source>
+        <translation>预计：回复照抄文本时约快 {0}，其他情况较少。</translation>
     </message>
     <message>
         <source>last reply</source>
@@ -2610,6 +2826,10 @@
     <message>
         <source>Dark</source>
         <translation>深色</translation>
+    </message>
+    <message>
+        <source>On</source>
+        <translation>开</translation>
     </message>
     <message>
         <source>Off</source>
@@ -3698,6 +3918,833 @@
     <message>
         <source>How often the model may call tools in a row, before it has to be told to go on.</source>
         <translation>模型最多可连续调用工具的次数，之后需要你让它继续。</translation>
+    </message>
+</context>
+<context>
+    <name>Sentences</name>
+    <message>
+        <source>Ollama&apos;s port, {0}, is in use: close Ollama, or do without that port.</source>
+        <translation>Ollama 的端口 {0} 已被占用：请关闭 Ollama，或不使用该端口。</translation>
+    </message>
+    <message>
+        <source>Port {0} is in use by another program, or another Arclight: close that, or choose another port.</source>
+        <translation>端口 {0} 已被其他程序或另一个 Arclight 占用：请关闭它，或换一个端口。</translation>
+    </message>
+    <message>
+        <source>The system keeps port {0} for itself: choose another, above 1023.</source>
+        <translation>端口 {0} 由系统保留：请选择大于 1023 的端口。</translation>
+    </message>
+    <message>
+        <source>Arclight cannot listen on {0} ({1}): use one of this PC&apos;s own addresses, such as 127.0.0.1.</source>
+        <translation>Arclight 无法监听 {0}（{1}）：请使用本机的地址，例如 127.0.0.1。</translation>
+    </message>
+    <message>
+        <source>Reading the project&apos;s files…</source>
+        <translation>正在读取项目文件…</translation>
+    </message>
+    <message>
+        <source>The project may be out of date.</source>
+        <translation>项目可能不是最新的。</translation>
+    </message>
+    <message>
+        <source>Some of the project&apos;s files are still being read, so this answer lacks them.</source>
+        <translation>部分项目文件仍在读取，本次回答未包含它们。</translation>
+    </message>
+    <message>
+        <source>Searching the project…</source>
+        <translation>正在搜索项目…</translation>
+    </message>
+    <message>
+        <source>Drawing the scanned pages…</source>
+        <translation>正在绘制扫描页…</translation>
+    </message>
+    <message>
+        <source>{0} reads only text, so the {1} left out.</source>
+        <translation>{0} 只能读文本；已略去：{1}。</translation>
+    </message>
+    <message>
+        <source>Writing a call of {0}…</source>
+        <translation>正在编写对 {0} 的调用…</translation>
+    </message>
+    <message>
+        <source>Looking at the picture…</source>
+        <translation>正在查看图片…</translation>
+    </message>
+    <message>
+        <source>Waiting for the model to finish other work…</source>
+        <translation>正在等待模型完成其他任务…</translation>
+    </message>
+    <message>
+        <source>Reading the conversation…</source>
+        <translation>正在读取对话…</translation>
+    </message>
+    <message>
+        <source>The context is full, so the model no longer sees {0}.</source>
+        <translation>上下文已满，模型不再能看到{0}。</translation>
+    </message>
+    <message>
+        <source>That conversation was deleted from the command line.</source>
+        <translation>该对话已通过命令行删除。</translation>
+    </message>
+    <message>
+        <source>Your message is back in {0}.</source>
+        <translation>你的消息已退回{0}。</translation>
+    </message>
+    <message>
+        <source>The call was stopped before it gave a result.</source>
+        <translation>调用在给出结果前已停止。</translation>
+    </message>
+    <message>
+        <source>The user did not allow this call.</source>
+        <translation>此调用未获允许。</translation>
+    </message>
+    <message>
+        <source>Do not repeat it.</source>
+        <translation>请勿重复。</translation>
+    </message>
+    <message>
+        <source>A tool call is required, but there is no tool to call.</source>
+        <translation>需要调用工具，但没有可用的工具。</translation>
+    </message>
+    <message>
+        <source>The model has used the {0} that one turn may take.</source>
+        <translation>模型已用完一轮的上限：{0}。</translation>
+    </message>
+    <message>
+        <source>The model goes on without it.</source>
+        <translation>模型将在没有它的情况下继续。</translation>
+    </message>
+    <message>
+        <source>The reply was cut short within a call of {0}.</source>
+        <translation>回复在调用 {0} 的中途被截断。</translation>
+    </message>
+    <message>
+        <source>Only the first {0} of {1} calls are made.</source>
+        <translation>{1} 次调用中只执行前 {0} 次。</translation>
+    </message>
+    <message>
+        <source>The tool failed, and did not say why.</source>
+        <translation>工具失败，且未说明原因。</translation>
+    </message>
+    <message>
+        <source>The file of conversations is damaged: restore a backup, or start afresh.</source>
+        <translation>对话文件已损坏：请恢复备份或重新开始。</translation>
+    </message>
+    <message>
+        <source>Another program is using the file of conversations: let it end first.</source>
+        <translation>其他程序正在使用对话文件：请等它结束。</translation>
+    </message>
+    <message>
+        <source>The disk is full: free some space to save conversations.</source>
+        <translation>磁盘已满：请腾出空间以保存对话。</translation>
+    </message>
+    <message>
+        <source>The file of conversations cannot be used ({0}): check that its disk has space and that you may write there.</source>
+        <translation>无法使用对话文件（{0}）：请检查磁盘空间和写入权限。</translation>
+    </message>
+    <message>
+        <source>{0} is over {1} minutes long: split it.</source>
+        <translation>{0} 超过 {1} 分钟：请拆分。</translation>
+    </message>
+    <message>
+        <source>{0} cannot be read: check the file.</source>
+        <translation>无法读取 {0}：请检查文件。</translation>
+    </message>
+    <message>
+        <source>{0} is not sound of a known kind: save it as WAV, MP3, FLAC or Ogg Vorbis.</source>
+        <translation>{0} 不是已知的音频格式：请另存为 WAV、MP3、FLAC 或 Ogg Vorbis。</translation>
+    </message>
+    <message>
+        <source>No microphone can be opened: connect one, and let apps use it.</source>
+        <translation>无法打开麦克风：请连接麦克风并允许应用使用。</translation>
+    </message>
+    <message>
+        <source>Whisper&apos;s size, for dictation.</source>
+        <translation>用于听写的 Whisper 大小。</translation>
+    </message>
+    <message>
+        <source>A larger one hears better, and takes longer.</source>
+        <translation>越大识别越准，也越慢。</translation>
+    </message>
+    <message>
+        <source>{0} has no {1} any more: update Arclight.</source>
+        <translation>{0} 中已没有 {1}：请更新 Arclight。</translation>
+    </message>
+    <message>
+        <source>The speech model cannot be saved ({0}): check the disk that holds {1}.</source>
+        <translation>无法保存语音模型（{0}）：请检查 {1} 所在的磁盘。</translation>
+    </message>
+    <message>
+        <source>The speech model {0}: try again, or delete {1} to fetch it anew.</source>
+        <translation>语音模型出错（{0}）：请重试，或删除 {1} 以重新获取。</translation>
+    </message>
+    <message>
+        <source>Scans go only to a model that sees, as far as a message has room for pictures.</source>
+        <translation>扫描页只会发给能看图的模型，且以消息可容纳的图片数为限。</translation>
+    </message>
+    <message>
+        <source>{0}: left out {1}.</source>
+        <translation>{0}：已略去 {1}。</translation>
+    </message>
+    <message>
+        <source>{0} has no text on {1}.</source>
+        <translation>{0} 的 {1} 没有文本。</translation>
+    </message>
+    <message>
+        <source>{0} holds no text: use another file.</source>
+        <translation>{0} 不含文本：请换一个文件。</translation>
+    </message>
+    <message>
+        <source>{0} takes over {1} GiB of memory to read: use a part of it.</source>
+        <translation>读取 {0} 需要超过 {1} GiB 内存：请只用其中一部分。</translation>
+    </message>
+    <message>
+        <source>{0} cannot be read, since its reader {1}: save it again, or as text.</source>
+        <translation>无法读取 {0}（{1}）：请重新保存，或存为文本。</translation>
+    </message>
+    <message>
+        <source>That is no access token: copy the whole of it, which begins with hf_.</source>
+        <translation>这不是访问令牌：请完整复制，它以 hf_ 开头。</translation>
+    </message>
+    <message>
+        <source>The token cannot be saved ({0}): check the disk that holds {1}.</source>
+        <translation>无法保存令牌（{0}）：请检查 {1} 所在的磁盘。</translation>
+    </message>
+    <message>
+        <source>This model is larger than the RAM.</source>
+        <translation>此模型比内存还大。</translation>
+    </message>
+    <message>
+        <source>A model for search.</source>
+        <translation>用于搜索的模型。</translation>
+    </message>
+    <message>
+        <source>It runs on the processor, beside the chat model.</source>
+        <translation>它在处理器上运行，与聊天模型并存。</translation>
+    </message>
+    <message>
+        <source>The hub token has characters that no token has: copy it again.</source>
+        <translation>Hub 令牌含有无效字符：请重新复制。</translation>
+    </message>
+    <message>
+        <source>The proxy in the environment cannot be used: HTTPS_PROXY and ALL_PROXY must begin with http://, https:// or socks5://.</source>
+        <translation>无法使用环境中的代理：HTTPS_PROXY 和 ALL_PROXY 须以 http://、https:// 或 socks5:// 开头。</translation>
+    </message>
+    <message>
+        <source>{0} refused the search: type the repository as owner/name.</source>
+        <translation>{0} 拒绝了搜索：请以“所有者/名称”的形式输入仓库。</translation>
+    </message>
+    <message>
+        <source>Fetching {0} from {1} failed because {2}: check the connection and try again.</source>
+        <translation>无法从 {1} 获取 {0}（{2}）：请检查网络后重试。</translation>
+    </message>
+    <message>
+        <source>HF_HUB_OFFLINE forbids asking the hub: unset it.</source>
+        <translation>HF_HUB_OFFLINE 禁止访问 Hub：请取消该变量。</translation>
+    </message>
+    <message>
+        <source>{0} is not a web address: correct HF_ENDPOINT.</source>
+        <translation>{0} 不是网址：请更正 HF_ENDPOINT。</translation>
+    </message>
+    <message>
+        <source>No repository can have that name: check it.</source>
+        <translation>仓库不可能叫这个名字：请检查。</translation>
+    </message>
+    <message>
+        <source>{0} did not answer as a model hub does: check HF_ENDPOINT, or whether this network wants you to sign in.</source>
+        <translation>{0} 的响应不像模型 Hub：请检查 HF_ENDPOINT，或此网络是否需要登录。</translation>
+    </message>
+    <message>
+        <source>The hub lacks {0} or a file of it: check the name.</source>
+        <translation>Hub 上没有 {0} 或其中的某个文件：请检查名称。</translation>
+    </message>
+    <message>
+        <source>The hub answered {0} for {1}: try again later.</source>
+        <translation>Hub 对 {1} 返回了 {0}：请稍后重试。</translation>
+    </message>
+    <message>
+        <source>The hub no longer takes your token, and refuses {0} without one: give a new token, or set HF_TOKEN.</source>
+        <translation>Hub 不再接受你的令牌，且没有令牌无法获取 {0}：请提供新令牌或设置 HF_TOKEN。</translation>
+    </message>
+    <message>
+        <source>The hub refused access to {0}: check the name, and for a gated or private model accept its terms on the hub and give your token, or set HF_TOKEN.</source>
+        <translation>Hub 拒绝访问 {0}：请检查名称；若是受限或私有模型，请在 Hub 上接受其条款并提供令牌，或设置 HF_TOKEN。</translation>
+    </message>
+    <message>
+        <source>The hub limits requests: try again in {0} seconds.</source>
+        <translation>Hub 限制了请求频率：请 {0} 秒后重试。</translation>
+    </message>
+    <message>
+        <source>The hub limits requests: try again in {0} minutes.</source>
+        <translation>Hub 限制了请求频率：请 {0} 分钟后重试。</translation>
+    </message>
+    <message>
+        <source>Safetensors cannot be converted to {0}: choose {1}.</source>
+        <translation>Safetensors 无法转换为 {0}：请选择 {1}。</translation>
+    </message>
+    <message>
+        <source>Another Arclight is holding the model library: close it.</source>
+        <translation>另一个 Arclight 正占用模型库：请关闭它。</translation>
+    </message>
+    <message>
+        <source>{0} was written by a newer Arclight: update this one.</source>
+        <translation>{0} 由更新的 Arclight 写入：请更新此版本。</translation>
+    </message>
+    <message>
+        <source>The list of models, {0}, is damaged: move it away, then add your models again.</source>
+        <translation>模型列表 {0} 已损坏：请将其移走，再重新添加模型。</translation>
+    </message>
+    <message>
+        <source>Arclight keeps its downloads here.</source>
+        <translation>Arclight 在此存放下载内容。</translation>
+    </message>
+    <message>
+        <source>{0} is not a hub repository: give owner/name, or its link.</source>
+        <translation>{0} 不是 Hub 仓库：请提供“所有者/名称”或其链接。</translation>
+    </message>
+    <message>
+        <source>A GGUF file is used as it is: leave out the quant.</source>
+        <translation>GGUF 文件按原样使用：请勿指定量化。</translation>
+    </message>
+    <message>
+        <source>Choose a folder with GGUF files.</source>
+        <translation>请选择含有 GGUF 文件的文件夹。</translation>
+    </message>
+    <message>
+        <source>{0} holds no model that Arclight can run.</source>
+        <translation>{0} 中没有 Arclight 能运行的模型。</translation>
+    </message>
+    <message>
+        <source>{0} is a folder: name a GGUF file, or use `models add`.</source>
+        <translation>{0} 是文件夹：请指定 GGUF 文件，或使用 `models add`。</translation>
+    </message>
+    <message>
+        <source>{0} does not exist: check the path.</source>
+        <translation>{0} 不存在：请检查路径。</translation>
+    </message>
+    <message>
+        <source>{0} is no file, name in the library or hub repository: see `models list`.</source>
+        <translation>{0} 不是文件、库中的名称或 Hub 仓库：请查看 `models list`。</translation>
+    </message>
+    <message>
+        <source>The library&apos;s folder, {0}, is not there: connect its drive, or choose the folder again.</source>
+        <translation>找不到库文件夹 {0}：请连接其磁盘，或重新选择。</translation>
+    </message>
+    <message>
+        <source>{0} is offline: connect the drive that holds {1}.</source>
+        <translation>{0} 已离线：请连接 {1} 所在的磁盘。</translation>
+    </message>
+    <message>
+        <source>The library has no model named {0}: check the name.</source>
+        <translation>库中没有名为 {0} 的模型：请检查名称。</translation>
+    </message>
+    <message>
+        <source>The disk that holds {0} is full: make room and try again, and what has been fetched is kept.</source>
+        <translation>{0} 所在的磁盘已满：请腾出空间后重试，已下载的部分会保留。</translation>
+    </message>
+    <message>
+        <source>The drive that holds {0} takes no file this large (FAT32 stops at 4 GiB): choose a library folder on another drive.</source>
+        <translation>{0} 所在的磁盘不支持这么大的文件（FAT32 上限为 4 GiB）：请选择其他磁盘上的库文件夹。</translation>
+    </message>
+    <message>
+        <source>The library cannot use {0} ({1}): check the free space and the permissions, and that no other program has it open.</source>
+        <translation>库无法使用 {0}（{1}）：请检查空间和权限，并确认没有其他程序打开它。</translation>
+    </message>
+    <message>
+        <source>Its chat template is in Ollama&apos;s own format: to talk to it, download it from the hub.</source>
+        <translation>它的聊天模板是 Ollama 自有格式：要与它对话，请从 Hub 下载。</translation>
+    </message>
+    <message>
+        <source>{0} needs a LoRA adapter: add {1} in the settings of its base model.</source>
+        <translation>{0} 需要 LoRA 适配器：请在其基础模型的设置中添加 {1}。</translation>
+    </message>
+    <message>
+        <source>Several models there are {0}: give one of {1} as the quant.</source>
+        <translation>那里有多个 {0} 模型：请从 {1} 中选一个作为量化。</translation>
+    </message>
+    <message>
+        <source>The nearest model that it runs is {0}, at {1}.</source>
+        <translation>最接近的可运行模型是 {0}，位于 {1}。</translation>
+    </message>
+    <message>
+        <source>It has no chat template, so it can be measured but not talked to.</source>
+        <translation>它没有聊天模板，因此可以测速，但不能对话。</translation>
+    </message>
+    <message>
+        <source>{0} has the architecture {1}, which Arclight cannot run.</source>
+        <translation>{0} 的架构是 {1}，Arclight 无法运行。</translation>
+    </message>
+    <message>
+        <source>{0} is the {1} of {2}: choose that file.</source>
+        <translation>{0} 是 {2} 的{1}：请选择那个文件。</translation>
+    </message>
+    <message>
+        <source>It comes without its {0}.</source>
+        <translation>它不带{0}。</translation>
+    </message>
+    <message>
+        <source>{0} has no {1}: choose the quant from {2}.</source>
+        <translation>{0} 没有 {1}：请从 {2} 中选择量化。</translation>
+    </message>
+    <message>
+        <source>{0} holds no model as GGUF or safetensors: choose another.</source>
+        <translation>{0} 中没有 GGUF 或 safetensors 模型：请另选。</translation>
+    </message>
+    <message>
+        <source>{0} lacks {1}: choose another quant.</source>
+        <translation>{0} 缺少 {1}：请选择其他量化。</translation>
+    </message>
+    <message>
+        <source>The hub&apos;s {0} is not the file that Arclight knows: to take it all the same, ask for {1}@main.</source>
+        <translation>Hub 上的 {0} 不是 Arclight 已知的文件：如仍要下载，请使用 {1}@main。</translation>
+    </message>
+    <message>
+        <source>This model needs {0} GiB more in {1}, and {2} GiB are free: make room, or choose a library folder on another drive.</source>
+        <translation>此模型在 {1} 还需要 {0} GiB，而可用空间为 {2} GiB：请腾出空间，或选择其他磁盘上的库文件夹。</translation>
+    </message>
+    <message>
+        <source>{0} arrived damaged twice, by the hub&apos;s own size and checksum: try again later or on another network.</source>
+        <translation>按 Hub 给出的大小和校验和，{0} 两次下载均已损坏：请稍后或换个网络重试。</translation>
+    </message>
+    <message>
+        <source>Arclight met a fault ({0}): please report it, with {1}.</source>
+        <translation>Arclight 出现故障（{0}）：请附上 {1} 进行报告。</translation>
+    </message>
+    <message>
+        <source>Explain at length how a lighthouse works.</source>
+        <translation>详细解释灯塔的工作原理。</translation>
+    </message>
+    <message>
+        <source>The model is not loaded, so nothing was measured.</source>
+        <translation>模型未加载，因此没有测量。</translation>
+    </message>
+    <message>
+        <source>Nothing was measured.</source>
+        <translation>没有测到结果。</translation>
+    </message>
+    <message>
+        <source>Choose a smaller quant or a smaller model: there is then less to read for each token.</source>
+        <translation>请选择更小的量化或模型：每个词元要读取的内容会更少。</translation>
+    </message>
+    <message>
+        <source>Raise its ceiling, or switch it off.</source>
+        <translation>请调高其上限，或将其关闭。</translation>
+    </message>
+    <message>
+        <source>The model rests for {0} of the time.</source>
+        <translation>模型有 {0} 的时间在休息。</translation>
+    </message>
+    <message>
+        <source>It is at {0} °C.</source>
+        <translation>当前为 {0} °C。</translation>
+    </message>
+    <message>
+        <source>{0} has lowered its clock to keep cool.</source>
+        <translation>{0} 为了降温已降低频率。</translation>
+    </message>
+    <message>
+        <source>Give the card more air: clear its dust, and raise its fan curve or the case&apos;s.</source>
+        <translation>请改善显卡散热：清理灰尘，并调高显卡或机箱的风扇曲线。</translation>
+    </message>
+    <message>
+        <source>RAM is full, and the system reads {0} MB/s back from swap.</source>
+        <translation>内存已满，系统正以 {0} MB/s 从交换区读回数据。</translation>
+    </message>
+    <message>
+        <source>Close other programs, or choose a smaller model.</source>
+        <translation>请关闭其他程序，或选择更小的模型。</translation>
+    </message>
+    <message>
+        <source>{0} of the experts picked are in VRAM.</source>
+        <translation>被选中的专家有 {0} 在显存中。</translation>
+    </message>
+    <message>
+        <source>{0} of the time goes on waiting for reads from the model&apos;s file.</source>
+        <translation>{0} 的时间用于等待读取模型文件。</translation>
+    </message>
+    <message>
+        <source>{0} of the time goes on waiting for experts to cross the link.</source>
+        <translation>{0} 的时间用于等待专家通过链路传输。</translation>
+    </message>
+    <message>
+        <source>{0} of the time goes on waiting for experts that the CPU computes.</source>
+        <translation>{0} 的时间用于等待 CPU 计算的专家。</translation>
+    </message>
+    <message>
+        <source>{0} of the time goes on waiting for the other card.</source>
+        <translation>{0} 的时间用于等待另一张显卡。</translation>
+    </message>
+    <message>
+        <source>The CPU runs {0} of {1} layers, which VRAM cannot hold.</source>
+        <translation>{1} 层中有 {0} 层放不进显存，由 CPU 运行。</translation>
+    </message>
+    <message>
+        <source>They take {0} of the time.</source>
+        <translation>它们占用 {0} 的时间。</translation>
+    </message>
+    <message>
+        <source>The model has to share the processor with other programs.</source>
+        <translation>模型必须与其他程序共用处理器。</translation>
+    </message>
+    <message>
+        <source>The largest stage is {0}, at {1}.</source>
+        <translation>耗时最多的阶段是 {0}，占 {1}。</translation>
+    </message>
+    <message>
+        <source>Start a new conversation: each token attends to {0} others.</source>
+        <translation>请开始新对话：每个词元都要关注另外 {0} 个。</translation>
+    </message>
+    <message>
+        <source>If the card&apos;s cooling and supply allow it, raise its power limit.</source>
+        <translation>若散热和电源允许，请提高显卡的功耗上限。</translation>
+    </message>
+    <message>
+        <source>{0} is held at its power limit.</source>
+        <translation>{0} 已达功耗上限。</translation>
+    </message>
+    <message>
+        <source>Choose a smaller model, or one with experts, which computes less for each token.</source>
+        <translation>请选择更小的模型，或每个词元计算量更少的专家模型。</translation>
+    </message>
+    <message>
+        <source>Each step reads {0} of weights, at {1} GB/s: {2} of what the {3} delivered when the model was loaded.</source>
+        <translation>每一步以 {1} GB/s 读取 {0} 权重：为加载模型时 {3} 实测带宽的 {2}。</translation>
+    </message>
+    <message>
+        <source>Close the other programs that are using {0}% of the processor.</source>
+        <translation>请关闭占用 {0}% 处理器的其他程序。</translation>
+    </message>
+    <message>
+        <source>Switch on Resizable BAR and Above 4G Decoding in the PC&apos;s firmware.</source>
+        <translation>请在电脑固件中开启 Resizable BAR 和 Above 4G Decoding。</translation>
+    </message>
+    <message>
+        <source>Move {0} to a wider slot: it has {1} of its {2} PCIe lanes.</source>
+        <translation>请把 {0} 插到更宽的插槽：它的 {2} 条 PCIe 通道只用上了 {1} 条。</translation>
+    </message>
+    <message>
+        <source>If the model fits on one card, choose that one in Settings.</source>
+        <translation>若模型能放进一张显卡，请在设置中选择它。</translation>
+    </message>
+    <message>
+        <source>Choose a smaller quant, so that more of the model fits in VRAM.</source>
+        <translation>请选择更小的量化，让更多部分放进显存。</translation>
+    </message>
+    <message>
+        <source>Close the programs that hold {0} of VRAM, and reload the model.</source>
+        <translation>请关闭占用 {0} 显存的程序，然后重新加载模型。</translation>
+    </message>
+    <message>
+        <source>Shorten the context in Settings: it holds {0} of VRAM.</source>
+        <translation>请在设置中缩短上下文：它占用 {0} 显存。</translation>
+    </message>
+    <message>
+        <source>Half is {0} tokens.</source>
+        <translation>一半是 {0} 个词元。</translation>
+    </message>
+    <message>
+        <source>Move the model&apos;s file to a faster disk, such as an NVMe drive.</source>
+        <translation>请把模型文件移到更快的磁盘，例如 NVMe 硬盘。</translation>
+    </message>
+    <message>
+        <source>Choose a quant that is {0} smaller, or free or add that much RAM.</source>
+        <translation>请选择小 {0} 的量化，或释放、增加这么多内存。</translation>
+    </message>
+    <message>
+        <source>Choose {0} as the device in Settings.</source>
+        <translation>请在设置中选择 {0} 作为设备。</translation>
+    </message>
+    <message>
+        <source>If it is not offered, the diagnostics say why.</source>
+        <translation>若列表中没有，诊断会说明原因。</translation>
+    </message>
+    <message>
+        <source>Set Draft tokens back to automatic in Settings: a step can then give several tokens.</source>
+        <translation>请在设置中把草稿词元改回自动：这样一步可以生成多个词元。</translation>
+    </message>
+    <message>
+        <source>The key has characters that no key has: copy it again.</source>
+        <translation>密钥含有无效字符：请重新复制。</translation>
+    </message>
+    <message>
+        <source>{0} refused the request ({1}): check its key.</source>
+        <translation>{0} 拒绝了请求（{1}）：请检查密钥。</translation>
+    </message>
+    <message>
+        <source>{0} did not answer in time: check that it is running.</source>
+        <translation>{0} 未及时响应：请确认它正在运行。</translation>
+    </message>
+    <message>
+        <source>{0} cannot be reached, or has broken off: check its address, and that it runs.</source>
+        <translation>无法连接 {0}，或连接已中断：请检查地址并确认它正在运行。</translation>
+    </message>
+    <message>
+        <source>{0} answered: {1}.</source>
+        <translation>{0} 回复：{1}。</translation>
+    </message>
+    <message>
+        <source>{0} does not speak OpenAI&apos;s protocol: check its address.</source>
+        <translation>{0} 不支持 OpenAI 协议：请检查地址。</translation>
+    </message>
+    <message>
+        <source>{0} has no model to chat with: load one there first.</source>
+        <translation>{0} 没有可对话的模型：请先在那里加载一个。</translation>
+    </message>
+    <message>
+        <source>The model made no progress for {0} s{1}: try again, and if it recurs, see what `arclight doctor` says.</source>
+        <translation>模型已 {0} 秒没有进展{1}：请重试；若再次出现，请查看 `arclight doctor` 的结果。</translation>
+    </message>
+    <message>
+        <source>Only {0} MiB of RAM was left, so the model was freed before the PC began to swap: close other programs and try again, or choose a smaller model or context.</source>
+        <translation>内存仅剩 {0} MiB，模型已在系统开始交换前被释放：请关闭其他程序后重试，或选择更小的模型或上下文。</translation>
+    </message>
+    <message>
+        <source>{0}: the device no longer answers, so Arclight must start again.</source>
+        <translation>{0}：设备不再响应，Arclight 必须重新启动。</translation>
+    </message>
+    <message>
+        <source>{0} requests are waiting already: try again in a moment.</source>
+        <translation>已有 {0} 个请求在等待：请稍后重试。</translation>
+    </message>
+    <message>
+        <source>No model is loaded: choose one, then try again.</source>
+        <translation>没有加载模型：请选择一个后重试。</translation>
+    </message>
+    <message>
+        <source>The list of releases at {0} cannot be read: check the network, or try later.</source>
+        <translation>无法读取 {0} 的版本列表：请检查网络或稍后重试。</translation>
+    </message>
+    <message>
+        <source>The model computed NaN or infinity instead of an answer: its file may be damaged, so download it again, or try another device.</source>
+        <translation>模型算出了 NaN 或无穷大而非回答：文件可能已损坏，请重新下载或换一个设备。</translation>
+    </message>
+    <message>
+        <source>The prompt has {0} tokens and the context holds {1}: shorten it, or choose a larger context.</source>
+        <translation>提示词有 {0} 个词元，而上下文只能容纳 {1} 个：请缩短，或选择更大的上下文。</translation>
+    </message>
+    <message>
+        <source>Input {0} {1}, and this model takes {2} tokens: split it into parts.</source>
+        <translation>输入 {0} 过长（{1}），此模型只接受 {2} 个词元：请拆分。</translation>
+    </message>
+    <message>
+        <source>The draft head is left out: its memory does more good as it is used.</source>
+        <translation>未使用草稿头：这部分内存另作他用更划算。</translation>
+    </message>
+    <message>
+        <source>All of it fits on {0}.</source>
+        <translation>可完整放入 {0}。</translation>
+    </message>
+    <message>
+        <source>It runs on {0}, with {1} read from the disk.</source>
+        <translation>在 {0} 上运行；从磁盘读取：{1}。</translation>
+    </message>
+    <message>
+        <source>It runs on the processor, from RAM.</source>
+        <translation>在处理器上运行，数据位于内存。</translation>
+    </message>
+    <message>
+        <source>It runs on {0}, with {1}; the rest is in RAM.</source>
+        <translation>在 {0} 上运行，{1}；其余在内存中。</translation>
+    </message>
+    <message>
+        <source>With a context of {0} tokens the model needs at least {1} {2}, where there is room for {3}: {4}.</source>
+        <translation>上下文为 {0} 个词元时，模型至少需要 {1} {2}，而可用的只有 {3}：{4}。</translation>
+    </message>
+    <message>
+        <source>The context is {0} of the model&apos;s {1} tokens, the largest that runs well here.</source>
+        <translation>上下文为 {0} 个词元（模型上限 {1}），是本机能流畅运行的最大值。</translation>
+    </message>
+    <message>
+        <source>The prompt chunk is cut to {0} tokens, to fit.</source>
+        <translation>为了放得下，提示词分块已减至 {0} 个词元。</translation>
+    </message>
+    <message>
+        <source>The dense weights and the cache overfill the VRAM, so layers stay in RAM.</source>
+        <translation>稠密权重和缓存超出了显存，因此部分层留在内存中。</translation>
+    </message>
+    <message>
+        <source>{0} has no memory of its own, so what it holds counts as RAM.</source>
+        <translation>{0} 没有独立内存，其占用计入内存。</translation>
+    </message>
+    <message>
+        <source>The free memory of {0} cannot be read, so the plan goes by its total.</source>
+        <translation>无法读取 {0} 的可用内存，因此按总量规划。</translation>
+    </message>
+    <message>
+        <source>{0} of {1} is left for its kernels and for other programs.</source>
+        <translation>{1} 留出 {0} 给内核和其他程序。</translation>
+    </message>
+    <message>
+        <source>The cache lies in RAM, with {0} tokens of it in VRAM.</source>
+        <translation>缓存位于内存，其中 {0} 个词元在显存中。</translation>
+    </message>
+    <message>
+        <source>{0}, so the processor computes the experts that are not mirrored.</source>
+        <translation>{0}，因此未镜像的专家由处理器计算。</translation>
+    </message>
+    <message>
+        <source>{0} is not a picture that Arclight reads: save it as {1} or {2}.</source>
+        <translation>Arclight 无法读取图片 {0}：请另存为 {1} 或 {2}。</translation>
+    </message>
+    <message>
+        <source>{0} has {1} × {2} pixels, and the limit is {3} megapixels: scale it down or crop it.</source>
+        <translation>{0} 为 {1} × {2} 像素，上限是 {3} 百万像素：请缩小或裁剪。</translation>
+    </message>
+    <message>
+        <source>{0} is not a file: choose a picture.</source>
+        <translation>{0} 不是文件：请选择图片。</translation>
+    </message>
+    <message>
+        <source>{0} cannot be read ({1}): check the path.</source>
+        <translation>无法读取 {0}（{1}）：请检查路径。</translation>
+    </message>
+    <message>
+        <source>{0} is empty: save or download it again.</source>
+        <translation>{0} 是空的：请重新保存或下载。</translation>
+    </message>
+    <message>
+        <source>{0} is over {1} MiB: save it as PNG or JPEG.</source>
+        <translation>{0} 超过 {1} MiB：请另存为 PNG 或 JPEG。</translation>
+    </message>
+    <message>
+        <source>{0} reads only text, or has no projector (an mmproj file) beside it: choose a model that sees.</source>
+        <translation>{0} 只能读文本，或旁边没有投影器（mmproj 文件）：请选择能看图的模型。</translation>
+    </message>
+    <message>
+        <source>{0} is not a projector for {1}, since {2}: get this model&apos;s own mmproj file, or choose a model that sees.</source>
+        <translation>{0} 不是 {1} 的投影器（{2}）：请获取此模型自己的 mmproj 文件，或选择能看图的模型。</translation>
+    </message>
+    <message>
+        <source>{0} was made for {1}, not for {2}: get the mmproj file from this model&apos;s own repository, or insist on this one with --mmproj.</source>
+        <translation>{0} 是为 {1} 而非 {2} 制作的：请从此模型的仓库获取 mmproj 文件，或用 --mmproj 强制使用。</translation>
+    </message>
+    <message>
+        <source>Loading the model…</source>
+        <translation>正在加载模型…</translation>
+    </message>
+    <message>
+        <source>est. {0} tok/s</source>
+        <translation>约 {0} tok/s</translation>
+    </message>
+    <message>
+        <source>{0} reads only text, so the picture was left out.</source>
+        <translation>{0} 只能读文本，图片已略去。</translation>
+    </message>
+    <message>
+        <source>{0} reads only text, so the pictures were left out.</source>
+        <translation>{0} 只能读文本，图片已略去。</translation>
+    </message>
+    <message>
+        <source>{0} has no text on page {1}.</source>
+        <translation>{0} 的第 {1} 页没有文本。</translation>
+    </message>
+    <message>
+        <source>{0} has no text on pages {1}.</source>
+        <translation>{0} 的第 {1} 页没有文本。</translation>
+    </message>
+    <message>
+        <source>{0} has a password or copy protection: use an open copy.</source>
+        <translation>{0} 有密码或复制保护：请使用未加密的副本。</translation>
+    </message>
+    <message>
+        <source>{0} is damaged: save or fetch it again.</source>
+        <translation>{0} 已损坏：请重新保存或获取。</translation>
+    </message>
+    <message>
+        <source>{0} is a projector, with which a model sees pictures: put it beside that model.</source>
+        <translation>{0} 是让模型看图的投影器：请把它放在该模型旁边。</translation>
+    </message>
+    <message>
+        <source>{0} is a draft head, which makes a model faster: put it beside that model.</source>
+        <translation>{0} 是给模型提速的草稿头：请把它放在该模型旁边。</translation>
+    </message>
+    <message>
+        <source>{0} is a LoRA adapter: add it in the settings of the model that it was trained on.</source>
+        <translation>{0} 是 LoRA 适配器：请在训练它所用模型的设置中添加。</translation>
+    </message>
+    <message>
+        <source>{0} holds a vocabulary and no weights: choose the model itself.</source>
+        <translation>{0} 只有词表而没有权重：请选择模型本身。</translation>
+    </message>
+    <message>
+        <source>projector</source>
+        <translation>投影器</translation>
+    </message>
+    <message>
+        <source>draft head</source>
+        <translation>草稿头</translation>
+    </message>
+    <message>
+        <source>the composer</source>
+        <translation>输入框</translation>
+    </message>
+    <message>
+        <source>the composer of “{0}”</source>
+        <translation>“{0}”的输入框</translation>
+    </message>
+    <message>
+        <source>the message</source>
+        <translation>该消息</translation>
+    </message>
+    <message>
+        <source>{0} messages</source>
+        <translation>{0} 条消息</translation>
+    </message>
+    <message>
+        <source>the oldest message</source>
+        <translation>最早的消息</translation>
+    </message>
+    <message>
+        <source>the {0} oldest messages</source>
+        <translation>最早的 {0} 条消息</translation>
+    </message>
+    <message>
+        <source>{0} steps</source>
+        <translation>{0} 步</translation>
+    </message>
+    <message>
+        <source>the processor</source>
+        <translation>处理器</translation>
+    </message>
+    <message>
+        <source>{0} of the experts in VRAM</source>
+        <translation>{0} 的专家在显存中</translation>
+    </message>
+    <message>
+        <source>{0} of {1} layers on the processor</source>
+        <translation>{1} 层中有 {0} 层在处理器上</translation>
+    </message>
+    <message>
+        <source>{0} of {1} layers on the processor and {2} of the experts in VRAM</source>
+        <translation>{1} 层中有 {0} 层在处理器上，{2} 的专家在显存中</translation>
+    </message>
+    <message>
+        <source>of RAM</source>
+        <translation>内存</translation>
+    </message>
+    <message>
+        <source>choose a context of {0} tokens, which fits</source>
+        <translation>请选择放得下的 {0} 个词元的上下文</translation>
+    </message>
+    <message>
+        <source>free {0} by closing other programs, or choose a model that much smaller</source>
+        <translation>请关闭其他程序以释放 {0}，或选择相应更小的模型</translation>
+    </message>
+    <message>
+        <source>it stopped answering</source>
+        <translation>对方停止响应</translation>
+    </message>
+    <message>
+        <source>it could not be reached ({0})</source>
+        <translation>无法连接：{0}</translation>
+    </message>
+    <message>
+        <source>the connection broke</source>
+        <translation>连接中断</translation>
+    </message>
+    <message>
+        <source>it answered with error {0}</source>
+        <translation>错误 {0}</translation>
     </message>
 </context>
 </TS>

@@ -6,10 +6,11 @@ from pathlib import PurePath
 
 import pytest
 
+from app import updates
 from installers import bundle, licences, linkage
 from installers.icons import write_icon
 from installers.linux import packages
-from installers.shell import SetupError, version
+from installers.shell import ROOT, SetupError, version
 from installers.windows import installer
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="packs with Debian's tools")
@@ -111,3 +112,15 @@ def test_the_licences_cover_qt_intel_and_python(tmp_path):
         "PDFium Authors",
     ):
         assert words in text
+
+
+def test_an_installer_knows_the_releases_of_the_repository_that_built_it(tmp_path, monkeypatch):
+    workflow = (ROOT / ".github" / "workflows" / "release.yml").read_text("utf-8")
+    assert workflow.count("ARCLIGHT_RELEASES_URL: ${{ github.api_url }}/repos/") == 2
+    monkeypatch.setenv("ARCLIGHT_RELEASES_URL", url := "https://example.org/releases")
+    ((file, folder),) = bundle.releases_address(tmp_path)
+    assert ROOT / folder / PurePath(file).name == updates.RELEASES_FILE
+    monkeypatch.delenv("ARCLIGHT_RELEASES_URL")
+    assert (bundle.releases_address(tmp_path), updates.releases_url()) == ([], "")
+    monkeypatch.setattr(updates, "RELEASES_FILE", tmp_path / PurePath(file).name)
+    assert updates.releases_url() == url

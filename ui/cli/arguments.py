@@ -1,7 +1,7 @@
 """The commands and their flags. Those of the engine and the sampler come from their options."""
 
 import os
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace, _ArgumentGroup
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from app.api.agents import AGENTS
 from app.documents.encodings import ENCODINGS
 from app.errors import AppError
 from app.tools.options import BUILT_IN, MAX_STEPS
-from engine_ext import EngineError, EngineOptions, Option, SamplingParams
+from engine_ext import Adapter, EngineError, EngineOptions, Option, SamplingParams
 
 _AddCommand = Callable[[str, str], ArgumentParser]
 _MAX_TOKENS = 1 << 20
@@ -53,7 +53,7 @@ def parse(argv: Sequence[str] | None) -> Namespace:
         allow_abbrev=False,
     )
     parser.add_argument("--tray", action="store_true", help="Start without showing the window.")
-    _add_options(parser, "engine options", EngineOptions.options())
+    _add_engine_options(parser)
     command = _subcommands(parser, "command", required=False)
     _declare_chat(_model_command(command("chat", "Chat in the terminal.")))
     _declare_chats(command("chats", "List, export, import and delete the window's conversations."))
@@ -75,7 +75,8 @@ def parse(argv: Sequence[str] | None) -> Namespace:
 
 def engine_options(arguments: Namespace) -> dict[str, Any]:
     """The fields of `EngineOptions` that the user gave."""
-    return _given(arguments, EngineOptions.options())
+    adapters = {"lora": arguments.lora} if "lora" in arguments else {}
+    return _given(arguments, EngineOptions.options()) | adapters
 
 
 def sampling_options(arguments: Namespace) -> dict[str, Any]:
@@ -210,7 +211,7 @@ def _declare_serve(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--allow-switching", action="store_true", help=api.SWITCHING_HELP)
     parser.add_argument("--ollama-port", action="store_true", help=api.OLLAMA_PORT_HELP)
-    _add_options(parser, "engine options", EngineOptions.options())
+    _add_engine_options(parser)
 
 
 def _declare_connect(parser: ArgumentParser) -> None:
@@ -265,7 +266,7 @@ def _declare_compare(parser: ArgumentParser) -> None:
         "--text", type=Path, required=True, metavar="FILE", help="A document; - is standard input."
     )
     _add_json(parser)
-    _add_options(parser, "engine options", EngineOptions.options())
+    _add_engine_options(parser)
 
 
 def _declare_logits(parser: ArgumentParser) -> None:
@@ -303,7 +304,7 @@ def _subcommands(parser: ArgumentParser, name: str, *, required: bool) -> _AddCo
 
 def _model_command(parser: ArgumentParser) -> ArgumentParser:
     _add_model(parser)
-    _add_options(parser, "engine options", EngineOptions.options())
+    _add_engine_options(parser)
     return parser
 
 
@@ -330,7 +331,25 @@ def _add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="Print JSON.")
 
 
-def _add_options(parser: ArgumentParser, title: str, options: list[Option]) -> None:
+def _add_engine_options(parser: ArgumentParser) -> None:
+    _add_options(parser, "engine options", EngineOptions.options()).add_argument(
+        "--lora",
+        type=_adapter,
+        action="append",
+        default=SUPPRESS,
+        metavar="FILE[:SCALE]",
+        help="A LoRA adapter in GGUF, with a scale of 1 unless one is given. May be repeated.",
+    )
+
+
+def _adapter(text: str) -> Adapter:
+    try:
+        return Adapter.parse(text)
+    except EngineError as error:
+        raise ArgumentTypeError(error) from None
+
+
+def _add_options(parser: ArgumentParser, title: str, options: list[Option]) -> "_ArgumentGroup":
     group = parser.add_argument_group(title)
     for option in options:
         placeholder = {int: "N", float: "X", str: option.name.upper()}[option.kind]
@@ -341,6 +360,7 @@ def _add_options(parser: ArgumentParser, title: str, options: list[Option]) -> N
             metavar="|".join(option.choices) or placeholder,
             help=option.help.replace("%", "%%"),
         )
+    return group
 
 
 def _value(option: Option, text: str) -> object:

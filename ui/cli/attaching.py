@@ -16,6 +16,7 @@ from app.projects.grounding import Numbers, ground, room_in, whole_sources
 from app.projects.index import PassageIndex
 from app.projects.indexing import FileIndexer
 from app.projects.passages import Passage
+from app.projects.scans import MAX_SCANS
 from app.projects.search import Searcher
 from app.service.answerer import Answerer
 from engine_ext import EngineError, ImageData, ModelTask, TextEncoder
@@ -23,7 +24,6 @@ from ui.cli import streams
 from ui.cli.progress import bar
 
 MAX_EMBEDDED = 2000  # passages. Nothing is kept, so more would hold every run up for minutes.
-MAX_SCANS = 8
 
 
 class Attached:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSystemTrayIcon
 
 from app import autostart
 from app.settings import SettingsFile
-from app.updates import own_version
+from app.updates import own_version, releases_url
 from ui.window.notices import Notices
 from ui.window.options import setting_row, settings_card
 from ui.window.switch import Switch
@@ -14,6 +14,7 @@ from ui.window.translation import tr
 from ui.window.updates import Updates
 from ui.window.widgets import Button, Choice, Frame, Label
 
+_NO_RELEASES = tr("This copy cannot check for updates: look for them where you got it.")
 _STAYS = {"while serving": tr("While the API is on"), "always": tr("Always"), "never": tr("Never")}
 
 
@@ -45,6 +46,19 @@ def desktop_card(
     own = tr("This is Arclight {0}.", own_version())
     status = Label(f"{own} {updates.status}", "small", wrap=True)
     updates.changed.connect(lambda: status.setText(f"{own} {updates.status}"))
+    update_rows = (
+        [
+            setting_row(tr("Updates"), status, Button(tr("Check for updates"), updates.check)),
+            switched(
+                tr("Check once a day"),
+                tr("It reads the list of releases, and sends nothing about you."),
+                values.daily_update_check,
+                check_daily,
+            ),
+        ]
+        if releases_url()
+        else [setting_row(tr("Updates"), Label(f"{own} {_NO_RELEASES}", "small", wrap=True))]
+    )
     return settings_card(
         setting_row(tr("Stay in the tray"), Label(tray, "small", wrap=True), stay),
         switched(
@@ -59,11 +73,5 @@ def desktop_card(
             values.notifications,
             lambda on: change_setting("notifications", on),
         ),
-        setting_row(tr("Updates"), status, Button(tr("Check for updates"), updates.check)),
-        switched(
-            tr("Check once a day"),
-            tr("It reads the list of releases, and sends nothing about you."),
-            values.daily_update_check,
-            check_daily,
-        ),
+        *update_rows,
     )

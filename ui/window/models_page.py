@@ -14,7 +14,7 @@ from ui.window.library.parts import choose_model_files, choose_model_folder
 from ui.window.library.servers import Servers
 from ui.window.library.suggested import Suggested
 from ui.window.models import Models
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 from ui.window.widgets import Button, Frame, Label, Page, ShortLabel, column, row
 
 INSTALLED, CATALOGUE, HUB, SERVERS = (
@@ -126,4 +126,4 @@ class ModelsPage(Frame):
         if forecasts.outlook:
             self._machine.setText(" · ".join(wording.machine_in_words(forecasts.outlook.machine)))
         elif forecasts.problem:
-            self._machine.setText(forecasts.problem)
+            self._machine.setText(reworded(forecasts.problem))

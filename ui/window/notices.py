@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSizePolicy
 
 from app.conversations.tombstones import UNDO_SECONDS
 from app.errors import AppError
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 from ui.window.widgets import Action, Button, Frame, Label, column, discard, row, single_shot
 
 NoticeButton = tuple[str, Action]
@@ -93,7 +93,7 @@ class Notices(QObject):
     def _add(
         self, kind: str, text: str, offers: tuple[NoticeButton, ...], about: Sequence[object]
     ) -> Frame:
-        label = Label(text, wrap=True)
+        label = Label(reworded(text), wrap=True)
         label.setMinimumWidth(1)  # a long path must not widen the window
         label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         buttons = [Button(name, partial(self._accept, text, action)) for name, action in offers]
@@ -103,7 +103,7 @@ class Notices(QObject):
         else:
             layout = column(row(label, *buttons, dismiss), margins=(16, 7, 8, 7))
         notice = Frame(kind, layout)
-        notice.setAccessibleName(text)
+        notice.setAccessibleName(label.text())
         self._shown[text] = notice, about
         self._rows.addWidget(notice)
         self.tray.show()

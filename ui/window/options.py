@@ -17,7 +17,7 @@ _CHOICE_LABELS = {
     "system": tr("System"),
     "light": tr("Light"),
     "dark": tr("Dark"),
-    "on": "On",
+    "on": tr("On"),
     "off": tr("Off"),
     "avx2": "AVX2",
     "avx-vnni": "AVX-VNNI",

@@ -22,7 +22,7 @@ from app.tools.source import ToolSource
 from engine_ext import Cut
 from ui.window.background import POLL_MILLISECONDS, Task
 from ui.window.notices import Notices
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 
 if TYPE_CHECKING:
     from app.conversations.importing import Imported
@@ -222,7 +222,7 @@ class Session(QObject):
 
     def _offer_undo(self, deletion: Deletion) -> None:
         undo = tr("Undo"), self.notices.reported(deletion.undo)
-        self.notices.remark(tr("Deleted {0}.", deletion.what), undo)
+        self.notices.remark(tr("Deleted {0}.", reworded(deletion.what)), undo)
         self.deleted.emit()
 
     def _follow_ending(self, conversation: Conversation) -> None:

@@ -7,10 +7,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QDesktopServices
 
 from app.settings import SettingsFile
-from app.updates import Release, newer_release
+from app.updates import Release, newer_release, releases_url
 from ui.window.background import Task
 from ui.window.notices import Notices
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 
 _DAY_SECONDS = 24 * 3600
 _LOOK_MILLISECONDS = 3600_000
@@ -34,7 +34,7 @@ class Updates(QObject):
             self.check()
 
     def check(self) -> None:
-        if not self._task:
+        if releases_url() and not self._task:
             self._task, self.status = (
                 Task(self, newer_release, self._found, self._end),
                 tr("Checking…"),
@@ -52,5 +52,5 @@ class Updates(QObject):
             self._notices.advice(self.status, page)
 
     def _end(self, status: str) -> None:
-        self._task, self.status = None, status
+        self._task, self.status = None, reworded(status)
         self.changed.emit()

@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 )
 
 from ui.window import theme
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 
 Action = Callable[[], object]
 LayoutPart = QWidget | QLayout | int | None  # a number is a gap, and None takes up the slack
@@ -123,6 +123,9 @@ class Label(QLabel):
         self.setProperty("kind", kind)
         self.setWordWrap(wrap)
         self.setText(text)
+
+    def setText(self, text: str) -> None:
+        super().setText(reworded(text) if self.property("kind") == "error" else text)
 
     def centred(self) -> "Label":
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)

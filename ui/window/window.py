@@ -79,6 +79,7 @@ class MainWindow(QMainWindow):
         self._service = ChatService(
             self._activity.record, open_engine, rest_after=self._activity.rest_after
         )
+        self._open_engine = open_engine
         self._stack = QStackedWidget()
         self.notices = Notices(self)
         self.models = Models(self, self._service, self.settings, overrides, self.notices)
@@ -291,9 +292,13 @@ class MainWindow(QMainWindow):
 
                 return ProjectsPage(self.session, self.models)
             case "Compare":
+                from app.comparing.spare import spare_service
                 from ui.window.compare.page import ComparePage
 
-                compare = ComparePage(self.models, self.store, self.settings)
+                activity = Activity(self._sampler, pacer=self._activity.pacer)
+                spare = spare_service(self._service, activity, self._open_engine)
+                self.closing.connect(spare.close)
+                compare = ComparePage(self.models, self.store, self.settings, spare)
                 self.restyled.connect(compare.restyle)
                 return compare
             case "Monitor":

@@ -5,7 +5,7 @@ import io
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -26,7 +26,7 @@ _COMMENTS = (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_TEXT)
 _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 
 
-def read(data: bytes) -> Pieces:
+def read(data: bytes, pages: Container[int] | None = None) -> Pieces:
     try:
         document = pdfium.PdfDocument(data[data.index(b"%PDF-") :])
     except pdfium.PdfiumError as error:
@@ -38,7 +38,7 @@ def read(data: bytes) -> Pieces:
         if document.get_formtype() == raw.FORMTYPE_XFA_FULL:
             yield LeftOut("its XFA form, which shows once it is printed to a new PDF")
         document.init_forms()
-        for index in range(len(document)):
+        for index in (x for x in range(len(document)) if pages is None or x + 1 in pages):
             try:
                 with closing(document[index]) as page:
                     yield from _page(page, index + 1, document.formenv)

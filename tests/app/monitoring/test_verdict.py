@@ -16,8 +16,7 @@ FAST, SLOW = 160, 40  # tok/s: 80% and 20% of the bandwidth
 
 
 def now(pc):
-    snapshot = pc.activity.snapshot()
-    return judge(snapshot.model, snapshot.work, snapshot.sample)
+    return judge(pc.activity.snapshot())
 
 
 def verdict(model, *gpus, speed=SLOW, system=None, depth=10, **stages):
@@ -179,6 +178,26 @@ def test_a_remedy_has_its_change_and_the_most_that_it_can_gain():
     remedy = verdict(model_on(B580, context=131072), gpu(), experts=6, wait_for_link=4).remedy
     assert (remedy.kind, remedy.options) == ("options", {"context": 65536})
     assert remedy.best_gain == pytest.approx(1 / 0.6)
+
+
+def test_heat_costs_what_the_clock_has_lost_or_else_all_but_the_reading_of_the_weights():
+    hot = gpu(clock_mhz=2000, throttle_reasons=("heat",))
+    pc = Watched(model_on(B70), gpu(clock_mhz=2500))
+    pc.gpus = [hot]
+    pc.read(10, 1)
+    pc.write(2 * SLOW, SLOW)
+    assert now(pc).remedy.best_gain == pytest.approx(1.25)
+    assert verdict(model_on(B70), hot, speed=FAST).remedy.best_gain == pytest.approx(1 / 0.8)
+
+
+def test_drafts_a_smaller_model_swap_and_the_power_limit_have_forecasts():
+    for found, gain, assumes in (
+        (verdict(model_on(B70, spec=0), speed=FAST), 2.2, "copying"),
+        (verdict(model_on(B70), speed=FAST), 1 / 0.6, "half the size"),
+        (verdict(model_on(), system=System(swap_in_bytes_per_s=80e6)), 5, ""),
+        (verdict(model_on(B70), gpu(throttle_reasons=("power",))), 5, ""),
+    ):
+        assert (found.remedy.best_gain, found.remedy.assumes) == (pytest.approx(gain), assumes)
 
 
 def test_a_context_is_never_halved_below_the_conversation():

@@ -41,7 +41,7 @@ def test_a_real_reply_gives_all_that_the_verdict_needs():
         assert timings.seconds[:-1].sum(axis=1).min() > 0
         assert timings.seconds.sum() <= timings.elapsed
     assert now.model.bytes_per_token[0] == pytest.approx(now.model.memory["weights"], rel=0.01)
-    assert 0 < verdict.judge(now.model, now.work, now.sample).bandwidth_share <= 1
+    assert 0 < verdict.judge(now).bandwidth_share <= 1
     assert memory_uses(now.placement, now.sample)[-1].uses["weights"] == now.model.memory["weights"]
 
 

@@ -1,15 +1,17 @@
 import json
 import os
 import re
+from pathlib import Path
 
 import pytest
 
 from app import paths
+from engine_ext import Adapter
 from engine_ext.config import EngineOptions, SamplingParams
 from engine_ext.load import load_engine
 from tests.support.real_models import checkpoint
 from ui.cli import bench
-from ui.cli.arguments import engine_options, parse, sampling_options
+from ui.cli.arguments import UsageError, engine_options, parse, sampling_options
 
 SHORT = ("--prompt-tokens", 24, "--gen-tokens", 8, "--repeats", 1)
 
@@ -141,3 +143,11 @@ def test_a_command_closes_an_existing_data_folder_to_others(arclight):
     paths.data_folder().mkdir(0o755, parents=True)
     arclight("models", "list").result()
     assert paths.data_folder().stat().st_mode & 0o777 == 0o700
+
+
+def test_adapters_are_given_with_their_scales():
+    flags = "--lora", "C:\\a.gguf", "--lora", "b:c.gguf:-0.5"
+    adapters = Adapter(Path("C:\\a.gguf")), Adapter(Path("b:c.gguf"), -0.5)
+    assert EngineOptions(**engine_options(parse(["chat", "model", *flags]))).lora == adapters
+    with pytest.raises(UsageError, match="scale must be a number"):
+        parse(["chat", "model", "--lora", "a.gguf:nan"])

@@ -114,3 +114,9 @@ def test_a_list_that_cannot_be_read_is_not_taken_for_no_update(releases, user):
     user.click("Settings")
     user.click("Check for updates")
     user.wait_to_see("cannot be read")
+
+
+def test_a_copy_with_no_list_of_releases_says_so_and_offers_no_check(user):
+    user.click("Settings")
+    user.wait_to_see("cannot check for updates")
+    assert not user.named("Check for updates")

@@ -1,8 +1,10 @@
 import pytest
 
 from app.library import Library
+from app.service.worker import open_real_engine
 from tests.support.real_models import real_model
 from tests.support.scripted_engine import HOLD
+from ui.window.compare.page import ComparePage
 
 
 def test_two_models_answer_in_turn_and_the_chat_keeps_its_own(user, script, library):
@@ -45,3 +47,28 @@ def test_two_quants_are_measured_on_the_users_conversations(start, script):
     user.click("Compare")
     user.click("Measure")
     user.wait_to_see(f"{entries[0].name} picks the same token as {entries[1].name}")
+
+
+def test_two_models_that_fit_stay_loaded_until_the_page_is_left(start):
+    entries = [Library().add(real_model("smollm2", quant)) for quant in ("Q4_0", "Q8_0")]
+    loads = []
+
+    def open_engine(path, *more):
+        loads.append(engine := open_real_engine(path, *more))
+        return engine
+
+    user = start(open_engine, device="cpu", context=256, threads=1)
+    user.patience = 120_000
+    user.wait(lambda: user.window.models.entries)
+    user.window.models.load(entries[0])
+    user.wait_for_model()
+    user.click("Compare")
+    for prompt in ("Say only: yes", "Say only: no"):
+        user.type("Prompt for both", prompt, enter=True)
+        user.find("Send to both")
+        assert user.sees("Both are loaded")
+        assert len(list(filter(None, user.reads()))) == len(loads) == 2
+    spare = user.window.findChild(ComparePage)._spare
+    user.press("Ctrl+1")
+    user.wait(lambda: spare.model is None)
+    assert (user.window.models.loaded.name, len(loads)) == (entries[0].name, 2)

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QMenu, QTextBrowser
 from app import paths
 from app.library.downloads import Downloads
 from app.models.encoders import SUGGESTED
+from tests.support.pdfs import SCAN, lines, pdf
 from tests.support.project_files import FACT, write_folder
 from tests.support.real_models import real_model
 from tests.support.tools import call_of, unconstrained
@@ -111,3 +112,21 @@ def test_the_model_can_search_it_once_that_is_switched_on(user, script):
         user.wait_for_reply()
     user.click("Unfold the call")
     assert any(FACT in each for each in user.reads())
+
+
+def test_a_model_that_sees_gets_the_scanned_page_that_is_asked_about(
+    user, project, script, start, tmp_path
+):
+    (tmp_path / "docs" / "lease.pdf").write_bytes(pdf(lines("Cover"), SCAN, SCAN))
+    user.click("New chat here")
+    user.ask("What is on page 3 of the lease?")
+    assert isinstance(script.prompts[-1].messages[-1]["content"], str)
+
+    script.why_blind, script.replies = "", ["The rent [5]."]
+    user = start(script)
+    user.wait_for_model()
+    user.ask("What is on page 3 of the lease?")
+    picture, text = script.prompts[-1].messages[-1]["content"]  # the context has room for one
+    assert picture["image"].name == "docs/lease.pdf, page 3"
+    assert '<source number="5" from="docs/lease.pdf, page 3">' in text["text"]
+    user.find("Source 5: docs/lease.pdf, page 3")

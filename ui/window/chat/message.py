@@ -18,7 +18,7 @@ from ui.window.chat.tray import FileChip
 from ui.window.session import Session
 from ui.window.text.fitted import FittedText
 from ui.window.text.markdown import MarkdownView
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 from ui.window.widgets import (
     Action,
     Button,
@@ -269,7 +269,7 @@ class ReplyView(MessageView):
         is_calling = self._session.replies.is_calling(self._session.conversation.id)
         self._waiting.setVisible(growing and (is_calling or not (thought or message.content)))
         if not self._waiting.isHidden():
-            self._waiting.setText(self._session.waiting_for())
+            self._waiting.setText(reworded(self._session.waiting_for()))
         self._problem.setVisible(bool(message.error))
         self._error.setText(message.error)
 

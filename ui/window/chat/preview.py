@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from app.conversations.tree import Attachment
 from ui.window import theme
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 from ui.window.widgets import Button, CopyButton, Label, ShortLabel, column, row
 
 _MAX_SHOWN = 50_000  # characters; laying out more could hold the window up
@@ -27,7 +27,7 @@ class FilePreview(QDialog):
             CopyButton(tr("Copy the whole text"), lambda: attachment.text),
             Button(tr("Close"), self.accept),
         )
-        note = [Label(attachment.note, "small", wrap=True)] if attachment.note else []
+        note = [Label(reworded(attachment.note), "small", wrap=True)] if attachment.note else []
         self.setLayout(column(text, *note, foot, gap=14, margins=16))
         self.setWindowTitle(tr("File"))
         self.resize(min(760, parent.width() - 40), min(600, parent.height() - 40))

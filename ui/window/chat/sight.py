@@ -4,7 +4,7 @@ from app.library import ModelEntry, catalogue
 from app.library.address import Address
 from ui.window import figures
 from ui.window.models import Models
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 from ui.window.widgets import Button, Frame, Label, row
 
 _SMALL_MODEL_THAT_SEES = Address("HuggingFaceTB/SmolVLM-256M-Instruct")
@@ -36,7 +36,7 @@ class SightNotice(Frame):
             self.hide()
             return
         earlier = "" if drafted else tr(" It gets only the names of the pictures in this chat.")
-        self._text.setText(model.why_blind + earlier)
+        self._text.setText(reworded(model.why_blind) + earlier)
         if entry := self._one_that_sees():
             self._offer.present(tr("Switch to {0}", entry.name[:_MAX_NAME_LENGTH]), "eye")
         else:

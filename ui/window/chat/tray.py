@@ -14,7 +14,7 @@ from ui.window import figures
 from ui.window.chat.costs import Cost, Costs
 from ui.window.chat.pictures import PictureSource, Thumbnail
 from ui.window.chat.preview import FilePreview
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 from ui.window.widgets import (
     Action,
     Button,
@@ -47,7 +47,7 @@ class FileChip(Frame):
         facts = _encoding_button(attachment.encoding, reread)
         if attachment.note:
             facts.append(lack := Label(tr("In part"), "small"))
-            lack.setToolTip(tooltip(attachment.note))
+            lack.setToolTip(tooltip(reworded(attachment.note)))
         name = Button("", lambda: FilePreview(self.window(), attachment).open(), "name")
         middle = Qt.TextElideMode.ElideMiddle
         name.present(name.fontMetrics().elidedText(attachment.name, middle, _MAX_NAME_WIDTH))

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 from app.library import ModelEntry
 from app.library.library import offline_sentence
 from engine_ext import EngineOptions, Option
+from ui.window.library.adapters import AdapterList
 from ui.window.library.plan_view import PlanView
 from ui.window.models import Models
 from ui.window.options import OptionField, settings_card
@@ -38,6 +39,7 @@ class DetailsDialog(QDialog):
                 gap=4,
             ),
             self._fields(main=True),
+            AdapterList(models, entry.name) if entry.task == "chat" else 0,
             self._more,
             None,
         )

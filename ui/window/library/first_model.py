@@ -10,7 +10,7 @@ from ui.window.library.parts import choose_model_files, model_row
 from ui.window.library.suggested import get_button, recommendation
 from ui.window.models import Models
 from ui.window.options import settings_card
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 from ui.window.widgets import Button, Frame, Label, ShortLabel, clear, column, row
 
 
@@ -53,7 +53,11 @@ class FirstModel(Frame):
         rows = []
         if best is None:
             rows.append(
-                model_row(Label(forecasts.problem or tr("Looking at this PC…"), "muted", wrap=True))
+                model_row(
+                    Label(
+                        reworded(forecasts.problem) or tr("Looking at this PC…"), "muted", wrap=True
+                    )
+                )
             )
         elif best is not starter and best.address not in arrivals.downloads:
             rows.append(recommendation(self, self._models, best))

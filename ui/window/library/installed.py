@@ -17,7 +17,7 @@ from ui.window.library.parts import ABILITIES, Fit, ability_tags, confirm, model
 from ui.window.library.token_dialog import ask_for_token
 from ui.window.models import Models
 from ui.window.options import setting_row, settings_card
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 from ui.window.widgets import Button, Choice, Frame, Label, ShortLabel, clear, column, row
 
 _IDLE_TIMES = {
@@ -177,7 +177,7 @@ class _Row(Frame):
             row(ShortLabel(entry.name, "heading"), self._state, None), _facts(entry), gap=6
         )
         if note := entry.note if entry.online else _OFFLINE:
-            words.addWidget(Label(note, "small", wrap=True))
+            words.addWidget(Label(reworded(note), "small", wrap=True))
         details = Button(
             tr("Memory plan and settings"), self._show_details, "icon", "sliders-horizontal"
         )

@@ -13,7 +13,7 @@ from app.library import ModelEntry, wording
 from app.library.address import Address
 from app.library.entry import Ability
 from ui.window.models import Models
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 from ui.window.widgets import Action, Button, Frame, Label, LayoutPart, column, row, tooltip
 
 if TYPE_CHECKING:
@@ -74,8 +74,8 @@ class Fit(Frame):
         if plan is None or isinstance(plan, str):
             self.show_words(tr("Cannot run") if plan else "", "alarm", plan or "")
         else:
-            self.show_words(wording.fit_in_words(plan), _FIT_KINDS[plan.fit], plan.summary)
-            self._speed.setText(wording.speed_in_words(plan))
+            self.show_words(tr(wording.fit_in_words(plan)), _FIT_KINDS[plan.fit], plan.summary)
+            self._speed.setText(reworded(wording.speed_in_words(plan)))
             self._speed.setVisible(plan.decode_tps is not None)
 
     def show_words(self, text: str, kind: str = "tag", explanation: str = "") -> None:
@@ -83,7 +83,7 @@ class Fit(Frame):
         self._badge.setVisible(bool(text))
         set_kind(self._badge, kind)
         self._speed.hide()
-        self.setToolTip(tooltip(explanation) if explanation else "")
+        self.setToolTip(tooltip(reworded(explanation)) if explanation else "")
 
 
 class GetButton(Frame):
@@ -168,7 +168,7 @@ def confirm(
 def download_if_sensible(parent: QWidget, plan: Placement | None, download: Action) -> None:
     if plan and plan.fit == "none":
         question = tr("This model does not fit on this PC.")
-        confirm(parent, question, plan.summary, tr("Download anyway"), download)
+        confirm(parent, question, reworded(plan.summary), tr("Download anyway"), download)
     else:
         download()
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from ui.window import figures, theme
 from ui.window.library.parts import Fit, new_dialog
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 from ui.window.widgets import Button, Frame, Label, ShortLabel, clear, column, row
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class PlanView(Frame):
         self._shown = plan
         clear(self._parts)
         if plan is None or isinstance(plan, str):
-            words = Label(plan or tr("Working it out…"), "muted", wrap=True)
+            words = Label(reworded(plan or "") or tr("Working it out…"), "muted", wrap=True)
             self._parts.addWidget(Frame(layout=column(words, margins=18)))
         else:
             self._parts.addWidget(Frame(layout=_drawn(plan)))
@@ -60,8 +60,10 @@ def _drawn(plan: Placement) -> QLayout:
     fit = Fit(inline=True)
     fit.show_plan(plan)
     context = tr("Context of {0}", figures.tokens(plan.context)) if plan.parts else ""
-    head = column(row(fit, None, Label(context, "small")), Label(plan.summary, wrap=True), gap=10)
-    notes = [*plan.notes]
+    head = column(
+        row(fit, None, Label(context, "small")), Label(reworded(plan.summary), wrap=True), gap=10
+    )
+    notes = [*map(reworded, plan.notes)]
     if plan.decode_tps:
         notes.append(
             tr("The speed is estimated from the bytes that a token reads, without drafts.")

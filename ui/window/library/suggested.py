@@ -55,7 +55,7 @@ def recommendation(
         parent, models, best, tr("Download {0}", figures.size(best.bytes)), primary=True
     )
     words = (
-        f"{best.about}." if brief else tr("{0} Licence: {1}.", family.description, family.licence)
+        tr(best.about) if brief else tr("{0} Licence: {1}.", tr(family.description), family.licence)
     )
     about = Label(words, "muted", wrap=True)
     return Frame(
@@ -92,7 +92,7 @@ def _family_head(family: Family) -> Frame:
     title = row(Label(family.title, "heading"), 4, *ability_tags(family.abilities), gap=4)
     title.addStretch(1)
     title.addWidget(ShortLabel(family.licence, "small"))
-    description = Label(family.description, "muted", wrap=True)
+    description = Label(tr(family.description), "muted", wrap=True)
     return Frame(layout=column(title, description, gap=6, margins=(0, 14, 0, 14)))
 
 
@@ -106,7 +106,9 @@ class _Row(Frame):
         words = column(
             row(Label(each.label, "strong"), self._advised, None),
             row(
-                ShortLabel(f"{figures.size(each.bytes)} · {each.about}", "small"), self._room, None
+                ShortLabel(f"{figures.size(each.bytes)} · {tr(each.about)}", "small"),
+                self._room,
+                None,
             ),
             gap=3,
         )

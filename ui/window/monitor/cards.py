@@ -16,7 +16,7 @@ from ui.window.monitor.remedy import RemedyBox
 from ui.window.monitor.stage_table import StageTable
 from ui.window.monitor.terms import meaning
 from ui.window.monitor.timeline import PHASE_NAMES
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 from ui.window.widgets import (
     Choice,
     Frame,
@@ -73,7 +73,7 @@ class VerdictCard(Frame):
         super().__init__("card", layout)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        verdict = judge(snapshot.model, snapshot.work, snapshot.sample)
+        verdict = judge(snapshot)
         share = verdict.bandwidth_share if verdict else None
         self._help.offer(verdict.remedy if verdict else None, snapshot.work)
         self._meter.setVisible(share is not None)
@@ -81,8 +81,8 @@ class VerdictCard(Frame):
             self._bar.show_share(share)
             self._share.setText(f"{share:.0%}")
         if verdict:
-            self._limit.setText(tr("Limited by {0}", verdict.limit))
-            self._finding.setText(verdict.finding)
+            self._limit.setText(tr("Limited by {0}", tr(verdict.limit)))
+            self._finding.setText(reworded(verdict.finding))
         else:
             first = (
                 tr("Send a message") if snapshot.model else tr("Load a model and send a message")

@@ -14,7 +14,7 @@ from ui.window.background import POLL_MILLISECONDS, Task
 from ui.window.models import Models
 from ui.window.power import PowerControl
 from ui.window.session import Session
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 from ui.window.widgets import Action, Button, Frame, Label, column, row
 
 _BUTTONS: dict[RemedyKind, str] = {
@@ -25,6 +25,11 @@ _BUTTONS: dict[RemedyKind, str] = {
     "quiet off": tr("Switch it off and measure"),
     "by hand": tr("Done: measure again"),
     "diagnose": tr("Open diagnostics"),
+}
+_FORECASTS = {
+    "": tr("Forecast: at most {0} faster."),
+    "half the size": tr("Forecast: at most {0} faster, with a model of half the size."),
+    "copying": tr("Forecast: about {0} faster where a reply copies text, and less elsewhere."),
 }
 _STEPS = {
     "before": tr("Measuring the speed as it is…"),
@@ -78,20 +83,20 @@ class RemedyBox(Frame):
         other = self._smaller() if remedy.kind == "smaller model" else None
         self._plan(remedy, other)
         self._heading.setText(tr("What would help most"))
-        self._words.setText(remedy.advice)
+        self._words.setText(reworded(remedy.advice))
         self._apply.present(tr("Try {0}", other.quant) if other else _BUTTONS[remedy.kind])
         self._apply.setEnabled(self._work.phase is None)  # another reply would spoil the figures
         if self._planned:
             self._gain.setText(tr("Forecast: about {0} faster.", f"{self._planned - 1:.0%}"))
         elif remedy.best_gain:
-            self._gain.setText(tr("Forecast: at most {0} faster.", f"{remedy.best_gain - 1:.0%}"))
+            self._gain.setText(_FORECASTS[remedy.assumes].format(f"{remedy.best_gain - 1:.0%}"))
         else:
             self._gain.setText(tr("The gain cannot be forecast, only measured."))
 
     def _show_trial(self, trial: RemedyTrial) -> None:
         self._heading.setText(tr("Before and after"))
         self._keep.present(tr("Keep") if self._undo else tr("Close"))
-        self._words.setText(trial.problem or _STEPS.get(trial.step, ""))
+        self._words.setText(reworded(trial.problem) or _STEPS.get(trial.step, ""))
         self._gain.clear()
         if trial.before and trial.after:
             before, after = figures.number(trial.before), figures.number(trial.after)

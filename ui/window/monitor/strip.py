@@ -12,7 +12,7 @@ from ui.window.monitor.legends import Facts, LegendEntry
 from ui.window.monitor.live import Live
 from ui.window.monitor.timeline import BriefTimeline
 from ui.window.monitor.watched import Watched
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 from ui.window.widgets import Frame, Label, Page, clear, column, row, tooltip
 
 _WIDTH = 272
@@ -71,11 +71,11 @@ class Strip(Frame):
 
     def _show_verdict(self, snapshot: Snapshot) -> None:
         work = snapshot.work
-        verdict = judge(snapshot.model, work, snapshot.sample)
+        verdict = judge(snapshot)
         self._verdict.setVisible(verdict is not None)
         if verdict:
-            self._limit.setText(tr("Limited by {0}", verdict.limit))
-            self._verdict.setToolTip(tooltip(f"{verdict.finding} {verdict.advice}"))
+            self._limit.setText(tr("Limited by {0}", tr(verdict.limit)))
+            self._verdict.setToolTip(tooltip(reworded(f"{verdict.finding} {verdict.advice}")))
         rates = []
         if work.joules_per_token:
             rates.append(LegendEntry(tr("Energy"), f"{figures.joules(work.joules_per_token)}/tok"))

@@ -21,7 +21,7 @@ from ui.window.projects.search_card import SearchCard
 from ui.window.projects.status import status_of
 from ui.window.session import Session
 from ui.window.switch import Switch
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 from ui.window.widgets import (
     Button,
     Frame,
@@ -129,7 +129,7 @@ class ProjectEditor(Page):
         if text != self._left_out.accessibleName():
             self._left_out.present(text, "warning-circle")
         more = [tr("And {0} more.", f"{len(notes) - _MAX_NOTES:,}")] * (len(notes) > _MAX_NOTES)
-        self._notes.setText("\n".join([*notes[:_MAX_NOTES], *more]))
+        self._notes.setText("\n".join([*map(reworded, notes[:_MAX_NOTES]), *more]))
         if project.status.step == "failed":
             self._notes.show()
 
