@@ -68,13 +68,13 @@ def compare_tiles(args: argparse.Namespace, options: EngineOptions) -> None:
         command += ["--image", path, "-p", "Hello", "-n", 1, "-t", options.threads]
         for _ in range(args.rounds):
             layout, seconds = encode(encoder, picture, DETAILS["full"], options)
-            ours.append(seconds / layout.spans)
+            ours.append(seconds / len(layout.spans))
             log = subprocess.run([*map(str, command)], capture_output=True, text=True, check=True)
             times = re.findall(
                 r"(?:encoding done|slice encoded) in (\d+) ms", log.stdout + log.stderr
             )
-            if len(times) != layout.spans:
-                sys.exit(f"llama.cpp reported {len(times)} tiles, not {layout.spans}.")
+            if len(times) != len(layout.spans):
+                sys.exit(f"llama.cpp reported {len(times)} tiles, not {len(layout.spans)}.")
             theirs.append(statistics.mean(map(int, times)) / 1000)
     we, they = statistics.median(ours), statistics.median(theirs)
     print(f"Seconds a tile: {we:.3f}, llama.cpp {they:.3f}, ratio {they / we:.2f}")

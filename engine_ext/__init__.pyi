@@ -21,6 +21,7 @@ from engine_ext.convert import check_config as check_config
 from engine_ext.convert import check_vocabulary as check_vocabulary
 from engine_ext.convert import checkpoint_files as checkpoint_files
 from engine_ext.convert import import_checkpoint as import_checkpoint
+from engine_ext.convert import outline_of as outline_of
 from engine_ext.convert.config import CONFIG_FILE as CONFIG_FILE
 from engine_ext.convert.safetensors import find_tensors as find_tensors
 from engine_ext.convert.search import POOLING_FILE as POOLING_FILE

@@ -9,14 +9,12 @@ from app.library import catalogue, recognition
 from app.library.errors import RefusedError
 from app.library.hub import Hub, RemoteFile
 from app.library.importing import converted_bytes
-from app.library.outline import outline
 from app.library.selection import Selection
 from app.library.transfer import read_range
 from engine_ext import (
     CONFIG_FILE,
     Header,
     HeaderCutShortError,
-    Metadata,
     ModelFile,
     ModelFileError,
     check_config,
@@ -84,16 +82,12 @@ def _outline_of_checkpoint(hub: Hub, selection: Selection) -> ModelFile:
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, CONFIG_FILE).write_bytes(read_range(hub, file, 0, _MAX_CONFIG))
         try:
-            config = check_config(Path(scratch))
+            model = check_config(Path(scratch), selection.name, selection.quant)
         except ModelFileError as error:
             raise _with_nearest(error, Path(scratch, CONFIG_FILE), selection) from None
-    name, architecture = selection.name, config.architecture
-    if config.metadata.get(f"{architecture}.attention.causal") is False:  # it needs no plan
-        nbytes = converted_bytes(selection.bytes or 0, selection.quant)
-        return ModelFile((Path(name),), Metadata(config.metadata), {}, architecture, name, nbytes)
-    settings = {key.partition(".")[2]: value for key, value in config.metadata.items()}
-    types = {"ffn_gate_inp": "F32", "*": selection.quant}
-    return outline(name, architecture, settings, types, tied=config.tied)
+    if model.tensors:
+        return model
+    return replace(model, nbytes=converted_bytes(selection.bytes or 0, selection.quant))  # BERT
 
 
 def _with_nearest(error: ModelFileError, config: Path, selection: Selection) -> ModelFileError:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,15 +21,14 @@ from engine_ext.convert.bert import (
     plan_bert,
     read_bert_config,
 )
-from engine_ext.convert.config import (
-    CONFIG_FILE,
-    model_metadata,
-    read_config,
-    rope_factors,
-    sampling_metadata,
+from engine_ext.convert.config import CONFIG_FILE, sampling_metadata
+from engine_ext.convert.decoder import (
+    PROCESSOR_FILES,
+    imagine_decoder,
+    plan_decoder,
+    read_processor,
 )
 from engine_ext.convert.documents import Document, unsupported
-from engine_ext.convert.projector import PROCESSOR_FILE, plan_projector, projector_metadata
 from engine_ext.convert.quantise import ENCODERS
 from engine_ext.convert.safetensors import (
     INDEX_FILE,
@@ -37,12 +37,14 @@ from engine_ext.convert.safetensors import (
     is_plain_name,
 )
 from engine_ext.convert.search import MODULES_FILE, POOLING_FILE, read_pooling, yes_or_no
-from engine_ext.convert.tensors import Recipe, Source, plan_tensors
+from engine_ext.convert.tensors import Recipe, Source
 from engine_ext.convert.vocabulary import VOCABULARY_FILES, vocabulary_metadata
 from engine_ext.errors import EngineError, ModelFileError
 from engine_ext.weights.formats import Format, format_named
+from engine_ext.weights.header import TensorInfo
 from engine_ext.weights.layout import Pooling
 from engine_ext.weights.metadata import Metadata, Value
+from engine_ext.weights.model_file import ModelFile
 from engine_ext.weights.writer import Piece, TensorData, write_gguf
 
 __all__ = [
@@ -51,6 +53,7 @@ __all__ = [
     "check_vocabulary",
     "checkpoint_files",
     "import_checkpoint",
+    "outline_of",
     "projector_path",
 ]
 
@@ -61,14 +64,21 @@ _GENERATION_FILE = "generation_config.json"
 # Small matrices. A router's rounding would change its choices, and other engines expect the
 # embeddings of a vision tower, and those of positions and types, in F32.
 _KEPT_EXACT = (
+    ".bias",
     "ffn_gate_inp.weight",
+    "ffn_gate_inp_shexp.weight",
+    "conv1d.weight",
+    "conv.weight",
+    "ssm_a",
+    "ssm_d",
+    "ssm_norm.weight",
     "patch_embd.weight",
+    "patch_embd.weight.1",
     "position_embd.weight",
     "token_types.weight",
     "cls.weight",
     "cls.output.weight",
 )
-_F16_LIMIT = float(np.finfo(np.float16).max)
 
 
 def checkpoint_files(listing: Iterable[str]) -> list[str]:
@@ -81,35 +91,48 @@ def checkpoint_files(listing: Iterable[str]) -> list[str]:
         weights = [INDEX_FILE, *sorted(name for name in shards if name.startswith("model"))]
     else:
         return []
-    documents = [CONFIG_FILE, _GENERATION_FILE, PROCESSOR_FILE, *VOCABULARY_FILES]
+    documents = [CONFIG_FILE, _GENERATION_FILE, *PROCESSOR_FILES, *VOCABULARY_FILES]
     documents += (MODULES_FILE, POOLING_FILE)
     return [name for name in documents if name in names] + weights
 
 
-@dataclass(frozen=True)
-class CheckpointSummary:
-    architecture: str
-    metadata: dict[str, Value]
-    tied: bool = False
+def outline_of(config: object, name: str = "", quant: str = "Q8_0") -> ModelFile:
+    """The header that an import would have, less its vocabulary, from what config.json holds.
+
+    So a model can be refused or planned before its weights are downloaded. BERT's has no tensors.
+    """
+    document = Document(config, CONFIG_FILE)
+    if bert := _bert_config(document):
+        architecture, settings, recipes = bert.architecture, bert_metadata(bert), []
+    else:
+        decoder = imagine_decoder(document)
+        architecture, settings = decoder.plan.architecture, decoder.metadata()
+        recipes = decoder.plan.root.recipes
+    path, offset, tensors = Path(f"{name}.gguf"), 0, {}
+    for recipe, format in _with_formats(recipes, quant):
+        nbytes = format.row_bytes(math.prod(recipe.shape))
+        tensors[recipe.name] = TensorInfo(
+            recipe.name, format, recipe.shape[::-1], path, offset, nbytes
+        )
+        offset += nbytes
+    metadata = Metadata({"general.architecture": architecture, **settings}, name)
+    return ModelFile((path,), metadata, tensors, architecture, name, offset)
 
 
-def check_config(folder: Path) -> CheckpointSummary:
-    """Refuse a model from its config.json alone, before its weights are downloaded."""
-    if bert := _bert_config(folder):
-        return CheckpointSummary(bert.architecture, bert_metadata(bert))
-    config = read_config(folder)
-    rope_factors(config)
-    return CheckpointSummary(config.architecture, model_metadata(config), config.tied)
+def check_config(folder: Path, name: str = "", quant: str = "Q8_0") -> ModelFile:
+    """The same from the folder's config.json."""
+    return outline_of(Document.read(folder / CONFIG_FILE).fields, name, quant)
 
 
 def check_vocabulary(folder: Path) -> None:
     """Refuse a model for its tokenizer, from every file but the weights."""
     read_pooling(folder)
-    if bert := _bert_config(folder):
+    config = Document.read(folder / CONFIG_FILE)
+    if bert := _bert_config(config):
         bert_vocabulary(folder, bert)
     else:
         generation = Document.read(folder / _GENERATION_FILE, optional=True)
-        vocabulary_metadata(folder, read_config(folder), generation)
+        vocabulary_metadata(folder, imagine_decoder(config).config, generation)
 
 
 def projector_path(out: Path) -> Path:
@@ -137,9 +160,10 @@ def import_checkpoint(
 
 def _import(folder: Path, out: Path, quant: str, progress: Callable[[float], None]) -> None:
     progress(0)
-    bert = _bert_config(folder)
-    plan = _plan_bert(folder, bert) if bert else _plan_decoder(folder, out.name)
-    recipes, tower, factors = plan.recipes, plan.tower, plan.rope_factors
+    config = Document.read(folder / CONFIG_FILE)
+    bert = _bert_config(config)
+    plan = _plan_bert(folder, bert) if bert else _plan_decoder(folder, config, out.name)
+    recipes, tower = plan.recipes, plan.tower
     metadata: dict[str, Value] = {
         "general.architecture": plan.architecture,
         "general.type": "model",
@@ -148,18 +172,13 @@ def _import(folder: Path, out: Path, quant: str, progress: Callable[[float], Non
         **plan.metadata,
     }
     encode = _Encoder(recipes + tower, progress)
-    tensors = []
-    if factors is not None:
-        f32 = format_named("F32").id
-        tensors.append(
-            TensorData("rope_freqs.weight", f32, factors.shape, factors.nbytes, [factors])
-        )
-    output = recipes[-1] if recipes[-1].name == "output.weight" else recipes[0]
-    tensors += [encode(each, quant, makes_logits=each is output) for each in recipes]
+    tensors = [encode(*each) for each in _with_formats(recipes, quant)]
     with ExitStack() as undo:
         if tower:  # first, so that the model is never seen without it
             keys = plan.projector | {"general.file_type": _FILE_TYPES["F16"]}
-            write_gguf(projector_path(out), keys, [encode(each, "F16") for each in tower])
+            write_gguf(
+                projector_path(out), keys, [encode(*each) for each in _with_formats(tower, "F16")]
+            )
             undo.callback(projector_path(out).unlink)
         write_gguf(out, metadata, tensors)
         undo.pop_all()
@@ -170,13 +189,11 @@ class _Plan:
     architecture: str
     metadata: dict[str, Value]
     recipes: list[Recipe]
-    rope_factors: NDArray[np.float32] | None = None
     tower: list[Recipe] = field(default_factory=list)
     projector: dict[str, Value] = field(default_factory=dict)  # the tower's metadata
 
 
-def _bert_config(folder: Path) -> BertConfig | None:
-    document = Document.read(folder / CONFIG_FILE)
+def _bert_config(document: Document) -> BertConfig | None:
     return read_bert_config(document) if document.get("model_type", str) in BERT_TYPES else None
 
 
@@ -191,27 +208,27 @@ def _plan_bert(folder: Path, config: BertConfig) -> _Plan:
     return _Plan(config.architecture, metadata, recipes)
 
 
-def _plan_decoder(folder: Path, name: str) -> _Plan:
-    config, pooling = read_config(folder), read_pooling(folder)
-    if pooling and config.architecture != "qwen3":
-        raise unsupported(f"pooling over the architecture {config.architecture}")
-    factors, metadata = rope_factors(config), model_metadata(config)
+def _plan_decoder(folder: Path, config: Document, name: str) -> _Plan:
+    architecture, pooling = imagine_decoder(config).plan.architecture, read_pooling(folder)
+    if pooling and architecture != "qwen3":
+        raise unsupported(f"pooling over the architecture {architecture}")
     source = Source(find_tensors(folder))
-    recipes = plan_tensors(config, source, logits=not pooling)
-    tower = plan_projector(config, source)
-    source.check_all_used()
+    decoder = plan_decoder(config, read_processor(folder), source, logits=not pooling)
+    recipes, tower = decoder.plan.root.recipes, decoder.tower
     generation = Document.read(folder / _GENERATION_FILE, optional=True)
-    metadata |= sampling_metadata(generation) | vocabulary_metadata(folder, config, generation)
+    metadata = decoder.metadata() | sampling_metadata(generation)
+    metadata |= vocabulary_metadata(folder, decoder.config, generation)
     # Nothing but its name tells Qwen3's reranker from a chat model.
-    if config.architecture == "qwen3" and "reranker" in name.lower() and not pooling:
+    if architecture == "qwen3" and "reranker" in name.lower() and not pooling:
         output = recipes.pop() if recipes[-1].name == "output.weight" else recipes[0]
         recipes.append(yes_or_no(output, Metadata(metadata).strings("tokenizer.ggml.tokens")))
         metadata["qwen3.classifier.output_labels"] = ["yes", "no"]
         pooling = Pooling.RANK
     if pooling:
         metadata["qwen3.pooling_type"] = int(pooling)
-    projector = projector_metadata(folder, config) if tower else {}
-    return _Plan(config.architecture, metadata, recipes, factors, tower, projector)
+    if tower is None:
+        return _Plan(architecture, metadata, recipes)
+    return _Plan(architecture, metadata, recipes, tower.root.recipes, tower.metadata())
 
 
 class _Encoder:
@@ -221,27 +238,38 @@ class _Encoder:
         self._done, self._total = 0, sum(math.prod(recipe.shape) for recipe in recipes)
         self._progress = progress
 
-    def __call__(self, recipe: Recipe, quant: str, *, makes_logits: bool = False) -> TensorData:
-        format = _choose_format(recipe, quant, makes_logits=makes_logits)
+    def __call__(self, recipe: Recipe, format: Format) -> TensorData:
         nbytes = format.row_bytes(math.prod(recipe.shape))
         pieces = self._pieces(recipe, format)
         return TensorData(recipe.name, format.id, recipe.shape[::-1], nbytes, pieces)
 
     def _pieces(self, recipe: Recipe, format: Format) -> Iterator[Piece]:
-        for values in recipe.pieces():
-            # Also false for NaN. The quantised types keep their scales in F16.
-            if not -_F16_LIMIT <= values.min() <= values.max() <= _F16_LIMIT:
-                raise ModelFileError(
-                    f"The weights for {recipe.name} are not all finite and within the range of "
-                    "F16: download the model again, or look for a GGUF file of it."
-                )
-            yield ENCODERS[format.name](values)
-            self._done += values.size
+        for piece in recipe.packed[1]() if recipe.packed else _encoded(recipe, format):
+            yield piece
+            self._done += piece.nbytes // format.block_bytes * format.block_values
             self._progress(self._done / self._total)
 
 
-def _choose_format(recipe: Recipe, quant: str, *, makes_logits: bool) -> Format:
-    if len(recipe.shape) == 1 or recipe.name.endswith(_KEPT_EXACT):
-        return format_named("F32")
-    format = format_named("Q8_0" if makes_logits and quant == "Q4_0" else quant)
-    return format_named("F16") if recipe.shape[-1] % format.block_values else format
+def _encoded(recipe: Recipe, format: Format) -> Iterator[NDArray[Any]]:
+    # The quantised types keep their scales in F16.
+    limit = np.finfo(np.float32 if format.name == "F32" else np.float16).max.item()
+    for values in recipe.pieces():
+        if not -limit <= values.min() <= values.max() <= limit:  # also for NaN
+            raise ModelFileError(
+                f"The weights for {recipe.name} are not all finite and within the range of "
+                "F16: download the model again, or look for a GGUF file of it."
+            )
+        yield ENCODERS[format.name](values)
+
+
+def _with_formats(recipes: list[Recipe], quant: str) -> Iterator[tuple[Recipe, Format]]:
+    for recipe in recipes:
+        makes_logits = recipe is recipes[-1 if recipes[-1].name == "output.weight" else 0]
+        format = format_named("Q8_0" if makes_logits and quant == "Q4_0" else quant)
+        if recipe.packed:
+            format = format_named(recipe.packed[0])
+        elif len(recipe.shape) == 1 or recipe.name.endswith(_KEPT_EXACT):
+            format = format_named("F32")
+        elif recipe.shape[-1] % format.block_values:
+            format = format_named("F16")
+        yield recipe, format

@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -117,10 +117,10 @@ def plan_bert(config: BertConfig, source: Source) -> list[Recipe]:
         *layer("token_embd_norm", "embeddings.LayerNorm" if is_bert else "emb_ln", width),
     ]
     if is_bert:
-        whole = table("position_embd", "position", config.positions)
+        whole = source.take("embeddings.position_embeddings.weight", (config.positions, width))
         count = config.positions - config.first_position
-        kept = replace(whole.sources[0], first=config.first_position, count=count)
-        recipes.append(Recipe(whole.name, (count, width), [kept]))
+        kept = whole.take(config.first_position, count)
+        recipes.append(Recipe("position_embd.weight", (count, width), [kept]))
     for index in range(config.layers):
         prefix = f"encoder.layer.{index}" if is_bert else f"encoder.layers.{index}"
         for target, name, *shape in _block(config):

@@ -1,9 +1,12 @@
 """Reads a checkpoint's JSON and text files, and checks each field's type as it is used."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from engine_ext.errors import ModelFileError
 from engine_ext.weights.metadata import printable
@@ -89,6 +92,21 @@ class Document:
         if not isinstance(value, int | float) or not 1e-30 < value < 1e30:
             raise self.invalid(key)
         return float(value)
+
+    def numbers(self, key: str, count: int, default: Sequence[float] = ()) -> NDArray[np.float32]:
+        """A list of so many, none of them negative."""
+        values = self.get(key, list, list(default))
+        are_fit = all(isinstance(each, int | float) and 0 <= each < 1e30 for each in values)
+        if len(values) != count or not are_fit:
+            raise self.invalid(key)
+        return np.array(values, np.float32)
+
+    def first(self, *keys: str) -> str:
+        """Which of a setting's spellings it has; the last, if none."""
+        return next((key for key in keys if key in self), keys[-1])
+
+    def with_defaults(self, defaults: Mapping[str, object]) -> "Document":
+        return Document({**defaults, **self.fields}, self.source)
 
     def require(self, fixed: Mapping[str, object]) -> None:
         """Refuse a field with another value than this, which the GGUF would have no way to say."""

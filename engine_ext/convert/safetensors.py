@@ -21,7 +21,10 @@ _STORAGE: dict[str, np.dtype[Any]] = {
     "F32": np.dtype("<f4"),
     "F16": np.dtype("<f2"),
     "BF16": np.dtype("<u2"),
+    "U8": np.dtype("u1"),  # blocks of MXFP4
+    "I64": np.dtype("<i8"),  # the constants of a hash
 }
+FLOAT_TYPES = ("F32", "F16", "BF16")
 
 
 @dataclass(frozen=True)
@@ -35,20 +38,28 @@ class StoredTensor:
     def nbytes(self) -> int:
         return math.prod(self.shape) * _STORAGE[self.dtype].itemsize
 
+    @property
+    def columns(self) -> int:
+        return (1, *self.shape)[-1]
+
     def rows(self, first: int, count: int) -> NDArray[np.float32]:
-        """Some rows, counting through all axes but the last.
+        values = self.raw(first, count)
+        if self.dtype == "BF16":
+            return (values.astype(np.uint32) << 16).view(np.float32)
+        return values.astype(np.float32, copy=False)
+
+    def raw(self, first: int, count: int) -> NDArray[Any]:
+        """Some rows as they are stored, counting through all axes but the last.
 
         They are read and not mapped, so that memory use stays at one piece.
         """
-        storage, columns = _STORAGE[self.dtype], self.shape[-1]
+        storage, columns = _STORAGE[self.dtype], self.columns
         values = np.empty((count, columns), storage)
         with self.path.open("rb") as file:
             file.seek(self.offset + first * columns * storage.itemsize)
             if file.readinto(values.data) != values.nbytes:
                 raise damaged(self.path.name, "it became shorter while it was read")
-        if self.dtype == "BF16":
-            return (values.astype(np.uint32) << 16).view(np.float32)
-        return values.astype(np.float32, copy=False)
+        return values
 
 
 def find_tensors(folder: Path) -> dict[str, StoredTensor]:

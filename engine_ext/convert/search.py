@@ -1,10 +1,9 @@
 """What makes a checkpoint a model for search: its pooling, or its head for reranking."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from engine_ext.convert.documents import Document, damaged, read_text, unsupported
-from engine_ext.convert.tensors import Recipe
+from engine_ext.convert.tensors import Recipe, StoredRows
 from engine_ext.weights.layout import Pooling
 from engine_ext.weights.metadata import printable
 
@@ -40,5 +39,7 @@ def yes_or_no(output: Recipe, tokens: list[str]) -> Recipe:
     """Qwen3's rerankers answer with one word, so two rows of the output matrix are their head."""
     if "yes" not in tokens or "no" not in tokens:
         raise damaged("tokenizer.json", 'it lacks "yes" or "no"')
-    rows = [replace(output.sources[0], first=tokens.index(x), count=1) for x in ("yes", "no")]
+    (whole,) = output.sources
+    assert isinstance(whole, StoredRows)
+    rows = [whole.take(tokens.index(x), 1) for x in ("yes", "no")]
     return Recipe("cls.output.weight", (2, output.shape[1]), rows)

@@ -1,63 +1,76 @@
 """Says which rows of which checkpoint tensors make up each GGUF tensor."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine_ext.convert.config import Config
 from engine_ext.convert.documents import unsupported
-from engine_ext.convert.safetensors import StoredTensor
+from engine_ext.convert.quantise import Floats
+from engine_ext.convert.safetensors import FLOAT_TYPES, StoredTensor
 from engine_ext.errors import ModelFileError
 from engine_ext.weights.metadata import printable
 
 PIECE_VALUES = 1 << 18  # small enough for a piece's temporaries to stay in the cache
 
+# GGUF names that end so have no ".weight".
+_BARE = (".bias", ".scale", ".weight.1", "ssm_a", "ssm_d", "_min", "_max", "std_bias", "std_scale")
+
 
 @dataclass(frozen=True)
-class Rows:
+class StoredRows:
+    """Consecutive rows of a tensor, counted through all axes but the last."""
+
     stored: StoredTensor
     first: int
     count: int
+
+    def take(self, first: int, count: int) -> "StoredRows":
+        return StoredRows(self.stored, self.first + first, count)
+
+    def pieces(self, step: int) -> Iterator[Floats]:
+        step = step or max(1, PIECE_VALUES // self.stored.columns)
+        for done in range(0, self.count, step):
+            yield self.stored.rows(self.first + done, min(step, self.count - done))
+
+
+@dataclass(frozen=True)
+class Change:
+    """What is done to the values, `step` rows at a time, or to any number of rows."""
+
+    apply: Callable[[Floats], Floats]
+    step: int = 0
+
+
+UNCHANGED = Change(lambda values: values)
+PLUS_ONE = Change(lambda weights: weights + 1)  # for norms that store their weight less 1
+DECAY = Change(lambda logarithms: -np.exp(logarithms))
+
+
+def interleaved(head_size: int) -> Change:
+    """transformers rotates value i of a head with value i + half. Llama's GGUF layout puts the two
+    side by side.
+    """
+    return Change(lambda rows: rows.reshape(2, head_size // 2, -1).swapaxes(0, 1), head_size)
 
 
 @dataclass(frozen=True)
 class Recipe:
     name: str
     shape: tuple[int, ...]  # slowest axis first
-    sources: list[Rows]
-    # transformers rotates value i of a head with value i + half. Llama's GGUF layout puts the two
-    # side by side, so the rows of each head of this size are interleaved.
-    interleaved_head: int = 0
+    sources: Sequence[StoredRows | Floats]
+    change: Change = UNCHANGED
+    # In place of sources: the format that the checkpoint has it in, and what gives its bytes.
+    packed: tuple[str, Callable[[], Iterator[NDArray[np.uint8]]]] | None = None
 
-    def pieces(self) -> Iterator[NDArray[np.float32]]:
-        columns = self.shape[-1]
-        step = self.interleaved_head or max(1, PIECE_VALUES // columns)
+    def pieces(self) -> Iterator[Floats]:
         for source in self.sources:
-            for done in range(0, source.count, step):
-                rows = source.stored.rows(source.first + done, min(step, source.count - done))
-                if self.interleaved_head:
-                    rows = rows.reshape(2, -1, columns).swapaxes(0, 1).reshape(-1, columns)
-                yield rows
-
-
-def plan_tensors(config: Config, source: "Source", *, logits: bool = True) -> list[Recipe]:
-    """Every tensor of the language model's GGUF. An embedding model needs no `logits`."""
-    if not logits:
-        source.drop("lm_head.")
-        source.rename(lambda name: f"model.{name.removeprefix('model.')}")
-    root = "model.text_model" if config.outer else "model"
-    table = (config.vocabulary, config.width)
-    recipes = [source.whole("token_embd.weight", f"{root}.embed_tokens.weight", table)]
-    for layer in range(config.layers):
-        block, prefix = f"blk.{layer}", f"{root}.layers.{layer}"
-        recipes += _attention(source, config, block, prefix)
-        recipes += _feed_forward(source, config, block, prefix)
-    recipes.append(source.whole("output_norm.weight", f"{root}.norm.weight", (config.width,)))
-    if logits and not (config.tied and source.repeats("lm_head.weight", recipes[0])):
-        recipes.append(source.whole("output.weight", "lm_head.weight", table))
-    return recipes
+            step = self.change.step
+            for piece in source.pieces(step) if isinstance(source, StoredRows) else iter([source]):
+                yield np.ascontiguousarray(self.change.apply(piece))
 
 
 class Source:
@@ -77,19 +90,23 @@ class Source:
         if unused := [name for name in self.unused if not name.endswith("rotary_emb.inv_freq")]:
             raise unsupported(f"the tensor {printable(min(unused))}")
 
-    def take(self, name: str, shape: tuple[int, ...]) -> Rows:
+    def take(
+        self, name: str, shape: tuple[int, ...], types: Sequence[str] = FLOAT_TYPES
+    ) -> StoredRows:
         tensor = self.unused.pop(name, None)
         if tensor is None:
             raise ModelFileError(f"The checkpoint lacks the tensor {name}: download it again.")
+        if tensor.dtype not in types:
+            raise unsupported(f"the tensor {name} in the type {tensor.dtype}")
         if tensor.shape != shape:
             raise ModelFileError(
                 f"The tensor {name} has the shape {list(tensor.shape)} where config.json implies "
                 f"{list(shape)}: download the whole model again."
             )
-        return Rows(tensor, 0, int(np.prod(shape[:-1])))
+        return StoredRows(tensor, 0, math.prod(shape[:-1]))
 
-    def whole(self, target: str, name: str, shape: tuple[int, ...], interleave: int = 0) -> Recipe:
-        return Recipe(target, shape, [self.take(name, shape)], interleave)
+    def whole(self, target: str, name: str, shape: tuple[int, ...]) -> Recipe:
+        return Recipe(target, shape, [self.take(name, shape)])
 
     def repeats(self, name: str, original: Recipe) -> bool:
         """Whether a tied tensor is absent or a mere copy, in which case it is dropped."""
@@ -103,54 +120,76 @@ class Source:
         return False
 
 
-def _attention(source: Source, config: Config, block: str, prefix: str) -> Iterator[Recipe]:
-    width, head = config.width, config.head_size
-    yield source.whole(f"{block}.attn_norm.weight", f"{prefix}.input_layernorm.weight", (width,))
-    interleave = head if config.architecture in ("llama", "granitemoe") else 0
-    for part, heads in (("q", config.heads), ("k", config.kv_heads), ("v", config.kv_heads)):
-        target, name = f"{block}.attn_{part}", f"{prefix}.self_attn.{part}"
-        rotated = part != "v"
-        shape = (heads * head, width)
-        yield source.whole(f"{target}.weight", f"{name}_proj.weight", shape, interleave * rotated)
-        if config.architecture == "qwen2":
-            yield source.whole(f"{target}.bias", f"{name}_proj.bias", shape[:1])
-        if config.architecture.startswith("qwen3") and rotated:
-            yield source.whole(f"{target}_norm.weight", f"{name}_norm.weight", (head,))
-    shape = (width, config.heads * head)
-    yield source.whole(f"{block}.attn_output.weight", f"{prefix}.self_attn.o_proj.weight", shape)
+class ImaginedSource(Source):
+    """Has whatever is taken from it, so that a model can be planned from its config alone."""
+
+    def __init__(self) -> None:
+        super().__init__({})
+
+    def take(
+        self, name: str, shape: tuple[int, ...], types: Sequence[str] = FLOAT_TYPES
+    ) -> StoredRows:
+        return StoredRows(StoredTensor(Path(name), 0, types[0], shape), 0, math.prod(shape[:-1]))
 
 
-def _feed_forward(source: Source, config: Config, block: str, prefix: str) -> Iterator[Recipe]:
-    width, hidden, experts = config.width, config.hidden, config.experts
-    norm = f"{prefix}.post_attention_layernorm.weight"
-    yield source.whole(f"{block}.ffn_norm.weight", norm, (width,))
-    if config.architecture == "granitemoe":
-        yield from _granite_experts(source, config, block, f"{prefix}.block_sparse_moe")
-        return
-    if experts:
-        router = f"{prefix}.mlp.gate.weight"
-        yield source.whole(f"{block}.ffn_gate_inp.weight", router, (experts, width))
-    for part, shape in (
-        ("gate", (hidden, width)),
-        ("up", (hidden, width)),
-        ("down", (width, hidden)),
-    ):
-        if experts:
-            names = (f"{prefix}.mlp.experts.{each}.{part}_proj.weight" for each in range(experts))
-            rows = [source.take(name, shape) for name in names]
-            yield Recipe(f"{block}.ffn_{part}_exps.weight", (experts, *shape), rows)
-        else:
-            name = f"{prefix}.mlp.{part}_proj.weight"
-            yield source.whole(f"{block}.ffn_{part}.weight", name, shape)
+@dataclass(frozen=True)
+class Scope:
+    """Pairs a prefix of the checkpoint's names with one of the GGUF's, and gathers recipes.
+
+    Names on both sides are given without their ".weight".
+    """
+
+    source: Source
+    recipes: list[Recipe] = field(default_factory=list)
+    stored_prefix: str = ""
+    prefix: str = ""
+
+    def within(self, name: str, target: str = "") -> "Scope":
+        prefix = f"{self.prefix}{target}." if target else self.prefix
+        return replace(self, stored_prefix=f"{self.stored_prefix}{name}.", prefix=prefix)
+
+    def __contains__(self, name: str) -> bool:
+        return self._stored_name(name) in self.source.unused
+
+    def shape(self, name: str) -> tuple[int, ...]:
+        """Empty if there is no such tensor."""
+        return self.source.unused[self._stored_name(name)].shape if name in self else ()
+
+    def take(self, name: str, *shape: int, types: Sequence[str] = FLOAT_TYPES) -> StoredRows:
+        return self.source.take(self._stored_name(name), shape, types)
+
+    def drop(self, *names: str) -> None:
+        self.source.drop(*(self.stored_prefix + name for name in names))
+
+    def target(self, name: str) -> str:
+        return self.prefix + (name if name.endswith(_BARE) else f"{name}.weight")
+
+    def add(
+        self,
+        target: str,
+        shape: tuple[int, ...],
+        sources: Sequence[StoredRows | Floats],
+        change: Change = UNCHANGED,
+    ) -> None:
+        self.recipes.append(Recipe(self.target(target), shape, sources, change))
+
+    def copy(
+        self, target: str, name: str, *shape: int, bias: bool = False, change: Change = UNCHANGED
+    ) -> None:
+        self.add(target, shape, [self.take(name, *shape)], change)
+        if bias:
+            rows = self.take(f"{name}.bias", shape[0])
+            self.add(f"{target}.bias", shape[:1], [rows], _for_bias(change))
+
+    def _stored_name(self, name: str) -> str:
+        name = self.stored_prefix + name
+        return name if name in self.source.unused or name.endswith(".bias") else f"{name}.weight"
 
 
-def _granite_experts(source: Source, config: Config, block: str, prefix: str) -> Iterator[Recipe]:
-    width, hidden, experts = config.width, config.hidden, config.experts
-    router = f"{prefix}.router.layer.weight"
-    yield source.whole(f"{block}.ffn_gate_inp.weight", router, (experts, width))
-    both = source.take(f"{prefix}.input_linear.weight", (experts, 2 * hidden, width)).stored
-    for half, part in enumerate(("gate", "up")):
-        rows = [Rows(both, (2 * each + half) * hidden, hidden) for each in range(experts)]
-        yield Recipe(f"{block}.ffn_{part}_exps.weight", (experts, hidden, width), rows)
-    down = f"{prefix}.output_linear.weight"
-    yield source.whole(f"{block}.ffn_down_exps.weight", down, (experts, width, hidden))
+def _for_bias(change: Change) -> Change:
+    """A bias is one row, whose values must move as the matrix's rows do."""
+    if not change.step:
+        return UNCHANGED
+    return Change(
+        lambda bias: np.stack([change.apply(each) for each in bias.reshape(-1, change.step, 1)])
+    )

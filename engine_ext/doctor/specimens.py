@@ -12,7 +12,8 @@ from engine_ext.graph.ops import Activation, Rows
 from engine_ext.graph.recorder import Recorder
 from engine_ext.models import qwen4exp
 from engine_ext.models.layers.attention import attention, gated_attention
-from engine_ext.models.layers.delta_net import convolution_kernel, delta_net
+from engine_ext.models.layers.convolution import convolution_kernel
+from engine_ext.models.layers.delta_net import delta_net
 from engine_ext.models.layers.feed_forward import feed_forward, mixture_of_experts
 from engine_ext.models.layers.residual import norm
 from engine_ext.models.layers.rotary import rotary_angles

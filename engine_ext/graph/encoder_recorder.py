@@ -1,25 +1,29 @@
 """The vocabulary of the vision encoders' files. As with `Recorder`, a call only records ops."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from engine_ext._native import MAX_ENCODER_HEAD
-from engine_ext.graph import encoder_ops
+from engine_ext.graph import encoder_ops, ops
 from engine_ext.graph.encoder_graph import Activations, EncoderGraph, EncoderStep, Pieces, Upload
-from engine_ext.graph.encoder_ops import EncoderOp, Gelu
+from engine_ext.graph.encoder_ops import Gelu
 from engine_ext.graph.graph import Node, Segment
 from engine_ext.graph.model_weights import ModelWeights
-from engine_ext.graph.ops import Rows
-from engine_ext.graph.storage import Address, Scratch, Storage
+from engine_ext.graph.ops import Activation, Rows
+from engine_ext.graph.storage import Address, Constant, Scratch, Storage
 from engine_ext.weights.formats import Format, format_named
 from engine_ext.weights.reading import TensorReader
 
 MAX_ROWS = 4096  # of one product: enough to make up for packing its weights, and it bounds memory
 
 _PIECE_BYTES = 1 << 20
+_LIMITS = ("input_min", "input_max", "output_min", "output_max")
+
+Order = NDArray[np.intp]  # for each place, the index of what goes there
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class Projection:
     format: Format
     rows: int
     bias: Scratch
+    limits: Scratch | None = None  # if it clips: the least and greatest input, and then output
 
     @property
     def exact(self) -> bool:
@@ -39,8 +44,11 @@ class Projection:
 
 @dataclass(frozen=True)
 class Norm:
+    """A layer norm, or without a bias an RMS norm of each stretch as wide as the weight."""
+
     weight: Scratch
-    bias: Scratch
+    bias: Scratch | None
+    epsilon: float
 
 
 class EncoderRecorder:
@@ -62,10 +70,15 @@ class EncoderRecorder:
         """Rows that ops will fill, part by part."""
         return _activations(Scratch(4 * count * width), count, width)
 
-    def layers(self) -> Iterator[ModelWeights]:
-        for index in range(self._model.size("block_count")):
-            self._scope = self._model.layer(index)
-            yield self._scope
+    @property
+    def layer_count(self) -> int:
+        return self._model.size("block_count")
+
+    @contextmanager
+    def layer(self, index: int) -> Iterator[ModelWeights]:
+        """Within it, weights are this layer's."""
+        self._scope = self._model.layer(index)
+        yield self._scope
         self._scope = self._model
 
     def finish(self, out: Activations) -> EncoderGraph:
@@ -74,30 +87,56 @@ class EncoderRecorder:
 
     # Weights
 
-    def norm_weights(self, name: str, width: int) -> Norm:
-        return Norm(self._floats(width, name), self._floats(width, f"{name}.bias"))
+    def norm_weights(self, name: str, width: int, epsilon: float | None = None) -> Norm:
+        weight, bias = self._floats(width, name), self._floats(width, f"{name}.bias")
+        return Norm(weight, bias, epsilon or self._epsilon())
 
-    def projection(self, name: str, columns: int, rows: int | None = None) -> Projection:
-        """`rows`, if given, is the output width that the encoder needs."""
+    def rms_weights(
+        self, name: str | None, width: int, scale: float = 1, order: Order | None = None
+    ) -> Norm:
+        """Without a name, it only normalises."""
+        ones = Constant(4 * width, lambda _: np.full(width, scale, np.float32))
+        weight = self._scope.vector(name, width, scale) if name else ones
+        return Norm(self._ordered(weight, order), None, self._epsilon())
+
+    def projection(
+        self, name: str, columns: int, rows: int | None = None, order: Order | None = None
+    ) -> Projection:
+        """`rows`, if given, is the output width that the encoder needs. `order` is the rows'."""
         tensor = self._scope.tensor(name)
-        rows = rows or tensor.shape[-1]
+        rows, row_bytes = rows or tensor.shape[-1], tensor.nbytes // tensor.shape[-1]
         self._scope.require(tensor.shape == (columns, rows) and columns % 2 == 0, f"tensor {name}")
 
         def pieces(reader: TensorReader) -> Iterator[NDArray[np.uint8]]:
-            for start in range(0, tensor.nbytes, _PIECE_BYTES):
-                piece = np.empty(min(_PIECE_BYTES, tensor.nbytes - start), np.uint8)
-                reader.read_into(tensor.path, [tensor.offset + start], piece)
+            step = max(1, _PIECE_BYTES // row_bytes)
+            for first in range(0, rows, step):
+                starts = [first] if order is None else order[first : first + step].tolist()
+                piece = np.empty(min(step, rows - first) * row_bytes, np.uint8)
+                reader.read_into(
+                    tensor.path, [tensor.offset + x * row_bytes for x in starts], piece
+                )
                 yield piece
 
-        biases = [f"{name}.bias"] if f"{name}.bias" in self._scope else []
-        weight = self._upload(tensor.nbytes, pieces)
-        return Projection(weight, tensor.format, rows, self._floats(rows, *biases))
+        bias = f"{name}.bias" if f"{name}.bias" in self._scope else None
+        return Projection(
+            self._upload(tensor.nbytes, pieces),
+            tensor.format,
+            rows,
+            self._floats(rows, bias, order),
+            self._limits(name),
+        )
 
-    def summed_projection(self, names: list[str], bias: str, columns: int, rows: int) -> Projection:
-        """The sum of some tensors of any shape, such as a convolution's kernels, as floats."""
-        self._scope.require(columns % 2 == 0, f"tensor {names[0]}")
-        weight = self._floats(rows * columns, *names)
-        return Projection(weight, format_named("F32"), rows, self._floats(rows, bias))
+    def made_projection(
+        self, columns: int, rows: int, weight: Pieces, bias: str | Pieces | None = None
+    ) -> Projection:
+        """Of floats that the host makes. A `bias` that the file lacks is zero."""
+        self._scope.require(columns % 2 == 0, "projections")
+        if callable(bias):
+            offsets = self._upload(4 * rows, bias)
+        else:
+            offsets = self._floats(rows, bias if bias and bias in self._scope else None)
+        matrix = self._upload(4 * rows * columns, weight)
+        return Projection(matrix, format_named("F32"), rows, offsets)
 
     # Ops
 
@@ -116,11 +155,39 @@ class EncoderRecorder:
         """total += linear(x)"""
         self._multiply(x, projection, Gelu.NONE, True, total)
 
-    def norm(self, x: Activations, norm: Norm) -> Activations:
-        assert norm.weight.nbytes == 4 * x.width
-        epsilon = self._model.number("attention.layer_norm_epsilon", 1e-6)
-        out = self.empty(x.count, x.width)
-        self._record(encoder_ops.LayerNorm(x.rows, norm.weight, norm.bias, epsilon, out.rows), x)
+    def norm(self, x: Activations, norm: Norm, out: Activations | None = None) -> Activations:
+        out = out or self.empty(x.count, x.width)
+        if norm.bias is None:
+            self._rms_norm(x, norm, False, out)
+        else:
+            assert norm.weight.nbytes == 4 * x.width
+            op = encoder_ops.LayerNorm(x.rows, norm.weight, norm.bias, norm.epsilon, out.rows)
+            self._record(op, x)
+        return out
+
+    def add_norm(self, total: Activations, x: Activations, norm: Norm) -> None:
+        """total += norm(x), for an RMS norm."""
+        self._rms_norm(x, norm, True, total)
+
+    def add(self, total: Activations, x: Activations) -> None:
+        self._record(ops.Copy(x.rows, None, True, total.rows), x)
+
+    def gate(self, function: Activation, gates: Activations, x: Activations) -> Activations:
+        """x *= function(gates)"""
+        self._record(ops.Activate(gates.rows, function, x.rows, x.rows), x)
+        return x
+
+    def pool(self, x: Activations, size: int, scale: float = 1) -> Activations:
+        """The mean of each `size` rows, times `scale`."""
+        out = self.empty(x.count // size, x.width)
+        for number, part in enumerate(x.grouped(size).split(size)):
+            self._record(ops.Copy(part.rows, None, number > 0, out.rows, scale / size), out)
+        return out
+
+    def gather(self, x: Activations, order: Order) -> Activations:
+        indices = self._upload(4 * len(order), lambda _: [order.astype(np.int32)])
+        out = self.empty(len(order), x.width)
+        self._record(ops.Copy(x.rows, indices, False, out.rows), out)
         return out
 
     def rotate(self, x: Activations, angles: Activations) -> None:
@@ -153,7 +220,16 @@ class EncoderRecorder:
         assert (out.count, out.width, by.weight.nbytes) == (x.count, by.rows, by.rows * row_bytes)
         for part, to in zip(x.parts(MAX_ROWS), out.parts(MAX_ROWS), strict=True):
             op = encoder_ops.Linear(
-                part.rows, by.weight, by.format.id, row_bytes, by.bias, gelu, add, by.exact, to.rows
+                part.rows,
+                by.weight,
+                by.format.id,
+                row_bytes,
+                by.bias,
+                gelu,
+                add,
+                by.exact,
+                to.rows,
+                by.limits,
             )
             self._record(op, part, x.width * by.rows)
 
@@ -162,20 +238,35 @@ class EncoderRecorder:
         self._scope.require(rest == 0 and size % 2 == 0 and size <= MAX_ENCODER_HEAD, "heads")
         return size
 
-    def _floats(self, size: int, *names: str) -> Scratch:
-        """The sum of the named tensors."""
-        vectors = [self._scope.vector(name, size) for name in names]
-        return self._upload(
-            4 * size,
-            lambda reader: [sum((each.make(reader) for each in vectors), np.zeros(size, "f4"))],
-        )
+    def _rms_norm(self, x: Activations, norm: Norm, add: bool, out: Activations) -> None:
+        span = norm.weight.nbytes // 4
+        assert x.width % span == 0
+        self._record(ops.RmsNorm(x.rows, span, norm.weight, span, norm.epsilon, out.rows, add), x)
+
+    def _limits(self, name: str) -> Scratch | None:
+        if not any(f"{name}.{each}" in self._scope for each in _LIMITS):
+            return None
+        limits = [self._scope.vector(f"{name}.{each}", 1) for each in _LIMITS]
+        return self._upload(4 * len(limits), lambda reader: (each.make(reader) for each in limits))
+
+    def _epsilon(self) -> float:
+        return self._model.number("attention.layer_norm_epsilon", 1e-6)
+
+    def _floats(self, size: int, name: str | None = None, order: Order | None = None) -> Scratch:
+        """Zeros, without a name."""
+        zeros = Constant(4 * size, lambda _: np.zeros(size, np.float32))
+        return self._ordered(self._scope.vector(name, size) if name else zeros, order)
+
+    def _ordered(self, vector: Constant, order: Order | None) -> Scratch:
+        places = slice(None) if order is None else order
+        return self._upload(vector.nbytes, lambda reader: [vector.make(reader)[places]])
 
     def _upload(self, nbytes: int, pieces: Pieces) -> Scratch:
         scratch = Scratch(nbytes)
         self._unused[scratch] = Upload(pieces, scratch)
         return scratch
 
-    def _record(self, op: EncoderOp, x: Activations, products_a_row: int = 0) -> None:
+    def _record(self, op: ops.Op, x: Activations, products_a_row: int = 0) -> None:
         node = Node(op, self._scope.index, self.stage)
         if not (self._steps and _continues(self._steps[-1].segment, node, x.count)):
             self._steps.append(EncoderStep(Segment(x.count)))

@@ -3,13 +3,17 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import NoReturn
+
+import numpy as np
 
 from engine_ext.errors import ModelFileError
 from engine_ext.graph.storage import Constant, Run
 from engine_ext.weights.header import TensorInfo
 from engine_ext.weights.metadata import printable
 from engine_ext.weights.model_file import ModelFile
+from engine_ext.weights.ollama import COMPANIONS
 
 _MAX_SIZE = 1 << 24
 # For engines that round activations, keys and values to small floats.
@@ -41,6 +45,14 @@ class Weight:
             first -= run.count
         return Weight(tuple(runs))
 
+    def deal(self, *counts: int) -> list["Weight"]:
+        """A matrix for each of `counts`. So many rows go to each in turn, until none is left."""
+        rounds, starts = range(0, self.rows, sum(counts)), accumulate(counts, initial=0)
+        return [
+            Weight.join(self.take(first + start, count) for first in rounds)
+            for start, count in zip(starts, counts, strict=False)
+        ]
+
 
 @dataclass(frozen=True)
 class ModelWeights:
@@ -49,7 +61,7 @@ class ModelWeights:
     file: ModelFile
     prefix: str = ""
     index: int | None = None  # the layer's
-    used: set[str] = field(default_factory=set)
+    used: set[str] = field(default_factory=set)  # the names of tensors, and keys
 
     def layer(self, index: int) -> "ModelWeights":
         return replace(self, prefix=f"blk.{index}.", index=index)
@@ -64,12 +76,16 @@ class ModelWeights:
             self.refuse(f"the sizes of its {subject}{where} do not agree, so download it again")
 
     def key(self, name: str) -> str:
-        return f"{self.file.architecture}.{name}"
+        self.used.add(key := f"{self.file.architecture}.{name}")
+        return key
 
     def size(self, name: str, default: int | None = None) -> int:
-        """A setting that counts something, and so is at least 1."""
+        """A setting that counts something, and so is at least 1. Layers may each have their own."""
         metadata, key = self.file.metadata, self.key(name)
-        value = metadata.integer(key) if default is None else metadata.integer(key, default)
+        if self.is_per_layer(name):
+            value = self.of_layer(name)
+        else:
+            value = metadata.integer(key) if default is None else metadata.integer(key, default)
         if not 1 <= value <= _MAX_SIZE:
             self.refuse(f"it gives {key} as {value:,}, so download it again")
         return value
@@ -81,6 +97,22 @@ class ModelWeights:
         if not 1e-30 < value < 1e30:
             self.refuse(f"it gives {key} as {value}, so download it again")
         return value
+
+    def optional(self, name: str) -> float:
+        """The same, or 0 if the file does without it."""
+        return self.number(name) if self.file.metadata.number(self.key(name), 0) else 0
+
+    def flag(self, name: str, *, default: bool) -> bool:
+        return self.file.metadata.flag(self.key(name), default)
+
+    def is_per_layer(self, name: str) -> bool:
+        return isinstance(self.file.metadata.get(self.key(name)), np.ndarray)
+
+    def of_layer(self, name: str) -> int:
+        """This layer's value in a list, or for the whole model the largest."""
+        values = self.integers(name)
+        self.require((self.index or 0) < len(values), "layers")
+        return max(values) if self.index is None else values[self.index]
 
     def layer_count(self) -> int:
         """Without the draft head, which follows the layers and is counted among them."""
@@ -103,11 +135,15 @@ class ModelWeights:
         self.used.add(tensor.name)
         return tensor
 
-    def vector(self, name: str, size: int) -> Constant:
+    def ignore(self, *names: str) -> None:
+        """Tensors that some files hold, though the model has no use for them."""
+        self.used.update(tensor.name for name in names if (tensor := self._find(name)))
+
+    def vector(self, name: str, size: int, scale: float = 1) -> Constant:
         """A small tensor, as floats."""
         tensor = self.tensor(name)
         self.require(math.prod(tensor.shape) == size, f"tensor {name}")
-        return Constant(4 * size, lambda reader: reader.floats(tensor))
+        return Constant(4 * size, lambda reader: reader.floats(tensor) * np.float32(scale))
 
     def matrix(self, *names: str, fused: str | None = None) -> Weight:
         """The named matrices joined by rows, or the one that some converters store them as."""
@@ -120,11 +156,15 @@ class ModelWeights:
         for name in self.file.tensors.keys() - self.used:
             kind, number, *_ = (*name.split("."), "")
             is_draft_head = kind == "blk" and number == str(self.layer_count())
-            if not (is_draft_head or name.endswith(_ACTIVATION_SCALES)):
-                self.refuse(
-                    f"it is a variant of {self.file.architecture} with a tensor that Arclight "
-                    f"does not know ({printable(name)}), so choose another file"
-                )
+            is_apart = is_draft_head or name.startswith(COMPANIONS)
+            if not (is_apart or name.endswith(_ACTIVATION_SCALES)):
+                self.refuse_tensor(name)
+
+    def refuse_tensor(self, name: str) -> NoReturn:
+        self.refuse(
+            f"it is a variant of {self.file.architecture} with a tensor that Arclight "
+            f"does not know ({printable(name)}), so choose another file"
+        )
 
     def _find(self, name: str) -> TensorInfo | None:
         tensors = self.file.tensors

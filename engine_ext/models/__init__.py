@@ -12,22 +12,58 @@ from engine_ext.graph.graph import Graph
 from engine_ext.graph.model_weights import ModelWeights
 from engine_ext.graph.ops import Rows
 from engine_ext.graph.recorder import Recorder
-from engine_ext.models import granitemoe, llama, qwen3, qwen4exp, qwen35
+from engine_ext.models import (
+    deepseek2,
+    gemma3,
+    gemma4,
+    gpt_oss,
+    granite,
+    lfm2,
+    llama,
+    mistral3,
+    muse_glimmer,
+    nemotron_h,
+    phi3,
+    qwen3,
+    qwen3vl,
+    qwen4exp,
+    qwen35,
+)
+from engine_ext.models.conventions import check_all_followed, with_implied
 from engine_ext.weights.adapters import open_adapters
 from engine_ext.weights.model_file import ModelFile
 from engine_ext.weights.task import task_of
 
 ARCHITECTURES: dict[str, Callable[[Recorder, ModelWeights], Rows]] = {
-    "granitemoe": granitemoe.forward,
+    "deepseek2": deepseek2.forward,
+    "gemma3": gemma3.forward,
+    "gemma4": gemma4.forward,
+    "gpt-oss": gpt_oss.forward,
+    "granite": granite.forward,
+    "granitehybrid": granite.forward,
+    "granitemoe": granite.forward,
+    "lfm2": lfm2.forward,
+    "lfm2moe": lfm2.forward,
     "llama": llama.forward,
+    "mistral3": mistral3.forward,
+    "muse-glimmer": muse_glimmer.forward,
+    "nemotron_h": nemotron_h.forward,
+    "nemotron_h_moe": nemotron_h.forward,
+    "phi3": phi3.forward,
     "qwen2": qwen3.forward,
     "qwen3": qwen3.forward,
     "qwen3moe": qwen3.forward,
+    "qwen3next": qwen35.forward,
+    "qwen3vl": qwen3vl.forward,
+    "qwen3vlmoe": qwen3vl.forward,
     "qwen35": qwen35.forward,
     "qwen35moe": qwen35.forward,
     "qwen4exp": qwen4exp.forward,
 }
 DRAFT_HEADS: dict[str, Callable[[Recorder, ModelWeights, bool], Rows]] = {
+    "deepseek2": deepseek2.draft,
+    "nemotron_h_moe": nemotron_h.draft,
+    "qwen3next": qwen35.draft,
     "qwen35": qwen35.draft,
     "qwen35moe": qwen35.draft,
     "qwen4exp": qwen4exp.draft,
@@ -71,10 +107,11 @@ def record(
     `head` is the file that holds the draft head, if one is wanted.
     """
     check_runnable(file)
-    model = ModelWeights(file)
+    model = ModelWeights(with_implied(file))
     net = Recorder(model, config, updates=open_adapters(adapters, file))
     graph = net.finish(ARCHITECTURES[file.architecture](net, model))
     model.check_all_used()
+    check_all_followed(model)
     return replace(graph, draft=_record_draft(file, graph, head, whole_norm)) if head else graph
 
 
@@ -88,7 +125,7 @@ def _record_draft(file: ModelFile, graph: Graph, head: ModelFile, whole_norm: bo
     # A side file has copies of these, but the model's own are in memory already.
     own = {name: each for name, each in head.tensors.items() if name not in _SHARED_WITH_DRAFTS}
     shared = {name: file.tensors[name] for name in _SHARED_WITH_DRAFTS if name in file.tensors}
-    model = ModelWeights(replace(head, tensors=own | shared))
+    model = ModelWeights(with_implied(replace(head, tensors=own | shared)))
     if model.size("embedding_length") != ModelWeights(file).size("embedding_length"):
         raise foreign
     net = Recorder(model, graph.config, target=graph)

@@ -1,4 +1,4 @@
-"""Qwen3.5 and 3.6, dense or with experts: three delta-net layers for each one of attention."""
+"""Qwen3-Next, 3.5 and 3.6, dense or with experts: three delta-net layers to one of attention."""
 
 from engine_ext.graph.model_weights import ModelWeights
 from engine_ext.graph.ops import Activation, Rows
@@ -6,7 +6,7 @@ from engine_ext.graph.recorder import Recorder
 from engine_ext.models.layers.attention import gated_attention
 from engine_ext.models.layers.delta_net import delta_net, has_delta_net
 from engine_ext.models.layers.feed_forward import feed_forward
-from engine_ext.models.layers.residual import norm, output_matrix
+from engine_ext.models.layers.residual import draft_input, head_for_drafts, norm
 from engine_ext.models.layers.rotary import rotary_angles
 
 
@@ -15,17 +15,15 @@ def forward(net: Recorder, model: ModelWeights) -> Rows:
     angles = rotary_angles(net, model)
     for layer in net.layers():
         transform(net, layer, x, angles)
-    return logits(net, model, norm(net, model, "output_norm", x))
+    return head_for_drafts(net, model, norm(net, model, "output_norm", x))
 
 
 def draft(net: Recorder, model: ModelWeights, _whole_norm: bool) -> Rows:
     """From the state that a token was chosen from, and that token, the logits of the next."""
     layer = net.enter(model.layer_count())
-    embedding = norm(net, layer, "nextn.enorm", net.embed())
-    state = norm(net, layer, "nextn.hnorm", net.given(embedding.width))
-    x = net.linear(net.join(embedding, state), layer.matrix("nextn.eh_proj"))
+    x = draft_input(net, layer)
     transform(net, layer, x, rotary_angles(net, model))
-    return logits(net, model, norm(net, layer, "nextn.shared_head_norm", x))
+    return head_for_drafts(net, model, norm(net, layer, "nextn.shared_head_norm", x))
 
 
 def transform(net: Recorder, layer: ModelWeights, x: Rows, angles: Rows) -> None:
@@ -35,8 +33,3 @@ def transform(net: Recorder, layer: ModelWeights, x: Rows, angles: Rows) -> None
     else:
         net.add(x, gated_attention(net, layer, normed, angles))
     net.add(x, feed_forward(net, layer, norm(net, layer, "post_attention_norm", x)))
-
-
-def logits(net: Recorder, model: ModelWeights, normed: Rows) -> Rows:
-    """The last norm comes before `outputs`, because the draft head takes its result."""
-    return net.linear(net.outputs(normed), output_matrix(model))

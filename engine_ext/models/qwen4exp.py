@@ -1,4 +1,4 @@
-"""Qwen3.8-Flash-Next.
+"""Qwen3.8-Flash-Next, and Qwen4, whose dense form has an MLP and no n-gram table.
 
 A token's state is several residual streams. Each block reads a gated mean of them and writes back
 to each with a weight of its own. Three layers in four are a delta net; the fourth attends to the
@@ -17,8 +17,9 @@ from engine_ext.graph.ops import Activation, Rows, Selection
 from engine_ext.graph.recorder import Recorder
 from engine_ext.graph.storage import Constant
 from engine_ext.models.layers.attention import gated_attention
-from engine_ext.models.layers.delta_net import convolution_kernel, delta_net, has_delta_net
-from engine_ext.models.layers.feed_forward import mixture_of_experts
+from engine_ext.models.layers.convolution import convolve
+from engine_ext.models.layers.delta_net import delta_net, has_delta_net
+from engine_ext.models.layers.feed_forward import feed_forward
 from engine_ext.models.layers.ngrams import NgramHash
 from engine_ext.models.layers.residual import output_matrix
 from engine_ext.models.layers.rotary import rotary_angles
@@ -60,7 +61,8 @@ def transform(
 ) -> None:
     x, weights = read(net, layer, "hc_attn", streams)
     if has_delta_net(layer):
-        y = delta_net(net, layer, x, output_gate=Activation.SIGMOID)
+        is_silu = layer.flag("ssm.silu_gate", default=False)  # a key that only our importer writes
+        y = delta_net(net, layer, x, Activation.SILU if is_silu else Activation.SIGMOID)
     elif "indexer.k_proj" in layer:
         selection = select_keys(net, layer, x, angles(0), angles(indexer_stride(layer) - 1))
         y = gated_attention(net, layer, x, angles(0), selection)
@@ -69,7 +71,7 @@ def transform(
     write(net, streams, y, weights)
 
     x, weights = read(net, layer, "hc_ffn", streams)
-    write(net, streams, mixture_of_experts(net, layer, x), weights)
+    write(net, streams, feed_forward(net, layer, x), weights)
 
 
 def logits(net: Recorder, scope: ModelWeights, name: str, streams: Rows, output: Weight) -> Rows:
@@ -148,7 +150,7 @@ def add_ngrams(net: Recorder, model: ModelWeights, layer: ModelWeights, streams:
     keys = stream_norm(net, layer, "ple_norm_key", keys)
     gated = net.gate_streams(value, keys, stream_norm(net, layer, "ple_norm_query", streams))
 
-    kernel = convolution_kernel(layer, "ple_conv1d", layer.size("ple.conv_kernel"), streams.width)
+    taps, dilation = layer.size("ple.conv_kernel"), layer.size("ple.ngram_size")
     normed = stream_norm(net, layer, "ple_norm_conv", gated)
     net.add(streams, gated)
-    net.add(streams, net.convolve(normed, kernel, Activation.SILU, layer.size("ple.ngram_size")))
+    net.add(streams, convolve(net, layer, "ple_conv1d", normed, taps, Activation.SILU, dilation))

@@ -37,7 +37,7 @@ def encode(
     options: EngineOptions,
     cancel: Cancel,
 ) -> Generator[float, None, Floats]:
-    """Yields the share that is done after each step, and returns [spans, tokens of a span, width].
+    """Yields the share that is done after each step, and returns a row for each token.
 
     The threads and all working memory end with the generator.
     """
@@ -54,13 +54,15 @@ def encode(
         raise ModelFileError(
             f"{encoder.model.file.path.name} gives values that are not numbers: download it again."
         )
-    return vectors.reshape(layout.spans, layout.span_tokens, -1)
+    return vectors
 
 
 def _record(encoder: VisionEncoder, image: ImageData, layout: ImageLayout) -> EncoderGraph:
     pixels = _padded(image.decode(max(_MAX_KEPT_WHOLE, 2 * max(layout.size))), encoder)
     net = EncoderRecorder(encoder.model)
-    return net.finish(encoder.forward(net, pixels, layout))
+    graph = net.finish(encoder.forward(net, pixels, layout))
+    encoder.model.check_all_used()
+    return graph
 
 
 def _run(graph: EncoderGraph, device: Device, cancel: Cancel) -> Generator[float, None, Floats]:

@@ -122,7 +122,7 @@ class ImageProcessor:
         self, prompt: list[int], images: Sequence[Shown], tokenize: Callable[[str], list[int]]
     ) -> tuple[list[int], tuple[PlacedImage, ...]]:
         """Put each image's markers and spans where the template wrote a placeholder for it."""
-        placeholder = tokenize(self.encoder.placeholder)
+        placeholder, filler = map(tokenize, (self.encoder.placeholder, self.encoder.span_token))
         places = [at for at, token in enumerate(prompt) if [token] == placeholder]
         if len(places) != len(images):
             raise ImageError(
@@ -133,12 +133,13 @@ class ImageProcessor:
         placed, done = [], 0
         for at, (image, max_tokens) in zip(places, images, strict=True):
             tokens += prompt[done:at]
-            layout, starts = self.lay_out(image, max_tokens), []
+            layout = self.lay_out(image, max_tokens)
+            starts: list[int] = []
             first, done = len(tokens), at + 1
             for token in tokenize(layout.text):
-                if [token] == placeholder:
+                if [token] == filler:
                     starts.append(len(tokens))
-                    tokens += placeholder * layout.span_tokens
+                    tokens += filler * layout.spans[len(starts) - 1]
                 else:
                     tokens.append(token)
             placed.append(PlacedImage(image, layout, tuple(starts), len(tokens) - first))
@@ -146,16 +147,17 @@ class ImageProcessor:
 
     def fill(self, tokens: Sequence[int], image: ImageData) -> PlacedImage:
         """The image in the placeholders of a finished prompt, at whichever detail fits them."""
-        pad = self._placeholder_id()
+        pad = self._span_token_id()
         places = np.flatnonzero(np.asarray(tokens) == pad)
         limits = (self._options.image_tokens, *DETAILS.values(), max(1, len(places)))
         layouts = [encoding.layout_of(self.encoder, image, each) for each in limits]
         for layout in (each for each in layouts if each.tokens == len(places)):
-            spans = places.reshape(layout.spans, -1)
-            if (np.diff(spans) == 1).all():
-                return PlacedImage(image, layout, tuple(spans[:, 0].tolist()), layout.tokens)
+            spans = layout.split(places)
+            if all((np.diff(span) == 1).all() for span in spans):
+                starts = tuple(int(span[0]) for span in spans)
+                return PlacedImage(image, layout, starts, layout.tokens)
         raise ImageError(
-            f"{image.name} takes {layouts[0].spans} × {layouts[0].span_tokens:,} consecutive "
+            f"{image.name} takes {len(layouts[0].spans)} × {layouts[0].spans[0]:,} consecutive "
             f"tokens of the id {pad}, and there are {len(places):,} in all: correct the tokens."
         )
 
@@ -204,7 +206,7 @@ class ImageProcessor:
         return [
             PromptImage(start, span, each.layout.grid)
             for each in images
-            for start, span in zip(each.starts, vectors[each.key], strict=True)
+            for start, span in zip(each.starts, each.layout.split(vectors[each.key]), strict=True)
         ]
 
     def _encoded(self, placed: PlacedImage, cancel: Cancel) -> Generator[float, None, Floats]:
@@ -217,16 +219,16 @@ class ImageProcessor:
         return vectors
 
     def _remembered(self, placed: PlacedImage) -> Floats | None:
-        shape = (placed.layout.spans, placed.layout.span_tokens, self.encoder.output_width)
+        shape = (placed.layout.tokens, self.encoder.vector_width)
         with self._lock:
             return self._encodings[placed.key] if self._encodings.find(placed.key, shape) else None
 
-    def _placeholder_id(self) -> int:
+    def _span_token_id(self) -> int:
         """Flash-Next's files name it, so it is known even where they have no vocabulary."""
-        placeholder, metadata = self.encoder.placeholder, self._model.metadata
+        token, metadata = self.encoder.span_token, self._model.metadata
         if (key := f"{self._model.architecture}.ple.image_token_id") in metadata:
             return metadata.integer(key)
-        return metadata.strings("tokenizer.ggml.tokens").index(placeholder)
+        return metadata.strings("tokenizer.ggml.tokens").index(token)
 
 
 def _within(

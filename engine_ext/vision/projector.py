@@ -7,8 +7,10 @@ from difflib import SequenceMatcher
 from pathlib import Path
 
 from engine_ext.errors import ImageError, ModelFileError
+from engine_ext.graph.model_weights import ModelWeights
 from engine_ext.models.encoders import ENCODERS
 from engine_ext.models.encoders.encoder import EncoderWeights, VisionEncoder
+from engine_ext.models.qwen3vl import deepstack_count
 from engine_ext.weights.metadata import PackedStrings, printable
 from engine_ext.weights.model_file import ModelFile, open_model
 
@@ -94,6 +96,8 @@ def _encoder_for(model: ModelFile, projector: ModelFile) -> VisionEncoder:
     width = model.metadata.integer(f"{model.architecture}.embedding_length")
     if encoder.output_width != width:
         raise refusal(f"it makes vectors of {encoder.output_width:,} values, not {width:,}")
+    if encoder.vector_width != width * (1 + deepstack_count(ModelWeights(model))):
+        raise refusal("its deepstack layers are not that model's")
     if not _has_token(model, encoder.placeholder):
         raise refusal("that model has no token for pictures")
     return encoder

@@ -59,6 +59,10 @@ class Metadata(Mapping[str, Value]):
     def __len__(self) -> int:
         return len(self._values)
 
+    def with_defaults(self, defaults: Mapping[str, Value]) -> "Metadata":
+        absent = {key: value for key, value in defaults.items() if key not in self._values}
+        return Metadata({**self._values, **absent}, self.source)
+
     def integer(self, key: str, default: int = _REQUIRED) -> int:
         return self._read(key, default, "a whole number", _integer)
 

@@ -3,11 +3,12 @@
 import mmap
 import re
 import stat
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from engine_ext.errors import ModelFileError
+from engine_ext.weights import ollama
 from engine_ext.weights.header import Header, TensorInfo, parse_header
 from engine_ext.weights.metadata import Metadata, printable
 
@@ -32,6 +33,14 @@ class ModelFile:
         """The only file, or the first shard."""
         return self.paths[0]
 
+    def renamed(self, new_name: Callable[[str], str]) -> "ModelFile":
+        """With other names for its tensors. One whose new name is taken keeps its own."""
+        tensors = dict(self.tensors)
+        for old in self.tensors:
+            if (new := new_name(old)) not in tensors:
+                tensors[new] = replace(tensors.pop(old), name=new)
+        return replace(self, tensors=tensors)
+
 
 def open_model(path: Path) -> ModelFile:
     """Read the headers of the model that `path` is, or is any shard of."""
@@ -39,7 +48,6 @@ def open_model(path: Path) -> ModelFile:
     paths = _shard_paths(path, opened[0].metadata)
     shards = [opened if each == path else _read_shard(each, len(paths)) for each in paths]
     headers = [header for header, _ in shards]
-    metadata = headers[0].metadata
 
     tensors: dict[str, TensorInfo] = {}
     for tensor in (tensor for header in headers for tensor in header.tensors):
@@ -51,11 +59,13 @@ def open_model(path: Path) -> ModelFile:
     if len(paths) > 1:
         _check_shards_agree(headers, len(tensors))
 
+    metadata = ollama.translated(headers[0].metadata, tensors)
     architecture = printable(metadata.text("general.architecture"))
     shard_name = _SHARD_NAME.fullmatch(path.name)
     name = metadata.text("general.name", "").strip()
     name = printable(name or (shard_name["stem"] if shard_name else path.stem))
-    return ModelFile(paths, metadata, tensors, architecture, name, sum(size for _, size in shards))
+    file = ModelFile(paths, metadata, tensors, architecture, name, sum(size for _, size in shards))
+    return file.renamed(lambda tensor: ollama.tensor_name(architecture, tensor))
 
 
 def _read(path: Path) -> tuple[Header, int]:

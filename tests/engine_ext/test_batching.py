@@ -24,7 +24,8 @@ SAMPLING = SamplingParams(temperature=1, seed=1, max_tokens=14)
 def models(tmp_path_factory):
     folder = tmp_path_factory.mktemp("quantised")
     head = FLASH_NEXT.with_name("mtp-tiny.gguf")
-    sources = {"flash-next": FLASH_NEXT, "mtp-tiny": head} | TINY
+    sources = {"flash-next": FLASH_NEXT, "mtp-tiny": head}
+    sources |= {name: TINY[name] for name in ("llama3", "granitemoe", "qwen3", "qwen35moe")}
     return {name: quantised(path, folder / f"{name}.gguf") for name, path in sources.items()}
 
 

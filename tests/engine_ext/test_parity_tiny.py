@@ -6,25 +6,55 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from engine_ext.config import EngineOptions
 from engine_ext.load import load_engine
 from engine_ext.logits import all_logits
 from engine_ext.weights.model_file import open_model
 from engine_ext.weights.writer import write_gguf
 from tests.support.gguf_files import f32_tensor, f32_values, write_shards
+from tests.support.tiny_models import TINY
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-TOLERANCE = 2e-4
-NAMES = [
-    "flash-next",
-    "qwen4exp",
-    "qwen35",
-    "qwen35moe",
-    "qwen3",
-    "qwen3moe",
-    "qwen2",
-    "llama3",
-    "mistral",
-    "granitemoe",
+TOLERANCE = 1e-4
+NAMES = ["flash-next", *TINY]
+CPU = EngineOptions(device="cpu")
+# A setting, or the end of some tensors' names, with the value that takes its feature out.
+FEATURES = [
+    ("gemma4", "attention.sliding_window", 25),
+    ("gemma4", "final_logit_softcapping", 0.0),
+    ("gemma4", "rope_freqs.weight", 1),
+    ("gemma4", "rope.freq_base_swa", 1e4),
+    ("gemma4", "layer_output_scale.weight", 1),
+    ("gemma4-moe", "ffn_down_exps.scale", 1),
+    ("gemma4-moe", "ffn_gate_inp.scale", 1),
+    ("gemma4-small", "per_layer_token_embd.weight", 0),
+    ("gemma4-small", "per_layer_model_proj.weight", 0),
+    ("gemma3", "attention.sliding_window_pattern", 7),
+    ("gemma3", "rope.scaling.factor", 1.0),
+    ("gpt-oss", "attention.sliding_window", 25),
+    ("gpt-oss", "attn_sinks.weight", -100),
+    ("gpt-oss", "ffn_gate_inp.bias", 0),
+    ("gpt-oss", "ffn_up_exps.bias", 0),
+    ("gpt-oss", "ffn_down_exps.bias", 0),
+    ("gpt-oss", "rope.scaling.yarn_truncate", True),
+    ("gpt-oss", "rope.scaling.yarn_beta_fast", 32.0),
+    ("qwen3-yarn", "rope.scaling.type", "linear"),
+    ("qwen3-yarn", "rope.scaling.yarn_attn_factor", 1.0),
+    ("qwen3next", "ssm.v_head_reordered", True),
+    ("mistral3", "attention.temperature_scale", 0.0),
+    ("mistral3", "rope.scaling.yarn_log_multiplier", 0.0),
+    ("muse-glimmer", "post_norm_epsilon", 1e-5),
+    ("muse-glimmer", "logit_scale", 1.0),
+    ("nemotron_h", "ssm_conv1d.bias", 0),
+    ("nemotron_h", "ssm_d", 1),
+    ("nemotron_h_moe", "expert_weights_scale", 1.0),
+    ("deepseek2", "exp_probs_b.bias", 0),
+    ("deepseek2", "expert_weights_norm", False),
+    ("lfm2moe", "exp_probs_b.bias", 0),
+    ("granitehybrid", "rope.scaling.finetuned", True),
+    ("granitehybrid", "ffn_down_shexp.weight", 0),
+    ("phi3", "rope.scaling.attn_factor", 1.0),
+    ("phi3", "attention.sliding_window", 40),
 ]
 # Newer conversions join these by rows.
 FUSED = {
@@ -58,9 +88,9 @@ class Fixture:
         self.path = folder / "changed.gguf"
         write_gguf(self.path, self.metadata, self.tensors())
 
-    def errors(self, backend, chunks=(None,)):
+    def errors(self, backend, chunks=(None,), context=128):
         """For each chunk size, the largest difference from the reference after each token."""
-        with load_engine(self.path, replace(backend, kv="f32", context=128)) as engine:
+        with load_engine(self.path, replace(backend, kv="f32", context=context)) as engine:
             results = [all_logits(engine, self.tokens, chunk) for chunk in chunks]
         return np.abs(np.stack(results) - self.logits).max(axis=-1)
 
@@ -69,6 +99,42 @@ class Fixture:
 def test_logits_match_whole_and_in_chunks(backend, name):
     worst = Fixture(name).errors(backend, chunks=(None, 1, 3, 37)).max(axis=1)
     assert (worst < TOLERANCE).all(), worst
+
+
+def test_longrope_takes_its_short_factors_for_a_short_context():
+    model = Fixture("phi3")
+    with np.load(model.path.with_suffix(".npz")) as arrays:
+        model.tokens, model.logits = model.tokens[:32], arrays["short_logits"]
+    assert model.errors(CPU, context=32).max() < TOLERANCE
+    assert model.errors(CPU, context=64).max() > 100 * TOLERANCE
+
+
+@pytest.mark.parametrize(("name", "key", "value"), FEATURES)
+def test_the_reference_shows_each_feature(name, key, value, tmp_path):
+    model = Fixture(name)
+    if tensors := [each for each in model.weights if each.endswith(key)]:
+        model.weights |= {each: np.full_like(model.weights[each], value) for each in tensors}
+    else:
+        model.metadata[f"{model.metadata['general.architecture']}.{key}"] = value
+    model.save(tmp_path)
+    assert model.errors(CPU).max() > 10 * TOLERANCE
+
+
+def test_the_first_conversions_of_qwen3_next(tmp_path):
+    model = Fixture("qwen3next")
+    qkv, gate = (model.weights.pop(f"blk.0.attn_{each}.weight") for each in ("qkv", "gate"))
+    by_key_head = [part.reshape(2, -1, 32) for part in (*np.split(qkv, [32, 64]), gate)]
+    model.weights["blk.0.ssm_in.weight"] = np.concatenate(by_key_head, axis=1).reshape(-1, 32)
+    model.save(tmp_path)
+    assert model.errors(CPU).max() < TOLERANCE
+
+
+def test_gemma_4_passes_over_the_projections_of_layers_that_share_kv(tmp_path):
+    model = Fixture("gemma4-small")
+    for part in "k", "v", "k_norm":
+        model.weights[f"blk.3.attn_{part}.weight"] = model.weights[f"blk.0.attn_{part}.weight"]
+    model.save(tmp_path)
+    assert model.errors(CPU).max() < TOLERANCE
 
 
 @pytest.mark.parametrize("fusions", [list(FUSED)[:4], list(FUSED)], ids=["pairs", "experts too"])

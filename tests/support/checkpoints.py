@@ -1,16 +1,25 @@
-"""Writes safetensors checkpoints that hold the weights of the tiny GGUF fixtures."""
+"""Safetensors checkpoints: those that fixtures keep, and others with the weights of tiny GGUFs."""
 
 import json
+import math
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
 
+from engine_ext.convert.safetensors import find_tensors
 from engine_ext.weights.model_file import open_model
 from tests.support.gguf_files import f32_values
 
 TINY = Path(__file__).parents[1] / "fixtures" / "tiny"
 
+KEPT = sorted(each.parent.name for each in TINY.glob("*/model.safetensors"))
+
+_TOKENIZER = {
+    "model": {"type": "BPE", "vocab": {"a": 0, "b": 1, "ab": 2}, "merges": ["a b"]},
+    "pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": False},
+}
 _COMMON = {
     "vocab_size": 101,
     "hidden_size": 64,
@@ -112,12 +121,18 @@ def _join_granite_experts(weights):
 def write_safetensors(path, weights, dtype="F32"):
     header, data = {"__metadata__": {"format": "pt"}}, b""
     for name, values in weights.items():
-        if dtype == "BF16":
+        if values.dtype == np.uint8:
+            stored = values
+        elif dtype == "BF16":
             stored = (np.ascontiguousarray(values).view(np.uint32) >> 16).astype("<u2")
         else:
             stored = values.astype("<f4" if dtype == "F32" else "<f2")
         span = [len(data), len(data) + stored.nbytes]
-        header[name] = {"dtype": dtype, "shape": values.shape, "data_offsets": span}
+        header[name] = {
+            "dtype": "U8" if stored.dtype == np.uint8 else dtype,
+            "shape": values.shape,
+            "data_offsets": span,
+        }
         data += stored.tobytes()
     text = json.dumps(header).encode()
     path.write_bytes(len(text).to_bytes(8, "little") + text + data)
@@ -126,12 +141,8 @@ def write_safetensors(path, weights, dtype="F32"):
 def write_checkpoint(folder, name, *, weights=None, dtype="F32", tokenizer=None, **config):
     """A whole checkpoint. `config` overrides fields of config.json."""
     folder.mkdir(parents=True, exist_ok=True)
-    tokenizer = tokenizer or {
-        "model": {"type": "BPE", "vocab": {"a": 0, "b": 1, "ab": 2}, "merges": ["a b"]},
-        "pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": False},
-    }
     (folder / "config.json").write_text(json.dumps(_COMMON | CONFIGS[name] | config))
-    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer or _TOKENIZER))
     write_safetensors(folder / "model.safetensors", weights or tiny_weights(name), dtype)
     return folder
 
@@ -140,3 +151,21 @@ def write_checkpoint_for(folder, tokenizer):
     """A checkpoint whose embedding has room for the vocabularies of `vocabularies.py`."""
     weights = tiny_weights("qwen3") | {"model.embed_tokens.weight": np.zeros((304, 64), np.float32)}
     return write_checkpoint(folder, "qwen3", weights=weights, tokenizer=tokenizer, vocab_size=304)
+
+
+def kept_checkpoint(folder, name, **changes):
+    """A copy of one of `KEPT`, with a tokenizer. `changes` are to its language model's config."""
+    shutil.copytree(TINY / name, folder, ignore=shutil.ignore_patterns("*.gguf"))
+    (folder / "tokenizer.json").write_text(json.dumps(_TOKENIZER))
+    config = json.loads((folder / "config.json").read_text())
+    config.get("text_config", config).update(changes)
+    (folder / "config.json").write_text(json.dumps(config))
+    return folder
+
+
+def stored_weights(folder):
+    tensors = find_tensors(folder)
+    return {
+        name: each.rows(0, math.prod(each.shape[:-1])).reshape(each.shape)
+        for name, each in tensors.items()
+    }

@@ -6,12 +6,15 @@ import shutil
 import numpy as np
 from PIL import Image
 
-from engine_ext.vision.image import open_image
+from engine_ext.vision.image import open_image, read_image
+from engine_ext.vision.processor import PlacedImage
 from tests.support.tiny_models import FIXTURES, FLASH_NEXT, rewritten
 from tests.support.vocabularies import byte_level_keys
 
 PROJECTOR = FLASH_NEXT.with_name("mmproj-tiny.gguf")
 WORD = FIXTURES / "pictures" / "word.png"  # GARDEN, in large red letters
+PROJECTORS = {each.parent.name: each for each in sorted(FIXTURES.glob("tiny/*/mmproj.gguf"))}
+TINY_IMAGE_TOKEN = 99
 START, END, PAD = 503, 504, 505
 
 _TEMPLATE = """\
@@ -48,3 +51,19 @@ def drawn(width=256, height=256, seed=0):
 def showing(*pictures, text="What is this?", max_tokens=None, role="user"):
     parts = [{"type": "image", "image": each, "max_tokens": max_tokens} for each in pictures]
     return {"role": role, "content": [*parts, {"type": "text", "text": text}]}
+
+
+def reference_of(name):
+    return dict(np.load(FIXTURES / "tiny" / f"{name}.npz"))
+
+
+def tiny_spans(processor, name):
+    """The fixtures' picture, in its place among the tokens of that model's reference."""
+    picture, tokens = (
+        read_image(FLASH_NEXT.with_name("picture.png")),
+        reference_of(name)["image_tokens"],
+    )
+    layout = processor.lay_out(picture, 16384 if name in ("lfm2", "mistral3") else 70)
+    first = int(np.argmax(tokens == TINY_IMAGE_TOKEN))
+    starts = tuple(first + np.cumsum([0, *layout.spans[:-1]]))
+    return processor.encode([PlacedImage(picture, layout, starts, layout.tokens)])

@@ -6,9 +6,10 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from engine_ext.graph.encoder_graph import Activations, Pieces
+from engine_ext.graph.encoder_graph import Activations
 from engine_ext.graph.encoder_recorder import MAX_ROWS, EncoderRecorder
 from engine_ext.models.encoders.encoder import EncoderWeights, ImageLayout, VisionEncoder
+from engine_ext.models.encoders.siglip import cut_into_tiles, siglip, square_positions
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -39,16 +40,16 @@ class Idefics3(VisionEncoder):
             if (spans := rows * columns + 1) * tile_tokens <= max_tokens:
                 lines = [self._markers(row, columns) for row in range(rows)]
                 text = "\n".join([*lines, "", whole])
-                return ImageLayout((columns * tile, rows * tile), text, spans, tile_tokens)
-        return ImageLayout((tile, tile), whole, 1, tile_tokens)
+                return ImageLayout((columns * tile, rows * tile), text, (tile_tokens,) * spans)
+        return ImageLayout((tile, tile), whole, (tile_tokens,))
 
     def forward(self, net: EncoderRecorder, image: Image, layout: ImageLayout) -> Activations:
         tiles, length = self.tiles(image, layout), self._side**2
         out, at_once = net.empty(layout.tokens, self.output_width), MAX_ROWS // length
-        for number, part in enumerate(out.parts(at_once * layout.span_tokens)):
+        for number, part in enumerate(out.parts(at_once * layout.spans[0])):
             some = tiles[number * at_once :][:at_once]
-            x = self.embed(net, some, self._positions(len(some)), "v.patch_embd")
-            cells = self.transform(net, x, length)
+            x = self.embed(net, some, square_positions(self, len(some)))
+            cells = siglip(net, x, [length] * len(some)).grouped(self.merge**2)
             net.linear(cells, net.projection("mm.model.fc", cells.width, out.width), out=part)
         return out
 
@@ -59,20 +60,9 @@ class Idefics3(VisionEncoder):
         tile = self._tile
         image = image.resize(_fit(*image.size, max(layout.size)), Resampling.LANCZOS)
         image = image.resize(layout.size, Resampling.LANCZOS)
-        if layout.spans == 1:
+        if len(layout.spans) == 1:
             return [image]
-        corners = (
-            (x, y) for y in range(0, image.height, tile) for x in range(0, image.width, tile)
-        )
-        tiles = [image.crop((x, y, x + tile, y + tile)) for x, y in corners]
-        return [*tiles, image.resize((tile, tile), Resampling.LANCZOS)]
-
-    def _positions(self, tiles: int) -> Pieces:
-        side = self._side
-        table = self.model.vector("v.position_embd", side * side * self.width)
-        return lambda reader: (
-            [self.in_token_order(table.make(reader).reshape(side, side, -1))] * tiles
-        )
+        return [*cut_into_tiles(image, tile), image.resize((tile, tile), Resampling.LANCZOS)]
 
     def _grids(self, width: int, height: int) -> Iterator[tuple[int, int]]:
         """Columns and rows of tiles: rounded up as in training, then to nearest, then fewer."""

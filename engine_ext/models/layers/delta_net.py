@@ -1,9 +1,9 @@
 """The gated delta net: linear attention, whose memory is one matrix for each head."""
 
-from engine_ext.graph.model_weights import ModelWeights
+from engine_ext.graph.model_weights import ModelWeights, Weight
 from engine_ext.graph.ops import Activation, Rows
 from engine_ext.graph.recorder import Recorder
-from engine_ext.graph.storage import Constant
+from engine_ext.models.layers.convolution import convolve
 
 
 def has_delta_net(layer: ModelWeights) -> bool:
@@ -17,14 +17,19 @@ def delta_net(net: Recorder, layer: ModelWeights, x: Rows, output_gate: Activati
     value_size, mixed_width = value_width // heads, 2 * key_width + value_width
 
     net.stage = "qkv"
-    projected = net.linear(x, layer.matrix("attn_qkv", "attn_gate", fused="attn_qkv_gate"))
-    qkv, gate = net.split(projected, mixed_width, value_width)
-    rates = net.linear(x, layer.matrix("ssm_beta", "ssm_alpha", fused="ssm_beta_alpha"))
-    beta, alpha = net.split(rates, heads, heads)
+    if "ssm_in" in layer:  # the first conversions of Qwen3-Next
+        inputs = _by_part(layer, "ssm_in", key_width, key_width, value_width, value_width)
+    else:
+        inputs = layer.matrix("attn_qkv", "attn_gate", fused="attn_qkv_gate")
+    qkv, gate = net.split(net.linear(x, inputs), mixed_width, value_width)
+    if "ssm_ba" in layer:
+        rates = _by_part(layer, "ssm_ba", heads, heads)
+    else:
+        rates = layer.matrix("ssm_beta", "ssm_alpha", fused="ssm_beta_alpha")
+    beta, alpha = net.split(net.linear(x, rates), heads, heads)
 
     net.stage = "delta net"
-    kernel = convolution_kernel(layer, "ssm_conv1d", layer.size("ssm.conv_kernel"), mixed_width)
-    qkv = net.convolve(qkv, kernel, Activation.SILU)
+    qkv = convolve(net, layer, "ssm_conv1d", qkv, layer.size("ssm.conv_kernel"), Activation.SILU)
     recalled = net.delta_net(
         net.split(qkv, key_width, key_width, value_width),
         alpha,
@@ -32,6 +37,8 @@ def delta_net(net: Recorder, layer: ModelWeights, x: Rows, output_gate: Activati
         decay=layer.vector("ssm_a", heads),
         alpha_bias=layer.vector("ssm_dt.bias", heads),
         key_size=key_size,
+        # Checkpoints keep the value heads of one key head together. Most converters deal them out.
+        grouped=not layer.flag("ssm.v_head_reordered", default=True),
     )
     recalled = net.norm(recalled, layer.vector("ssm_norm", value_size), value_size)
 
@@ -39,7 +46,9 @@ def delta_net(net: Recorder, layer: ModelWeights, x: Rows, output_gate: Activati
     return net.linear(net.activate(output_gate, gate, recalled), layer.matrix("ssm_out"))
 
 
-def convolution_kernel(layer: ModelWeights, name: str, taps: int, channels: int) -> Constant:
-    """The file keeps a channel's taps together; the kernels want a tap's channels together."""
-    stored = layer.vector(name, taps * channels)
-    return Constant(stored.nbytes, lambda reader: stored.make(reader).reshape(channels, taps).T)
+def _by_part(layer: ModelWeights, name: str, *widths: int) -> Weight:
+    """A matrix that holds its parts for one key head, then for the next, in the parts' order."""
+    stored, groups = layer.matrix(name), layer.size("ssm.group_count")
+    fits = stored.rows == sum(widths) and not any(width % groups for width in widths)
+    layer.require(fits, "delta net")
+    return Weight.join(stored.deal(*(width // groups for width in widths)))

@@ -178,7 +178,7 @@ def test_progress_rises_to_one_and_cancelling_leaves_nothing(folder):
     [
         ({"model_type": "gemma"}, "the architecture gemma"),
         ({"architectures": ["MistralForTokenClassification"]}, "MistralForTokenClassification"),
-        ({"rope_scaling": {"type": "yarn", "factor": 4}}, "rope scaling of the type yarn"),
+        ({"rope_scaling": {"type": "dynamic", "factor": 4}}, "rope scaling of the type dynamic"),
         ({"rope_parameters": {"partial_rotary_factor": 0.5}}, "a part of each head"),
         ({"hidden_act": "gelu"}, "hidden_act set to gelu"),
         ({"attention_bias": True}, "attention_bias"),

@@ -23,7 +23,9 @@ def test_the_side_files_logits_match_transformers(backend):
             np.testing.assert_allclose(logits, REFERENCE["mtp_logits"], atol=2e-4)
 
 
-@pytest.mark.parametrize("name", ["qwen35", "qwen35moe"])
+@pytest.mark.parametrize(
+    "name", ["qwen35", "qwen35moe", "qwen3next", "deepseek2", "nemotron_h_moe"]
+)
 def test_a_last_blocks_logits_match_transformers(backend, name):
     reference = dict(np.load(TINY[name].with_suffix(".npz")))
     with load_engine(TINY[name], replace(backend, context=96, kv="f32")) as engine:

@@ -16,7 +16,7 @@ from engine_ext.graph import encoder_recorder
 from engine_ext.graph.layout import lay_out
 from engine_ext.load import load_engine
 from engine_ext.logits import all_logits
-from engine_ext.models.encoders import encoder
+from engine_ext.models.encoders import transformer
 from engine_ext.vision import encoding
 from engine_ext.vision.image import read_image
 from engine_ext.vision.processor import ImageJob, ImageProcessor, PlacedImage
@@ -82,7 +82,7 @@ def test_projectors_of_the_usual_types_agree(tmp_path, name, within):
 
 
 def test_a_large_picture_is_the_same_when_its_rows_are_taken_in_parts(tmp_path, monkeypatch):
-    for module in (encoder, encoder_recorder):
+    for module in (transformer, encoder_recorder):
         monkeypatch.setattr(module, "MAX_ROWS", 75)
     np.testing.assert_allclose(tiny_vectors(tmp_path, ()), TINY["image_vectors"], atol=2e-5)
 
@@ -177,7 +177,7 @@ def test_flash_next_takes_the_published_number_of_tokens(size, detail, grid):
 
 @pytest.mark.parametrize(("most", "tiles"), [(64, 1), (300, 3), (600, 9), (1024, 13), (16384, 13)])
 def test_the_cap_limits_smolvlms_tiles(smolvlm, most, tiles):
-    assert smolvlm.image_processor.encoder.lay_out(1920, 1080, most).spans == tiles
+    assert len(smolvlm.image_processor.encoder.lay_out(1920, 1080, most).spans) == tiles
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=200)

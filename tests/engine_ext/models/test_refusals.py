@@ -42,7 +42,9 @@ def test_a_tensor_that_would_be_ignored_is_named():
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
-        ({"qwen3.rope.scaling.type": "yarn"}, "yarn"),
+        ({"qwen3.rope.scaling.type": "dynamic"}, "dynamic"),
+        ({"qwen3.attn_logit_softcapping": 50.0}, "attn_logit_softcapping"),
+        ({"qwen3.attention.temperature_scale": 0.1}, "temperature_scale"),
         ({"qwen3.block_count": 2**31}, "qwen3.block_count"),
         ({"qwen3.attention.head_count": 0}, "qwen3.attention.head_count"),
         ({"prism.hadamard.version": 1}, "rotated"),
