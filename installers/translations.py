@@ -37,13 +37,12 @@ _WORDED = [
     *("app/documents/reading.py", "app/library/*.py", "app/remote/client.py", "app/updates.py"),
     *("app/monitoring/verdict.py", "app/monitoring/trial.py", "app/service/*.py"),
     *("app/api/server.py", "engine_ext/errors.py", "engine_ext/placement/wording.py"),
-    *("engine_ext/vision/image.py", "engine_ext/vision/projector.py"),
+    *("engine_ext/vision/image.py", "engine_ext/vision/projector.py", "monitor/words.py"),
 ]
 _FOR_THE_MODEL = ("app/chat/prompt.py", "app/chat/summary.py")
 # What those put together from pieces. A pattern's values are translated too.
 _PIECED = [
     "Loading the model…",
-    "est. {0} tok/s",
     "{0} reads only text, so the picture was left out.",
     "{0} reads only text, so the pictures were left out.",
     "{0} has no text on page {1}.",
@@ -51,7 +50,11 @@ _PIECED = [
     *(f"{{0}} {each}" for each in (limits.ENCRYPTED, limits.DAMAGED)),
     *(f"{{0}} {each}." for each in WHAT_IT_IS.values()),
     "the processor",
+    "{0} of the experts",
     "{0} of the experts in VRAM",
+    "{0} of the experts in VRAM and {1}",
+    "libze1 and libze-intel-gpu1",
+    "the Arc graphics driver",
     "{0} of {1} layers on the processor",
     "{0} of {1} layers on the processor and {2} of the experts in VRAM",
     "of RAM",
@@ -64,12 +67,17 @@ _PIECED = [
     *("projector", "draft head", "the composer", "the composer of “{0}”"),
     *("the message", "{0} messages", "the oldest message", "the {0} oldest messages", "{0} steps"),
 ]
+_READINGS = [  # the labels of `monitor.words`
+    *("Power", "Temperature", "Memory temperature", "VRAM traffic", "Activity", "Clock", "Fan"),
+    *("Memory clock", "Throttling", "PCIe link", "Swap", "Disk reading", "Disk writing"),
+]
 _VALUE = "\0"
 
 
 def source_texts() -> list[str]:
     """Those of each call of `tr`, and those that reach it from options and the catalogue."""
-    texts = [*get_args(Limit), *get_args(FitWords)]
+    texts = [*get_args(Limit), *get_args(FitWords), api.SWITCHING_HELP, api.OLLAMA_PORT_HELP]
+    texts += _READINGS
     for path in sorted((ROOT / "ui" / "window").rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_bytes())):
             match node:

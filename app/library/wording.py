@@ -30,11 +30,15 @@ def fit_in_words(plan: Placement) -> FitWords:
 
 
 def speed_in_words(plan: Placement) -> str:
+    return f"est. {speeds} tok/s" if (speeds := speed_range(plan)) else ""
+
+
+def speed_range(plan: Placement) -> str:
     """Rounded, so as to claim no more than is known."""
     if plan.decode_tps is None:
         return ""
     low, high = (f"{float(f'{each:.{2 if each >= 10 else 1}g}'):,g}" for each in plan.decode_tps)
-    return f"est. {low}–{high} tok/s"
+    return f"{low}–{high}"
 
 
 def machine_in_words(machine: Machine) -> list[str]:

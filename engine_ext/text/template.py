@@ -57,7 +57,8 @@ class ChatTemplate:
         self._source = metadata.text("tokenizer.chat_template", "")
         if not self._source.strip():
             raise ModelFileError(
-                f"{metadata.source} has no chat template: choose the model's instruct or chat form."
+                f"{metadata.source} has no chat template: choose the model's instruct or chat "
+                "form, or for one of Ollama's, download it from the hub."
             )
         self._tool_source = metadata.text("tokenizer.chat_template.tool_use", self._source)
         if max(len(self._source), len(self._tool_source)) > MAX_TEMPLATE_CHARACTERS:

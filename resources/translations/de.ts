@@ -1009,7 +1009,7 @@
     </message>
     <message>
         <source>No reading of energy</source>
-        <translation>Kein Energiewert</translation>
+        <translation>Energie unbekannt</translation>
     </message>
     <message>
         <source>Waiting for its turn…</source>
@@ -1244,6 +1244,30 @@
         <translation>Passt nicht</translation>
     </message>
     <message>
+        <source>A request that names another model of the library has it loaded.</source>
+        <translation>Nennt eine Anfrage ein anderes Modell der Bibliothek, wird es geladen.</translation>
+    </message>
+    <message>
+        <source>Also listen on port 11434, where Ollama&apos;s apps look for it.</source>
+        <translation>Auch auf Port 11434 lauschen, wo Ollamas Apps suchen.</translation>
+    </message>
+    <message>
+        <source>Memory temperature</source>
+        <translation>Speichertemperatur</translation>
+    </message>
+    <message>
+        <source>Fan</source>
+        <translation>Lüfter</translation>
+    </message>
+    <message>
+        <source>Disk reading</source>
+        <translation>Platte liest</translation>
+    </message>
+    <message>
+        <source>Disk writing</source>
+        <translation>Platte schreibt</translation>
+    </message>
+    <message>
         <source>Another token need not be a wrong one: it may be only another wording.</source>
         <translation>Ein anderes Token muss kein falsches sein: Es kann bloß eine andere Formulierung sein.</translation>
     </message>
@@ -1449,7 +1473,7 @@
     </message>
     <message>
         <source>As in Settings</source>
-        <translation>Wie in den Einstellungen</translation>
+        <translation>Wie allgemein</translation>
     </message>
     <message>
         <source>{0}, {1}: tiny and quick</source>
@@ -1782,6 +1806,10 @@
     <message>
         <source>Add the models in a folder</source>
         <translation>Modelle eines Ordners hinzufügen</translation>
+    </message>
+    <message>
+        <source>est. {0} tok/s</source>
+        <translation>ca. {0} tok/s</translation>
     </message>
     <message>
         <source>Queued</source>
@@ -3296,6 +3324,18 @@
         <translation>{0} entfernen</translation>
     </message>
     <message>
+        <source>layer 0</source>
+        <translation>Schicht 0</translation>
+    </message>
+    <message>
+        <source>Mixes each token&apos;s numbers with those of the few tokens before it.</source>
+        <translation>Mischt die Zahlen jedes Tokens mit denen der wenigen Tokens davor.</translation>
+    </message>
+    <message>
+        <source>Adds what the model has stored about each token for this layer.</source>
+        <translation>Fügt hinzu, was das Modell für diese Schicht über jedes Token gespeichert hat.</translation>
+    </message>
+    <message>
         <source>In this chat</source>
         <translation>In diesem Chat</translation>
     </message>
@@ -4619,12 +4659,28 @@
         <translation>{0} wurde für {1} gemacht, nicht für {2}: Hol die mmproj-Datei aus dem Repository dieses Modells oder erzwinge diese mit --mmproj.</translation>
     </message>
     <message>
-        <source>Loading the model…</source>
-        <translation>Das Modell wird geladen…</translation>
+        <source>No Intel or NVIDIA driver gives readings{0}.</source>
+        <translation>Kein Treiber von Intel oder NVIDIA liefert Messwerte{0}.</translation>
     </message>
     <message>
-        <source>est. {0} tok/s</source>
-        <translation>ca. {0} tok/s</translation>
+        <source>Level Zero, the driver through which Intel&apos;s cards compute, is missing.</source>
+        <translation>Level Zero, der Treiber, über den Intels Karten rechnen, fehlt.</translation>
+    </message>
+    <message>
+        <source>Install {0}, then start Arclight again.</source>
+        <translation>Installiere {0} und starte Arclight neu.</translation>
+    </message>
+    <message>
+        <source>No graphics card gives readings.</source>
+        <translation>Keine Grafikkarte liefert Messwerte.</translation>
+    </message>
+    <message>
+        <source>If this PC has one, install its driver and start Arclight again: {0} for Intel&apos;s, or NVIDIA&apos;s own.</source>
+        <translation>Hat dieser PC eine, installiere ihren Treiber und starte Arclight neu: {0} für Intel, oder den von NVIDIA.</translation>
+    </message>
+    <message>
+        <source>Loading the model…</source>
+        <translation>Das Modell wird geladen…</translation>
     </message>
     <message>
         <source>{0} reads only text, so the picture was left out.</source>
@@ -4665,6 +4721,22 @@
     <message>
         <source>{0} holds a vocabulary and no weights: choose the model itself.</source>
         <translation>{0} enthält ein Vokabular und keine Gewichte: Wähle das Modell selbst.</translation>
+    </message>
+    <message>
+        <source>{0} of the experts</source>
+        <translation>{0} der Experten</translation>
+    </message>
+    <message>
+        <source>{0} of the experts in VRAM and {1}</source>
+        <translation>{1}, bei {0} der Experten im VRAM</translation>
+    </message>
+    <message>
+        <source>libze1 and libze-intel-gpu1</source>
+        <translation>libze1 und libze-intel-gpu1</translation>
+    </message>
+    <message>
+        <source>the Arc graphics driver</source>
+        <translation>den Arc-Grafiktreiber</translation>
     </message>
     <message>
         <source>projector</source>

@@ -1009,7 +1009,7 @@
     </message>
     <message>
         <source>No reading of energy</source>
-        <translation>Sin lectura de energía</translation>
+        <translation>Sin dato de energía</translation>
     </message>
     <message>
         <source>Waiting for its turn…</source>
@@ -1242,6 +1242,30 @@
     <message>
         <source>Does not fit</source>
         <translation>No cabe</translation>
+    </message>
+    <message>
+        <source>A request that names another model of the library has it loaded.</source>
+        <translation>Si una petición nombra otro modelo de la biblioteca, se carga.</translation>
+    </message>
+    <message>
+        <source>Also listen on port 11434, where Ollama&apos;s apps look for it.</source>
+        <translation>Escuchar también en el puerto 11434, donde buscan las apps de Ollama.</translation>
+    </message>
+    <message>
+        <source>Memory temperature</source>
+        <translation>Temperatura de la memoria</translation>
+    </message>
+    <message>
+        <source>Fan</source>
+        <translation>Ventilador</translation>
+    </message>
+    <message>
+        <source>Disk reading</source>
+        <translation>Lectura de disco</translation>
+    </message>
+    <message>
+        <source>Disk writing</source>
+        <translation>Escritura de disco</translation>
     </message>
     <message>
         <source>Another token need not be a wrong one: it may be only another wording.</source>
@@ -1782,6 +1806,10 @@
     <message>
         <source>Add the models in a folder</source>
         <translation>Añadir los modelos de una carpeta</translation>
+    </message>
+    <message>
+        <source>est. {0} tok/s</source>
+        <translation>aprox. {0} tok/s</translation>
     </message>
     <message>
         <source>Queued</source>
@@ -3296,6 +3324,18 @@
         <translation>Quitar {0}</translation>
     </message>
     <message>
+        <source>layer 0</source>
+        <translation>capa 0</translation>
+    </message>
+    <message>
+        <source>Mixes each token&apos;s numbers with those of the few tokens before it.</source>
+        <translation>Mezcla los números de cada token con los de los pocos tokens anteriores.</translation>
+    </message>
+    <message>
+        <source>Adds what the model has stored about each token for this layer.</source>
+        <translation>Añade lo que el modelo guarda de cada token para esta capa.</translation>
+    </message>
+    <message>
         <source>In this chat</source>
         <translation>En este chat</translation>
     </message>
@@ -4619,12 +4659,28 @@
         <translation>{0} se hizo para {1}, no para {2}: consigue el mmproj del repositorio de este modelo, o fuerza este con --mmproj.</translation>
     </message>
     <message>
-        <source>Loading the model…</source>
-        <translation>Cargando el modelo…</translation>
+        <source>No Intel or NVIDIA driver gives readings{0}.</source>
+        <translation>Ningún controlador de Intel o NVIDIA da lecturas{0}.</translation>
     </message>
     <message>
-        <source>est. {0} tok/s</source>
-        <translation>aprox. {0} tok/s</translation>
+        <source>Level Zero, the driver through which Intel&apos;s cards compute, is missing.</source>
+        <translation>Falta Level Zero, el controlador con el que calculan las tarjetas de Intel.</translation>
+    </message>
+    <message>
+        <source>Install {0}, then start Arclight again.</source>
+        <translation>Instala {0} y reinicia Arclight.</translation>
+    </message>
+    <message>
+        <source>No graphics card gives readings.</source>
+        <translation>Ninguna tarjeta gráfica da lecturas.</translation>
+    </message>
+    <message>
+        <source>If this PC has one, install its driver and start Arclight again: {0} for Intel&apos;s, or NVIDIA&apos;s own.</source>
+        <translation>Si este equipo tiene una, instala su controlador y reinicia Arclight: {0} para Intel, o el de NVIDIA.</translation>
+    </message>
+    <message>
+        <source>Loading the model…</source>
+        <translation>Cargando el modelo…</translation>
     </message>
     <message>
         <source>{0} reads only text, so the picture was left out.</source>
@@ -4665,6 +4721,22 @@
     <message>
         <source>{0} holds a vocabulary and no weights: choose the model itself.</source>
         <translation>{0} contiene un vocabulario y ningún peso: elige el modelo en sí.</translation>
+    </message>
+    <message>
+        <source>{0} of the experts</source>
+        <translation>el {0} de los expertos</translation>
+    </message>
+    <message>
+        <source>{0} of the experts in VRAM and {1}</source>
+        <translation>el {1}, con el {0} de los expertos en VRAM</translation>
+    </message>
+    <message>
+        <source>libze1 and libze-intel-gpu1</source>
+        <translation>libze1 y libze-intel-gpu1</translation>
+    </message>
+    <message>
+        <source>the Arc graphics driver</source>
+        <translation>el controlador gráfico de Arc</translation>
     </message>
     <message>
         <source>projector</source>

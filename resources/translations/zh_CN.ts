@@ -1244,6 +1244,30 @@
         <translation>放不下</translation>
     </message>
     <message>
+        <source>A request that names another model of the library has it loaded.</source>
+        <translation>若请求指定了库中的另一个模型，就加载它。</translation>
+    </message>
+    <message>
+        <source>Also listen on port 11434, where Ollama&apos;s apps look for it.</source>
+        <translation>同时监听 11434 端口，Ollama 的应用会在那里查找。</translation>
+    </message>
+    <message>
+        <source>Memory temperature</source>
+        <translation>显存温度</translation>
+    </message>
+    <message>
+        <source>Fan</source>
+        <translation>风扇</translation>
+    </message>
+    <message>
+        <source>Disk reading</source>
+        <translation>磁盘读取</translation>
+    </message>
+    <message>
+        <source>Disk writing</source>
+        <translation>磁盘写入</translation>
+    </message>
+    <message>
         <source>Another token need not be a wrong one: it may be only another wording.</source>
         <translation>词元不同未必是错误，也可能只是另一种措辞。</translation>
     </message>
@@ -1449,7 +1473,7 @@
     </message>
     <message>
         <source>As in Settings</source>
-        <translation>跟随设置</translation>
+        <translation>同设置页</translation>
     </message>
     <message>
         <source>{0}, {1}: tiny and quick</source>
@@ -1782,6 +1806,10 @@
     <message>
         <source>Add the models in a folder</source>
         <translation>添加文件夹中的模型</translation>
+    </message>
+    <message>
+        <source>est. {0} tok/s</source>
+        <translation>约 {0} tok/s</translation>
     </message>
     <message>
         <source>Queued</source>
@@ -3296,6 +3324,18 @@
         <translation>移除 {0}</translation>
     </message>
     <message>
+        <source>layer 0</source>
+        <translation>第 0 层</translation>
+    </message>
+    <message>
+        <source>Mixes each token&apos;s numbers with those of the few tokens before it.</source>
+        <translation>把每个词元的数值与它之前几个词元的数值混合。</translation>
+    </message>
+    <message>
+        <source>Adds what the model has stored about each token for this layer.</source>
+        <translation>加入模型为这一层存储的每个词元的信息。</translation>
+    </message>
+    <message>
         <source>In this chat</source>
         <translation>在本对话中</translation>
     </message>
@@ -4619,12 +4659,28 @@
         <translation>{0} 是为 {1} 而非 {2} 制作的：请从此模型的仓库获取 mmproj 文件，或用 --mmproj 强制使用。</translation>
     </message>
     <message>
-        <source>Loading the model…</source>
-        <translation>正在加载模型…</translation>
+        <source>No Intel or NVIDIA driver gives readings{0}.</source>
+        <translation>没有 Intel 或 NVIDIA 驱动提供读数{0}。</translation>
     </message>
     <message>
-        <source>est. {0} tok/s</source>
-        <translation>约 {0} tok/s</translation>
+        <source>Level Zero, the driver through which Intel&apos;s cards compute, is missing.</source>
+        <translation>缺少 Intel 显卡用于计算的 Level Zero 驱动。</translation>
+    </message>
+    <message>
+        <source>Install {0}, then start Arclight again.</source>
+        <translation>请安装 {0}，然后重启 Arclight。</translation>
+    </message>
+    <message>
+        <source>No graphics card gives readings.</source>
+        <translation>没有显卡提供读数。</translation>
+    </message>
+    <message>
+        <source>If this PC has one, install its driver and start Arclight again: {0} for Intel&apos;s, or NVIDIA&apos;s own.</source>
+        <translation>若本机有显卡，请安装驱动后重启 Arclight：Intel 需要 {0}，NVIDIA 需要其官方驱动。</translation>
+    </message>
+    <message>
+        <source>Loading the model…</source>
+        <translation>正在加载模型…</translation>
     </message>
     <message>
         <source>{0} reads only text, so the picture was left out.</source>
@@ -4665,6 +4721,22 @@
     <message>
         <source>{0} holds a vocabulary and no weights: choose the model itself.</source>
         <translation>{0} 只有词表而没有权重：请选择模型本身。</translation>
+    </message>
+    <message>
+        <source>{0} of the experts</source>
+        <translation>{0} 的专家</translation>
+    </message>
+    <message>
+        <source>{0} of the experts in VRAM and {1}</source>
+        <translation>{1}，另有 {0} 的专家在显存中</translation>
+    </message>
+    <message>
+        <source>libze1 and libze-intel-gpu1</source>
+        <translation>libze1 和 libze-intel-gpu1</translation>
+    </message>
+    <message>
+        <source>the Arc graphics driver</source>
+        <translation>Arc 显卡驱动</translation>
     </message>
     <message>
         <source>projector</source>

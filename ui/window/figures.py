@@ -1,6 +1,6 @@
 """Numbers as people read them."""
 
-from ui.window.translation import tr
+from ui.window.translation import grouped, tr
 
 _UNITS = ("KiB", "MiB", "GiB", "TiB")
 
@@ -12,7 +12,7 @@ def size(count: float) -> str:
 
 
 def number(value: float) -> str:
-    return f"{value:,.0f}" if value >= 99.95 else f"{value:.1f}"
+    return grouped(f"{value:,.0f}") if value >= 99.95 else f"{value:.1f}"
 
 
 def duration(seconds: float) -> str:

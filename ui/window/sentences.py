@@ -9,7 +9,9 @@ from functools import cached_property
 from pathlib import Path
 from xml.etree import ElementTree
 
-_BETWEEN = re.compile(r"(?<=[.…。])(\s+)")
+_BETWEEN = re.compile(r"(?<=[.…])(\s+)")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
+_FIGURE = re.compile(r"[\d,.–]+( [\w/]+)?")
 _PLACEHOLDER = re.compile(r"\{(\d+)\}")
 
 
@@ -20,15 +22,25 @@ def sentences_of(text: str) -> list[str]:
 class Phrasebook:
     def __init__(self) -> None:
         self._file: Path | None = None
-        self._context = ""
+        self._context, self._has_decimal_comma = "", False
 
-    def use(self, file: Path | None, context: str) -> None:
+    def use(self, file: Path | None, context: str, has_decimal_comma: bool = False) -> None:
         """One context of a Qt Linguist file. Qt's own translator cannot list its texts."""
         self._file, self._context = file, context
+        self._has_decimal_comma = has_decimal_comma
         vars(self).pop("_entries", None)
 
     def translate(self, text: str) -> str:
         return "".join(map(self._sentence, _BETWEEN.split(text))) if self._file else text
+
+    def grouped(self, figures: str) -> str:
+        """Where 1,124 would be read as a fraction, a narrow space parts the thousands."""
+        return _THOUSANDS.sub("\u202f", figures) if self._has_decimal_comma else figures
+
+    def value(self, value: object) -> object:
+        """For a pattern. It may be a user's text, which stays as it is."""
+        is_figure = isinstance(value, str) and _FIGURE.fullmatch(value)
+        return self.grouped(str(value)) if is_figure else value
 
     @cached_property
     def _entries(self) -> list[tuple[list[str], str]]:
@@ -45,7 +57,7 @@ class Phrasebook:
     def _sentence(self, sentence: str) -> str:
         for parts, translation in self._entries:
             if (values := _values_between(parts, sentence)) is not None:
-                return translation.format(*map(self._sentence, values))
+                return translation.format(*(self.value(self._sentence(x)) for x in values))
         return sentence
 
 

@@ -76,3 +76,10 @@ def test_a_verdict_and_a_nested_error_come_out_in_german():
     pc.write(80, 40, step(experts=6, wait_for_link=4))
     verdict = judge(pc.activity.snapshot())
     assert " the " not in book.translate(f"{verdict.finding} {verdict.advice}")
+
+
+def test_thousands_cannot_be_taken_for_a_fraction_and_a_users_text_is_left_alone():
+    book = Phrasebook()
+    book.use(FOLDER / "de.ts", SENTENCES, has_decimal_comma=True)
+    assert book.translate("Half is 65,536 tokens.") == "Die Hälfte sind 65\u202f536 Token."
+    assert book.value("plan 1,000.txt") == "plan 1,000.txt"

@@ -25,8 +25,8 @@ _REFRESH_MILLISECONDS = 250
 _CODE_PIXELS = 14
 _ADDRESSES = {"OpenAI": "/v1", "Anthropic": "", "Ollama": ""}
 _SWITCHES = {
-    "switching": (tr("Let requests switch models"), SWITCHING_HELP),
-    "ollama_port": (tr("Use Ollama's port too"), OLLAMA_PORT_HELP),
+    "switching": (tr("Let requests switch models"), tr(SWITCHING_HELP)),
+    "ollama_port": (tr("Use Ollama's port too"), tr(OLLAMA_PORT_HELP)),
 }
 _NO_CONTEXT = tr("Load a model first, so that these can hold its context.")
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTab
 
 from app.api.journal import LEFT, JournalEntry
 from ui.window import figures, theme
-from ui.window.translation import tr
+from ui.window.translation import grouped, tr
 
 _COLUMNS = (
     tr("Time"),
@@ -104,7 +104,7 @@ def _texts(entry: JournalEntry) -> list[str]:
         entry.client,
         entry.route.removeprefix("/v1/").removeprefix("messages/").removeprefix("/"),
         _STATES.get(entry.state) or entry.state.replace("_", " ").capitalize(),
-        *(f"{count:,}" if done or count else "" for count in counts),
+        *(grouped(f"{count:,}") if done or count else "" for count in counts),
         figures.duration(entry.seconds) if entry.status else "",
     ]
 

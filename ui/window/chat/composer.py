@@ -26,7 +26,7 @@ from ui.window.notices import Notices
 from ui.window.session import Session
 from ui.window.tools.costs import ToolCosts
 from ui.window.tools.menu import ToolsButton
-from ui.window.translation import tr
+from ui.window.translation import grouped, tr
 from ui.window.widgets import Button, Choice, Frame, Label, column, row, single_shot
 
 _SAVE_MILLISECONDS = 400
@@ -280,7 +280,7 @@ class Composer(Frame):
         if (total := self._costs.total()) is not None:  # else the last stands, and none flickers
             self._draft_tokens = total
         used += self._draft_tokens
-        self.meter.setText(f"{used:,} / {model.context:,}")
+        self.meter.setText(grouped(f"{used:,} / {model.context:,}"))
         self.meter.setProperty("kind", "error" if used >= model.context else "small")
         self.meter.style().polish(self.meter)
 

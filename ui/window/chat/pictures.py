@@ -11,7 +11,7 @@ from app.conversations.tree import AttachedPicture
 from engine_ext import ImageData
 from ui.window import theme
 from ui.window.background import Task
-from ui.window.translation import tr
+from ui.window.translation import grouped, tr
 from ui.window.widgets import Button, Label, ShortLabel, column, row, tooltip
 
 PictureSource = Callable[[AttachedPicture], ImageData]  # slow
@@ -71,7 +71,7 @@ class Viewer(QDialog):
     def __init__(self, parent: QWidget, picture: AttachedPicture, source: PictureSource) -> None:
         super().__init__(parent)
         self.canvas = _Canvas()
-        facts = Label(f"{picture.width:,} × {picture.height:,}", "small")
+        facts = Label(grouped(f"{picture.width:,} × {picture.height:,}"), "small")
         foot = row(
             ShortLabel(picture.name, "strong"), facts, None, Button(tr("Close"), self.accept)
         )

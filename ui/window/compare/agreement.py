@@ -12,7 +12,7 @@ from engine_ext import Cancel, Failed
 from ui.window.background import JobWatcher
 from ui.window.models import Models
 from ui.window.options import setting_row
-from ui.window.translation import tr
+from ui.window.translation import grouped, tr
 from ui.window.widgets import Button, Frame, Label, Progress, column
 
 _ABOUT = tr(
@@ -91,7 +91,9 @@ class AgreementCard(Frame):
     def _in_words(self, found: Compared) -> str:
         larger, smaller = (each.name for each in self._pair)
         words = tr("{0} picks the same token as {1} at {2} of {3} places in your conversations.")
-        return words.format(smaller, larger, f"{found.same_top_token:.1%}", f"{found.tokens:,}")
+        return words.format(
+            smaller, larger, f"{found.same_top_token:.1%}", grouped(f"{found.tokens:,}")
+        )
 
     def _show(self, result: str = "") -> None:
         self._status.setText(_ABOUT if self._pair else _NEEDS_QUANTS)

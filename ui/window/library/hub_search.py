@@ -19,7 +19,7 @@ from ui.window.library.plan_view import show_plan
 from ui.window.library.token_dialog import ask_for_token
 from ui.window.models import Models
 from ui.window.options import settings_card
-from ui.window.translation import tr
+from ui.window.translation import grouped, tr
 from ui.window.widgets import Action, Button, Frame, Label, ShortLabel, clear, column, row
 
 if TYPE_CHECKING:
@@ -115,8 +115,8 @@ class HubSearch(Frame):
         facts = tr(
             "{0} · {1} downloads last month · {2} likes",
             owner,
-            f"{result.downloads:,}",
-            f"{result.likes:,}",
+            grouped(f"{result.downloads:,}"),
+            grouped(f"{result.likes:,}"),
         )
         words = column(ShortLabel(name, "strong"), ShortLabel(facts, "small"), gap=3)
         return model_row(

@@ -75,7 +75,7 @@ class Fit(Frame):
             self.show_words(tr("Cannot run") if plan else "", "alarm", plan or "")
         else:
             self.show_words(tr(wording.fit_in_words(plan)), _FIT_KINDS[plan.fit], plan.summary)
-            self._speed.setText(reworded(wording.speed_in_words(plan)))
+            self._speed.setText(tr("est. {0} tok/s", wording.speed_range(plan)))
             self._speed.setVisible(plan.decode_tps is not None)
 
     def show_words(self, text: str, kind: str = "tag", explanation: str = "") -> None:

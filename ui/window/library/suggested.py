@@ -101,15 +101,11 @@ class _Row(Frame):
         super().__init__()
         self._models, self._suggestion = models, each
         self._fit, self._advised = Fit(), Label(tr("Recommended"), "badge")
-        self._room = Label(kind="error")
+        self._room = Label(tr("Too little disk space"), "tag")
         self._explain = Button(tr("Memory plan"), self._show_plan, "icon", "info")
         words = column(
-            row(Label(each.label, "strong"), self._advised, None),
-            row(
-                ShortLabel(f"{figures.size(each.bytes)} · {tr(each.about)}", "small"),
-                self._room,
-                None,
-            ),
+            row(Label(each.label, "strong"), self._advised, self._room, None),
+            ShortLabel(f"{figures.size(each.bytes)} · {tr(each.about)}", "small"),
             gap=3,
         )
         line = model_row(words, self._fit, self._explain, get_button(self, models, each))
@@ -121,8 +117,7 @@ class _Row(Frame):
         outlook, plan = self._models.forecasts.outlook, plan_of(self._models, self._suggestion)
         self._advised.setVisible(bool(outlook and outlook.recommended is self._suggestion))
         self._fit.show_plan(plan)
-        short = outlook and self._suggestion in outlook.too_large
-        self._room.setText(tr("Too little disk space") if short else "")
+        self._room.setVisible(bool(outlook and self._suggestion in outlook.too_large))
         self._explain.setEnabled(plan is not None)
 
     def _show_plan(self) -> None:

@@ -6,7 +6,7 @@ from monitor.readings import Gpu, Sample
 from monitor.words import describe_gpu, describe_system, explain_gaps, explain_silence
 from ui.window.monitor.cards import GAP, Card, side_by_side
 from ui.window.monitor.legends import Facts, LegendEntry, MemoryBar, fullness
-from ui.window.translation import tr
+from ui.window.translation import grouped, tr
 from ui.window.widgets import Frame, Label, clear, column, row
 
 
@@ -73,7 +73,9 @@ class _DeviceCard(Card):
     def _show(
         self, facts: dict[str, str], memory: str, usage: MemoryUse | None, notes: str
     ) -> None:
-        self._facts.show_entries([LegendEntry(tr(label), text) for label, text in facts.items()])
+        self._facts.show_entries(
+            [LegendEntry(tr(label), grouped(text)) for label, text in facts.items()]
+        )
         self._notes.setText(notes)
         self._notes.setVisible(bool(notes))
         self._memory.setVisible(usage is not None)

@@ -9,7 +9,7 @@ from engine_ext import ExpertMap, Home
 from ui.window.monitor import colours
 from ui.window.monitor.cells import Cells, Floats, mix, rgb, strengths
 from ui.window.monitor.legends import LegendEntry
-from ui.window.translation import tr
+from ui.window.translation import grouped, tr
 
 _HOME_NAMES = {Home.VRAM: "in VRAM", Home.RAM: "in RAM", Home.DISK: tr("on disk")}
 _COLDEST = 0.2  # of the full colour, so that an unused expert still shows its home
@@ -20,7 +20,9 @@ def homes_key(experts: ExpertMap) -> list[LegendEntry]:
     counts = np.bincount(experts.homes.ravel(), minlength=len(Home))
     best = Home(experts.homes.min())
     homes = [
-        LegendEntry(f"{counts[home]:,} {_HOME_NAMES[home]}", colour=colours.of_home(home, best))
+        LegendEntry(
+            grouped(f"{counts[home]:,} {_HOME_NAMES[home]}"), colour=colours.of_home(home, best)
+        )
         for home in Home
         if counts[home]
     ]
@@ -45,12 +47,12 @@ class ExpertCells(Cells):
         self._reshape(self._heat.shape, min(16, max(3, _HEIGHT // max(1, len(self._heat)))))
 
     def _labels_width(self) -> int:
-        return self.fontMetrics().horizontalAdvance("layer 0") + 10
+        return self.fontMetrics().horizontalAdvance(tr("layer 0")) + 10
 
     def _paint_labels(self, painter: QPainter, grid: QRectF) -> None:
         layers, experts = self._heat.shape
         side, right = QRectF(0, 0, grid.left() - 10, grid.height()), Qt.AlignmentFlag.AlignRight
-        painter.drawText(side, right | Qt.AlignmentFlag.AlignTop, "layer 0")
+        painter.drawText(side, right | Qt.AlignmentFlag.AlignTop, tr("layer 0"))
         if layers > 1:
             painter.drawText(side, right | Qt.AlignmentFlag.AlignBottom, str(layers - 1))
         ends = (

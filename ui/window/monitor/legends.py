@@ -66,13 +66,10 @@ class _Entries(QWidget):
 
 
 def _paint_label(painter: QPainter, line: QRectF, entry: LegendEntry) -> None:
-    if entry.shade:
-        patch = QRectF(line.left(), line.center().y() - 6, _DOT + 2, 12)
-        painter.fillRect(patch, paint(entry.colour, 0.3))
-    elif entry.colour:
+    if entry.colour:
         dot = QPainterPath()
         dot.addEllipse(line.left(), line.center().y() - _DOT / 2, _DOT, _DOT)
-        painter.fillPath(dot, paint(entry.colour))
+        painter.fillPath(dot, paint(entry.colour, 0.3 if entry.shade else 1))
     painter.setPen(paint("muted"))
     painter.drawText(line.adjusted(entry.indent, 0, 0, 0), _MIDDLE, entry.label)
 

@@ -34,7 +34,7 @@ from ui.window.monitor.timeline import PHASE_NAMES, Timeline
 from ui.window.monitor.watched import Watched
 from ui.window.power import PowerControl
 from ui.window.session import Session
-from ui.window.translation import tr
+from ui.window.translation import reworded, tr
 from ui.window.widgets import (
     Button,
     Choice,
@@ -117,7 +117,7 @@ class MonitorPage(Page):
             _describe(snapshot.model) if snapshot.model else tr("No model is loaded")
         )
         remote = self._watched.remote
-        self._advice.setText("" if remote else driver_advice(snapshot.sample))
+        self._advice.setText("" if remote else reworded(driver_advice(snapshot.sample)))
         self._remote.setText(_what_is_told(remote, snapshot) if remote else "")
         self._remote.setVisible(remote is not None)
         for part in self._local_only:
