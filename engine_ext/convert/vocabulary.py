@@ -1,7 +1,9 @@
 """Turns a checkpoint's tokenizer.json, and the files beside it, into GGUF metadata."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +25,13 @@ VOCABULARY_FILES = (
 _BYTE_TOKEN = re.compile(r"<0x[0-9A-F]{2}>")
 _LOOKS_LIKE_CONTROL = re.compile(r"<[|｜].*[|｜]>")
 _SPACE_MARK = "▁"
+_REPLACE_SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": _SPACE_MARK}
+_SPLIT_AT_SPACES = {
+    "type": "Split",
+    "pattern": {"String": " "},
+    "behavior": "MergedWithPrevious",
+    "invert": False,
+}
 _LONGEST_PIECE = 512  # SentencePiece's own limit
 
 
@@ -39,7 +48,9 @@ def vocabulary_metadata(folder: Path, config: Config, generation: Document) -> d
     if any(map(model.fields.get, ("dropout", "continuing_subword_prefix", "end_of_word_suffix"))):
         raise unsupported("a tokenizer with dropout or word affixes")
 
-    tokens, types = tokens_of(spec, model.get("vocab", dict), config.vocabulary)
+    # Phi's tags take the white space after them, which the tokenizer knows from the architecture.
+    is_phi = config.document.get("model_type", str) == "phi3"
+    tokens, types = tokens_of(spec, model.get("vocab", dict), config.vocabulary, spacing=is_phi)
     ids = {token: index for index, token in enumerate(tokens)}
     merges = _merges(model, ids)
     if model.get("byte_fallback", bool, False):
@@ -137,13 +148,16 @@ def _split_patterns(steps: list[Document]) -> tuple[str, ...] | None:
 def _sentencepiece(
     spec: Document, ids: dict[str, int], types: list[TokenType], merges: list[tuple[str, str]]
 ) -> dict[str, Value]:
-    """GGUF has scores and no merges for these: any two pieces join if that makes a token."""
+    """But for Gemma's, GGUF has scores and no merges: any two pieces join that make a token."""
     unknown = spec.part("model").get("unk_token", str, "")
     for token, index in ids.items():
         if _BYTE_TOKEN.fullmatch(token):
             types[index] = TokenType.BYTE
         elif token == unknown:
             types[index] = TokenType.UNKNOWN
+    if _space_steps(spec) == [_REPLACE_SPACES, _SPLIT_AT_SPACES]:  # of which none is left
+        ranked = [f"{left} {right}" for left, right in merges]
+        return {"model": "gemma4", "merges": ranked, "add_space_prefix": False}
     normal = {token for token, index in ids.items() if types[index] == TokenType.NORMAL}
     if max(map(len, normal), default=0) > _LONGEST_PIECE:
         raise unsupported(f"a token of over {_LONGEST_PIECE} characters")
@@ -156,13 +170,14 @@ def _sentencepiece(
     return {"model": "llama", "pre": "default", "scores": scores, **_space_rule(spec)}
 
 
-def _space_rule(spec: Document) -> dict[str, Value]:
+def _space_steps(spec: Document) -> list[Mapping[str, Any]]:
     steps = steps_of(spec, "normalizer", "normalizers")
-    steps += steps_of(spec, "pre_tokenizer", "pretokenizers")
-    prepend = {"type": "Prepend", "prepend": _SPACE_MARK}
-    replace = {"type": "Replace", "pattern": {"String": " "}, "content": _SPACE_MARK}
-    fields = [step.fields for step in steps]
-    if fields in ([prepend, replace], [replace]):
+    return [step.fields for step in steps + steps_of(spec, "pre_tokenizer", "pretokenizers")]
+
+
+def _space_rule(spec: Document) -> dict[str, Value]:
+    fields, prepend = _space_steps(spec), {"type": "Prepend", "prepend": _SPACE_MARK}
+    if fields in ([prepend, _REPLACE_SPACES], [_REPLACE_SPACES]):
         return {"add_space_prefix": prepend in fields}
     match fields:
         case [{"type": "Metaspace", "replacement": "▁", "split": False, "prepend_scheme": scheme}]:

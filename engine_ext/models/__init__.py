@@ -62,6 +62,7 @@ ARCHITECTURES: dict[str, Callable[[Recorder, ModelWeights], Rows]] = {
 }
 DRAFT_HEADS: dict[str, Callable[[Recorder, ModelWeights, bool], Rows]] = {
     "deepseek2": deepseek2.draft,
+    "gemma4": gemma4.draft,
     "nemotron_h_moe": nemotron_h.draft,
     "qwen3next": qwen35.draft,
     "qwen35": qwen35.draft,
@@ -77,6 +78,11 @@ def check_runnable(file: ModelFile) -> None:
         raise ModelFileError(
             f"{file.path.name} is a model for search, and cannot chat: choose a chat model."
         )
+    if _drafts_for(file) != file.architecture:
+        raise ModelFileError(
+            f"{file.path.name} is a draft head, and cannot chat: choose the model that it is for, "
+            "and keep this file beside it."
+        )
     if file.architecture not in ARCHITECTURES:
         raise ModelFileError(
             f"{file.path.name} has the architecture {file.architecture!r}, which Arclight cannot "
@@ -91,7 +97,7 @@ def check_runnable(file: ModelFile) -> None:
 
 def has_draft_head(file: ModelFile) -> bool:
     """Whether the file holds one, be it after its layers or by itself."""
-    return file.architecture in DRAFT_HEADS and any(".nextn." in name for name in file.tensors)
+    return _drafts_for(file) in DRAFT_HEADS and any("nextn." in name for name in file.tensors)
 
 
 def record(
@@ -120,16 +126,31 @@ def _record_draft(file: ModelFile, graph: Graph, head: ModelFile, whole_norm: bo
         f"{head.path.name} is not a draft head for {file.path.name}: choose the one that was "
         "published with that model."
     )
-    if head.architecture != file.architecture or not has_draft_head(head):
+    if _drafts_for(head) != file.architecture or not has_draft_head(head):
         raise foreign
-    # A side file has copies of these, but the model's own are in memory already.
-    own = {name: each for name, each in head.tensors.items() if name not in _SHARED_WITH_DRAFTS}
-    shared = {name: file.tensors[name] for name in _SHARED_WITH_DRAFTS if name in file.tensors}
-    model = ModelWeights(with_implied(replace(head, tensors=own | shared)))
-    if model.size("embedding_length") != ModelWeights(file).size("embedding_length"):
+    if head.architecture == file.architecture:
+        # A side file has copies of these, but the model's own are in memory already.
+        own = {name: x for name, x in head.tensors.items() if name not in _SHARED_WITH_DRAFTS}
+        shared = {name: file.tensors[name] for name in _SHARED_WITH_DRAFTS if name in file.tensors}
+        tensors, width_key = own | shared, "embedding_length"
+    else:
+        embedding = {gemma4.TARGET_EMBEDDING: file.tensors["token_embd.weight"]}
+        tensors, width_key = {**head.tensors, **embedding}, "embedding_length_out"
+    model = ModelWeights(with_implied(replace(head, tensors=tensors)))
+    width = ModelWeights(file).size("embedding_length")
+    if model.size(width_key, width) != width:
         raise foreign
     net = Recorder(model, graph.config, target=graph)
-    draft = net.finish(DRAFT_HEADS[head.architecture](net, model, whole_norm))
+    draft = net.finish(DRAFT_HEADS[file.architecture](net, model, whole_norm))
     if not (draft.given and draft.given.width == draft.hidden.width == graph.hidden.width):
         raise foreign
+    if draft.vocabulary != graph.vocabulary:
+        raise foreign
     return draft
+
+
+def _drafts_for(file: ModelFile) -> str:
+    """The architecture of the model that a draft head in this file would serve."""
+    return (
+        "gemma4" if file.architecture.replace("_", "-") == gemma4.ASSISTANT else file.architecture
+    )

@@ -1,5 +1,6 @@
 """Finds the file that holds a model's draft head."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from engine_ext.errors import ModelFileError
 from engine_ext.models import DRAFT_HEADS, has_draft_head, record
 from engine_ext.weights.model_file import ModelFile, open_model
 
+_NAME = re.compile(r"(?is)(mtp|.*assistant).*\.gguf")
 _SMALLEST = EngineConfig(16, 1, KVType.F16)
 
 
@@ -34,7 +36,7 @@ def find_draft_head(file: ModelFile, options: EngineOptions) -> ModelFile | None
 def _side_files(folder: Path) -> list[ModelFile]:
     files = []
     with suppress(OSError):
-        for path in sorted(folder.glob("[Mm][Tt][Pp]*.[Gg][Gg][Uu][Ff]")):
+        for path in sorted(each for each in folder.iterdir() if _NAME.fullmatch(each.name)):
             with suppress(ModelFileError):
                 files.append(open_model(path))
     return files

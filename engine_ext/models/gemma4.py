@@ -2,7 +2,8 @@
 before and after each block.
 
 The expert form runs its experts beside a dense MLP. The small forms give each layer an embedding
-of its own, and their last layers read the KV of earlier ones.
+of its own, and their last layers read the KV of earlier ones. Its draft head, the assistant, is a
+narrow Gemma whose layers all do.
 """
 
 from engine_ext.graph.model_weights import ModelWeights
@@ -14,9 +15,11 @@ from engine_ext.models.layers.feed_forward import (
     mlp,
     route,
 )
-from engine_ext.models.layers.residual import head_for_drafts, norm
+from engine_ext.models.layers.residual import head_for_drafts, norm, output_matrix
 from engine_ext.models.layers.rotary import head_size, rotary_angles, sliding_angles
 
+ASSISTANT = "gemma4-assistant"  # its file's architecture
+TARGET_EMBEDDING = "target_embd"  # the name under which it is given the model's embeddings
 PAD_TOKEN = 0  # whose per-layer embeddings stand in for an image's
 
 
@@ -39,6 +42,23 @@ def forward(net: Recorder, model: ModelWeights) -> Rows:
         out = net.attention(q, latest[bool(window)], 1, whole_images=bool(window) and not inputs)
         finish_layer(net, layer, x, out, inputs[index] if inputs else None)
     return head_for_drafts(net, model, norm(net, model, "output_norm", x))
+
+
+def draft(net: Recorder, model: ModelWeights, _whole_norm: bool) -> Rows:
+    """From the state that a token was chosen from, and that token, the logits of the next."""
+    table = model.tensor(TARGET_EMBEDDING)
+    embedding = net.lookup(table, lambda tokens, start: tokens[start:], 1, table.shape[0] ** 0.5)
+    pair = net.join(embedding, net.given(embedding.width))
+    x = net.linear(pair, model.matrix("nextn.pre_projection"))
+    full, sliding = rotary_angles(net, model), sliding_angles(net, model)
+    for layer in map(net.enter, range(model.size("block_count"))):
+        slides = bool(sliding_window(layer))
+        normed, kv = norm(net, layer, "attn_norm", x), net.target_kv(slides)
+        q = queries(net, layer, normed, sliding if slides else full, kv)
+        finish_layer(net, layer, x, net.attention(q, kv, 1), None)
+    normed = norm(net, model, "output_norm", x)
+    state = net.linear(normed, model.matrix("nextn.post_projection"))
+    return net.linear(net.outputs(normed, state), output_matrix(model))
 
 
 def queries_and_kv(

@@ -233,6 +233,10 @@ LEGACY = normalizers.Sequence([normalizers.Prepend("▁"), normalizers.Replace("
 TOKENIZERS = {
     "byte-level": vocabularies.byte_level_spec(),
     "normalising": vocabularies.byte_level_spec() | {"normalizer": {"type": "NFC"}},
+    "gemma": vocabularies.sentencepiece_spec(
+        normalizer=normalizers.Replace(" ", "▁"),
+        pre_tokenizer=pre_tokenizers.Split(" ", "merged_with_previous"),
+    ),
     "legacy": vocabularies.sentencepiece_spec(normalizer=LEGACY),
     **{
         scheme: vocabularies.sentencepiece_spec(

@@ -1,16 +1,19 @@
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from engine_ext.config import EngineOptions
 from engine_ext.errors import EngineError, ModelFileError
+from engine_ext.executor.draft_head import RIVALS
 from engine_ext.load import load_engine
 from engine_ext.logits import draft_logits
 from tests.support.tiny_models import FLASH_NEXT, TINY
 
 HEAD = FLASH_NEXT.with_name("mtp-tiny.gguf")
+ASSISTANT = TINY["gemma4"].with_suffix("") / "assistant.gguf"
 REFERENCE = dict(np.load(FLASH_NEXT.with_name("reference.npz")))
 TOKENS = REFERENCE["tokens"]
 CPU = EngineOptions(device="cpu", context=96, kv="f32")
@@ -32,6 +35,33 @@ def test_a_last_blocks_logits_match_transformers(backend, name):
         for chunk in (None, 3):
             logits = draft_logits(engine, reference["tokens"], chunk)
             np.testing.assert_allclose(logits, reference["mtp_logits"], atol=2e-4)
+
+
+def test_gemmas_assistant_is_found_and_matches_transformers(backend, tmp_path):
+    reference = dict(np.load(TINY["gemma4"].with_suffix(".npz")))
+    shutil.copy(ASSISTANT, tmp_path / "gemma-4-it-Assistant-Q8_0.gguf")
+    model, tokens = Path(shutil.copy(TINY["gemma4"], tmp_path)), reference["tokens"]
+    with load_engine(model, replace(backend, context=96, kv="f32")) as engine:
+        for chunk in (None, 3):
+            logits = draft_logits(engine, tokens, chunk)
+            np.testing.assert_allclose(logits, reference["mtp_logits"], atol=2e-4)
+
+        feeder = engine.feeder()
+        list(feeder.feed(tokens[:-1], chunk=65))  # as a prompt does, it ends with a decode run
+        feeder.seq.token_ids[len(feeder)] = tokens[-1]
+        rounds = engine.executor.draft.drafts([feeder.seq])
+        for expected in reference["mtp_logits"][-1], reference["second_draft_logits"]:
+            ((token, probability),) = next(rounds)
+            rivals = np.sort(expected)[-RIVALS:] if backend.device != "cpu" else expected
+            assert token == expected.argmax()
+            assert probability == pytest.approx(1 / np.exp(rivals - expected.max()).sum(), rel=1e-3)
+
+
+def test_an_assistant_serves_only_its_own_model_and_cannot_chat():
+    with pytest.raises(ModelFileError, match="not a draft head for"):
+        load_engine(TINY["gemma3"], replace(CPU, mtp=str(ASSISTANT)))
+    with pytest.raises(ModelFileError, match="is a draft head"):
+        load_engine(ASSISTANT, CPU)
 
 
 def test_the_disputed_norm_is_a_switch():

@@ -1,5 +1,6 @@
 """Each family's vision encoder against transformers, from the picture's file to the logits."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -98,6 +99,36 @@ def test_a_tensor_that_a_layer_would_ignore_is_named(tmp_path):
     extra = [f32_tensor("v.blk.1.ls1.weight", np.ones(24))]
     with pytest.raises(ModelFileError, match=r"v\.blk\.1\.ls1\.weight"):
         vectors_of("gemma3", rewritten(PROJECTORS["gemma3"], tmp_path / "x.gguf", tensors=extra))
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("gemma3", "a\n\n<start_of_image>" + "<pad>" * 36 + "<end_of_image>\n\nb"),
+        ("gemma4", "a<|image>" + "<|image|>" * 63 + "<image|>b"),
+        ("muse-glimmer", "a<|image_start|>" + "<|patch|>" * 63 + "<|image_end|>b"),
+        ("mistral3", "a" + "[IMG_BREAK]".join(["[IMG]" * 9] * 7) + "[IMG_END]b"),
+        ("lfm2", "a<|image_start|>" + "<image>" * 63 + "<|image_end|>b"),
+    ],
+    ids=lambda each: each[:12],
+)
+def test_a_picture_stands_among_its_familys_markers(name, expected):
+    def tokenize(text):
+        return re.findall(r"(?s)<.*?>|\[.*?\]|.", text)
+
+    processor = ImageProcessor(open_model(TINY[name]), EngineOptions(mmproj=str(PROJECTORS[name])))
+    prompt = tokenize(f"a{processor.encoder.placeholder}b")
+    tokens, (placed,) = processor.place(prompt, [(drawn(320, 256), 70)], tokenize)
+    assert "".join(tokens) == expected
+    for start, count in zip(placed.starts, placed.layout.spans, strict=True):
+        assert tokens[start : start + count] == [processor.encoder.span_token] * count
+
+
+def test_lfm2_marks_each_tile_and_the_overview():
+    ours = layout(at_published_sizes("lfm2"), (2000, 1000), 1024)
+    tiles = "<|img_row_1_col_1|><image><|img_row_1_col_2|><image>"
+    assert ours.text == f"<|image_start|>{tiles}<|img_thumbnail|><image><|image_end|>"
+    assert ours.spans == (256, 256, 242)
 
 
 def test_a_deepstack_must_be_the_models_own():
