@@ -11,6 +11,7 @@ from engine_ext.graph.model_weights import ModelWeights
 from engine_ext.models.encoders import ENCODERS
 from engine_ext.models.encoders.encoder import EncoderWeights, VisionEncoder
 from engine_ext.models.qwen3vl import deepstack_count
+from engine_ext.vision.ollama import holds_encoder, projector_within
 from engine_ext.weights.metadata import PackedStrings, printable
 from engine_ext.weights.model_file import ModelFile, open_model
 
@@ -32,7 +33,7 @@ def mismatch(model: ModelFile, projector: ModelFile) -> str:
 
 
 def find_projector(model: ModelFile) -> Path | None:
-    """The projector beside the model that fits it, if there is one."""
+    """The projector that fits the model, if there is one. It may be the model's own file."""
     with suppress(ImageError):
         return find_encoder(model).model.file.path
     return None
@@ -44,19 +45,19 @@ def open_encoder(model: ModelFile, path: Path) -> VisionEncoder:
 
 
 def find_encoder(model: ModelFile) -> VisionEncoder:
-    """Raises `ImageError`, with the reason, if no projector beside the model fits it.
+    """Raises `ImageError`, with the reason, if no projector in or beside the model fits it.
 
     Repositories keep each quant in a folder of its own, so the folder above is searched too.
     """
     folder = Path(os.path.abspath(model.path)).parent  # noqa: PTH100 (a link's own folder counts)
-    reasons = []
-    for path in [*_candidates(folder, model), *_candidates(folder.parent, model)]:
+    reasons, within = [], [model.path] if holds_encoder(model) else []
+    for path in [*within, *_candidates(folder, model), *_candidates(folder.parent, model)]:
         try:
-            projector = open_model(path)
+            projector = model if path in within else open_model(path)
             _check_release(model, projector)
             return _encoder_for(model, projector)
         except ModelFileError as error:
-            if path.parent == folder:
+            if path.parent == folder or path in within:
                 reasons.append(str(error))
     if not any(model.architecture in each.architectures for each in ENCODERS.values()):
         reasons = []
@@ -86,6 +87,7 @@ def _encoder_for(model: ModelFile, projector: ModelFile) -> VisionEncoder:
             "get this model's own mmproj file, or choose a model that sees."
         )
 
+    projector = projector_within(projector) if holds_encoder(projector) else projector
     metadata = projector.metadata
     if not is_projector(projector) or not metadata.flag("clip.has_vision_encoder", False):
         raise refusal("it holds no vision encoder")

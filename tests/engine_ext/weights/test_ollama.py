@@ -11,8 +11,10 @@ from engine_ext.errors import ModelFileError
 from engine_ext.load import load_engine
 from engine_ext.logits import all_logits
 from engine_ext.weights.model_file import open_model
+from engine_ext.weights.reading import TensorReader
 from engine_ext.weights.writer import write_gguf
 from tests.support.gguf_files import copied_tensor, f32_tensor
+from tests.support.seeing import PROJECTORS, reference_of, tiny_spans
 from tests.support.tiny_models import TINY
 
 CPU = EngineOptions(device="cpu", kv="f32", context=128)
@@ -52,15 +54,47 @@ FORMS = {
 }
 
 
-def as_ollama(path, name, names, keys, companions=()):
-    def renamed(name):
-        for pattern, replacement in names.items():
-            name = re.sub(pattern, replacement, name)
-        return name
+# The same for the tensors of the vision encoders that its files hold, and their further keys.
+TOWERS = {
+    "gemma3": (
+        {"_embd": "_embedding", "post_ln": "post_layernorm", r"\.ln": ".layer_norm"}
+        | {
+            "attn_out": "attn_output",
+            "ffn_up": "mlp.fc1",
+            "ffn_down": "mlp.fc2",
+            r"^mm\.": "mm.mm_",
+        },
+        {},
+    ),
+    "gemma4-small": ({}, {}),
+    "mistral3": (
+        {"patch_embd": "patch_conv", "pre_ln": "encoder_norm", "attn_out": "attn_output"}
+        | {"ln1": "attn_norm", "ln2": "ffn_norm", r"^mm\.(\d)": r"mm.linear_\1"}
+        | {"patch_merger": "patch_merger.merging_layer", "input_norm": "norm"},
+        {"mistral3.spatial_merge_size": 2, "mistral3.vision.spatial_merge_size": None},
+    ),
+    "qwen3vl": (
+        {"position_embd": "pos_embed", "patch_embd": "patch_embed", "post_ln": "merger.norm"}
+        | {"^mm.0": "v.merger.linear_fc1", "^mm.2": "v.merger.linear_fc2", r"\.ln": ".norm"}
+        | {r"\.fc": ".linear_fc", "ffn_up": "mlp.linear_fc1", "ffn_down": "mlp.linear_fc2"}
+        | {"deepstack": "deepstack_merger"},
+        {"qwen3vl.vision.deepstack_visual_indexes": np.array([0, 1], np.int32)},
+    ),
+}
 
+
+def renamed(name, names):
+    for pattern, replacement in names.items():
+        name = re.sub(pattern, replacement, name)
+    return name
+
+
+def as_ollama(path, name, names, keys, companions=()):
     file = open_model(TINY[name])
-    keys = {renamed(key): value for key, value in file.metadata.items()} | keys
-    tensors = [replace(copied_tensor(x), name=renamed(x.name)) for x in file.tensors.values()]
+    keys = {renamed(key, names): value for key, value in file.metadata.items()} | keys
+    tensors = [
+        replace(copied_tensor(x), name=renamed(x.name, names)) for x in file.tensors.values()
+    ]
     write_gguf(path, {k: v for k, v in keys.items() if v is not None}, [*tensors, *companions])
     return path
 
@@ -73,6 +107,38 @@ def test_its_files_match_transformers(name, tmp_path):
     with load_engine(path, CPU) as engine:
         logits = all_logits(engine, reference["tokens"].tolist())
     np.testing.assert_allclose(logits, reference["logits"], atol=1e-4)
+
+
+def in_its_layout(name, weights):
+    for key in list(weights):
+        if name == "mistral3" and re.search("attn_[qk]", key):
+            weights[key] = weights[key].reshape(2, -1, 2, 24).swapaxes(1, 2).reshape(24, 24)
+        elif "attn_qkv" in key:
+            parts = zip("qkv", np.split(weights.pop(key), 3), strict=True)
+            weights |= {key.replace("qkv", part): values for part, values in parts}
+    if (second := weights.pop("v.patch_embd.weight.1", None)) is not None:
+        frames = np.stack([weights["v.patch_embd.weight"], second], axis=2)
+        weights["v.patch_embd.weight"] = frames.reshape(-1, *frames.shape[2:])
+    return weights
+
+
+@pytest.mark.parametrize("name", TOWERS)
+def test_the_vision_encoder_within_its_file_matches_transformers(name, tmp_path):
+    (names, more), projector = TOWERS[name], open_model(PROJECTORS[name])
+    read = TensorReader().floats
+    weights = {key: read(x).reshape(x.shape[::-1]) for key, x in projector.tensors.items()}
+    weights = in_its_layout(name, weights)
+    keys = {
+        key.replace("clip", open_model(TINY[name]).architecture): value
+        for key, value in projector.metadata.items()
+        if re.match(r"clip\.vision\.(?!image_mean|image_std|projection|projector_|is_deep)", key)
+    }
+    tensors = [f32_tensor(renamed(key, names), values) for key, values in weights.items()]
+    with load_engine(
+        as_ollama(tmp_path / "sha256-0a", name, {}, keys | more, tensors), CPU
+    ) as engine:
+        vectors = np.vstack([each.vectors for each in tiny_spans(engine.image_processor, name)])
+    np.testing.assert_allclose(vectors, reference_of(name)["image_vectors"], atol=5e-5)
 
 
 @pytest.mark.parametrize(
