@@ -35,7 +35,8 @@ class PanelReader {
   }
 
   ARC_INLINE void advance() {
-    constexpr int kAhead = 4096, kLines = ceil_div(kStepBytes, 64);
+    // A block's first step already needs its scales, which lie at its end.
+    constexpr int kAhead = 4096 + kBlockBytes, kLines = ceil_div(kStepBytes, 64);
     ARC_UNROLL
     for (int line = 0; line < kLines; ++line) {
       prefetch(block_ + kAhead + 64 * (group() * kLines + line));
