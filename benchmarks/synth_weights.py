@@ -34,6 +34,7 @@ class Kind:
 
 F32, F16, BF16 = Kind(0, 1, 4), Kind(1, 1, 2), Kind(30, 1, 2)
 Q2_0, Q4_0 = Kind(42, 64, 18), Kind(2, 32, 18)
+Q5_0, Q8_0, MXFP4 = Kind(6, 32, 22), Kind(8, 32, 34), Kind(39, 32, 17)
 Q4_K, Q5_K = Kind(12, 256, 144, minimum=7.5), Kind(13, 256, 176, minimum=15.5)
 Q6_K = Kind(14, 256, 210, scale_at=208)
 IQ1_M, IQ2_XXS, IQ2_S = Kind(29, 256, 56), Kind(16, 256, 66), Kind(22, 256, 82)
@@ -47,6 +48,9 @@ def random_weights(rng: np.random.Generator, kind: Kind, count: int, deviation: 
     blocks = rng.integers(0, 256, (count // kind.block_values, kind.block_bytes), np.uint8)
     if kind is Q2_0:  # its levels are -1, 0, 1 and 2, so scales of both signs centre it
         _set_f16(blocks, 0, rng.choice([-1, 1], len(blocks)) * deviation / math.sqrt(1.5))
+        return blocks.tobytes()
+    if kind is MXFP4:  # its scale is a power of two, and its levels' deviation about 3
+        blocks[:, 0] = 127 + round(math.log2(deviation / 3))
         return blocks.tobytes()
     sample = blocks[:64].copy()
     _set_scale(sample, kind, 1)
@@ -90,11 +94,12 @@ class RandomTensors:
         write_gguf(path, keys, self.tensors, durable=False)
         return self.tensors
 
-    def _router(self, kind: Kind, width: int, experts: int) -> None:
+    def _router(self, kind: Kind, width: int, experts: int, *, shared_gate: bool = True) -> None:
         gains = np.exp(ROUTER_SKEW * self._rng.standard_normal((experts, 1)))
         router = gains * self._rng.standard_normal((experts, width)) / width**0.5
         self._given("ffn_gate_inp", kind, (width, experts), router)
-        self._random("ffn_gate_inp_shexp", kind, (width,))
+        if shared_gate:
+            self._random("ffn_gate_inp_shexp", kind, (width,))
 
     def _random(self, name: str, kind: Kind, shape: Shape, deviation: float = 0) -> None:
         """The bytes repeat a random pool, so that gigabytes are quick to write."""
@@ -112,5 +117,6 @@ class RandomTensors:
         self._add(name, kind, shape, iter([_floats(kind, np.broadcast_to(values, shape[::-1]))]))
 
     def _add(self, name: str, kind: Kind, shape: Shape, pieces: Iterator[Piece]) -> None:
-        name = self._prefix + (name if name in ("ssm_a", "ssm_dt.bias") else f"{name}.weight")
+        is_whole = name in ("ssm_a", "ssm_d") or name.endswith((".bias", ".scale"))
+        name = self._prefix + (name if is_whole else f"{name}.weight")
         self.tensors.append(TensorData(name, kind.id, shape, kind.nbytes(math.prod(shape)), pieces))

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from benchmarks import synth_flash_next
+from benchmarks import synth_families, synth_flash_next
 from engine_ext.config import KVType
 from engine_ext.placement.sizes import LayerSizes, ModelSizes, PoolSize
 from engine_ext.weights.formats import FORMATS
@@ -14,14 +14,25 @@ from engine_ext.weights.model_file import ModelFile
 
 @cache
 def flash_next(layers=48, experts=512):
-    path = Path("/nowhere/flash-next.gguf")
+    weights = synth_flash_next.Weights(layers, experts)
+    return _headers("Flash-Next", synth_flash_next.metadata(layers, experts), weights.tensors)
+
+
+@cache
+def family_model(name):
+    model = synth_families.Model(None)
+    synth_families.MODELS[name](model)
+    return _headers(name, model.metadata, model.tensors)
+
+
+def _headers(name, keys, written):
+    path = Path(f"/nowhere/{name.lower()}.gguf")
     tensors = {
         each.name: TensorInfo(each.name, FORMATS[each.type_id], each.shape, path, 0, each.nbytes)
-        for each in synth_flash_next.Weights(layers, experts).tensors
+        for each in written
     }
-    metadata = Metadata(synth_flash_next.metadata(layers, experts), path.name)
-    nbytes = sum(each.nbytes for each in tensors.values())
-    return ModelFile((path,), metadata, tensors, "qwen4exp", "Flash-Next", nbytes)
+    nbytes, architecture = sum(each.nbytes for each in written), keys["general.architecture"]
+    return ModelFile((path,), Metadata(keys, path.name), tensors, architecture, name, nbytes)
 
 
 def described(*, layers, dense_bytes, context, cache_bytes_per_token, expert_bytes=0, **routing):
