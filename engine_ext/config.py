@@ -47,6 +47,7 @@ class EngineConfig:
     parallel: int = 1  # the most sequences that run at once
     spare_blocks: int = 0  # in the pool, beyond those of one context
     block_size: int = BLOCK_SIZE
+    full_windows: int | None = None  # that a sliding pool holds, if fewer than `parallel`
 
     def blocks_for(self, tokens: int) -> int:
         return -(-tokens // self.block_size)
@@ -58,7 +59,8 @@ class EngineConfig:
     def num_blocks(self, window: int = 0) -> int:
         """In the pool of the layers with this sliding window, or with none."""
         full = self.blocks_for(self.context) + self.spare_blocks
-        sliding = self.parallel * self.window_blocks(window) + self.blocks_for(self.chunk)
+        windows = self.full_windows or self.parallel
+        sliding = windows * self.window_blocks(window) + self.blocks_for(self.chunk)
         return min(full, sliding) if window else full
 
 

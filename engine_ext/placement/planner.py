@@ -13,7 +13,7 @@ from engine_ext.placement.budgets import Budget, Budgets
 from engine_ext.placement.fitting import Fitting, Shortage
 from engine_ext.placement.machine import Machine
 from engine_ext.placement.parts import Fit, Part, Placement, Tier
-from engine_ext.placement.sizes import USUAL_CONTEXT, ModelSizes
+from engine_ext.placement.sizes import USUAL_CONTEXT, ModelSizes, pools_of
 from engine_ext.placement.spare import spare_blocks, with_spare
 from engine_ext.weights.model_file import ModelFile
 
@@ -23,6 +23,7 @@ MAX_WHOLE_IMAGE = 1152  # tokens: no tower of a model whose images are read whol
 # The share of decode speed that is kept, for a usual context, a longer one, and a large chunk.
 KEPT_FOR_USUAL_CONTEXT, KEPT_FOR_LONG_CONTEXT, KEPT_FOR_CHUNK = 0.85, 0.96, 0.9
 KEPT_FOR_DRAFTS = 0.75  # and for the draft head, which wins back more than that
+KEPT_FOR_WINDOWS = 0.97  # and for the sliding windows of further sequences
 CACHE_SHARE_OF_RAM = 0.25
 STREAMED_CONTEXT, RESIDENT_TOKENS = 65536, 32768
 
@@ -126,7 +127,7 @@ class _Planner:
                 best, self._sizes.longest_context, KEPT_FOR_LONG_CONTEXT
             )
 
-        best = self._with_spare_blocks(best, ram)
+        best = self._with_spare_blocks(self._with_more_windows(best), ram)
         low, high = (best.tps * factor for factor in speed.SPREAD)
         notes = wording.notes(self._sizes, options, best.parts, best.context, best.chunk)
         summary = wording.summary(best.parts, best.fit)
@@ -138,17 +139,33 @@ class _Planner:
         """With the chunk, or else the largest smaller one that fits."""
         image = min(self._options.image_tokens, MAX_WHOLE_IMAGE) * self._sizes.whole_images
         chunk = min(chunk or self._options.prefill_chunk or max(SMALL_CHUNK, image), context)
-        config = self._config(context, chunk)
+        tried = self._try(self._config(context, chunk))
+        if isinstance(tried, Shortage) and chunk > SMALLEST_CHUNK:
+            return self.attempt(context, chunk // 2)
+        return tried
+
+    def _try(self, config: EngineConfig) -> _Try | Shortage:
         parts = self._parts(config)
         if isinstance(parts, Shortage):
-            return self.attempt(context, chunk // 2) if chunk > SMALLEST_CHUNK else parts
-        tps = speed.decode_tps(self._sizes, parts, self._machine.threads)
-        return _Try(config, parts, tps)
+            return parts
+        return _Try(config, parts, speed.decode_tps(self._sizes, parts, self._machine.threads))
 
     def _config(self, context: int, chunk: int) -> EngineConfig:
         options, kv = self._options, kv_type(self._options, [gpu.device for gpu in self._gpus])
         parallel = options.parallel or MAX_DECODE_TOKENS  # as many as one run takes
-        return EngineConfig(context, chunk, kv, parallel, 0, options.block_size)
+        slides = any(pool.window for pool in pools_of(self._sizes.layers))
+        windows = 1 if slides and not options.parallel else None
+        return EngineConfig(context, chunk, kv, parallel, 0, options.block_size, windows)
+
+    def _with_more_windows(self, lone: _Try) -> _Try:
+        """A window can take a gigabyte, so further ones get only what a lone sequence can spare."""
+        for count in _halvings(lone.config.parallel, 2) if lone.config.full_windows else ():
+            more = self._try(replace(lone.config, full_windows=count))
+            if isinstance(more, Shortage) or more.fit != lone.fit:
+                continue
+            if self._runs_well(more, lone, KEPT_FOR_WINDOWS):
+                return more
+        return lone
 
     def _with_spare_blocks(self, best: _Try, ram: int) -> _Try:
         plan = with_spare(Placement(best.fit, "", best.config, ram, best.parts))

@@ -17,7 +17,7 @@ from engine_ext.logits import all_logits
 from engine_ext.models import record
 from engine_ext.placement import Tier, find_machine, plan_memory
 from engine_ext.weights.model_file import open_model
-from tests.support.described_models import flash_next
+from tests.support.described_models import family_model, flash_next
 from tests.support.described_pcs import B60, B580, pc
 from tests.support.placements import GPUS, PAIRS
 from tests.support.real_models import real_model
@@ -49,10 +49,18 @@ def forecast(plan):
     return sum(each.nbytes for each in plan.accounts if each.name != "Disk")
 
 
-@pytest.mark.parametrize("machine", [pc(64, B580), pc(64, B60, B60), pc(64)])
-def test_the_forecast_for_flash_next_is_what_is_laid_out(machine):
-    placement = plan_memory(flash_next(), EngineOptions(kv="f16"), machine)
-    graph = record(flash_next(), placement.config)
+@pytest.mark.parametrize(
+    ("name", "machine"),
+    [
+        *(("flash-next", each) for each in (pc(64, B580), pc(64, B60, B60), pc(64))),
+        *((name, pc(64, B580)) for name in ("gemma4-e4b", "gemma4-26b-a4b", "gpt-oss-20b")),
+        *((name, pc(64, B580, B580)) for name in ("nemotron-30b-a3b", "glm-4.7-flash")),
+    ],
+)
+def test_the_forecast_at_full_size_is_what_is_laid_out(name, machine):
+    model = flash_next() if name == "flash-next" else family_model(name)
+    placement = plan_memory(model, EngineOptions(kv="f16"), machine)
+    graph = record(model, placement.config)
     targets = [Target(p.layers, p.on_gpu, p.complete, p.resident_tokens) for p in placement.parts]
     for part, partition in zip(placement.parts, partition_graph(graph, targets), strict=True):
         layouts = partition.lasting_layout, *map(partition.pass_layout, ("prefill", "decode"))

@@ -8,7 +8,7 @@ import pytest
 from engine_ext.config import EngineOptions
 from engine_ext.errors import DeviceError
 from engine_ext.placement import ModelSizes, Tier, plan_memory
-from tests.support.described_models import described, flash_next
+from tests.support.described_models import described, family_model, flash_next
 from tests.support.described_pcs import A770, B60, B70, B580, GIB, LUNAR_LAKE, card, pc
 
 DENSE = described(layers=64, dense_bytes=15 * GIB, context=262144, cache_bytes_per_token=64 << 10)
@@ -199,3 +199,20 @@ def test_more_memory_is_estimated_to_be_faster():
     speeds = [planned(machine).decode_tps for machine in machines]
     assert speeds == sorted(speeds)
     assert all(0 < low < high for low, high in speeds)
+
+
+def test_further_sliding_windows_take_only_what_a_lone_sequence_can_spare():
+    gemma = ModelSizes.of(family_model("gemma4-31b"))
+    tight, roomy, asked = (
+        planned(pc(64, gpu), gemma, parallel=parallel)
+        for gpu, parallel in ((B60, None), (card("Large", 48), None), (B60, 8))
+    )
+    assert (tight.fit, tight.context) == ("vram", 32768)
+    assert tight.config.full_windows < roomy.config.full_windows == roomy.config.parallel
+    assert asked.config.full_windows is None
+    assert asked.context < tight.context
+
+
+def test_the_chunk_holds_an_image_whose_tokens_see_each_other():
+    assert planned(pc(64), family_model("gemma3-4b"), image_tokens=700).config.chunk == 700
+    assert planned(pc(64), family_model("gemma4-e4b"), image_tokens=700).config.chunk == 512

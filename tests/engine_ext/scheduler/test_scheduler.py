@@ -81,6 +81,7 @@ def random_world(dice):
         parallel=dice.choice([1, 3, 8]),
         spare_blocks=dice.choice([0, 0, 6]),
         block_size=dice.choice([4, 16, 64]),
+        full_windows=dice.choice([None, 1]),
     )
     return World(
         config,
