@@ -115,6 +115,7 @@ class ExpertMap:
     homes: NDArray[np.uint8]  # each a `Home`
     heat: NDArray[np.float32]  # the share of recent tokens that picked it
     hit_rate: float | None  # the share of recent picks whose expert was on its layer's device
+    layers: tuple[int, ...] = ()  # each row's
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,7 @@ class Experts:
             np.concatenate([cache.homes() for cache in caches]),
             np.concatenate([cache.usage.rates().reshape(cache.shape) for cache in caches]),
             sum(cache.recent_hits for cache in caches) / picks if picks else None,
+            tuple(moe.layer or 0 for cache in caches for moe in cache.store.layers),
         )
 
     def remember(self) -> None:

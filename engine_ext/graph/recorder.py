@@ -110,6 +110,8 @@ class Recorder:
 
     def embed(self, scale: float = 1) -> Rows:
         table = self._model.tensor("token_embd")
+        if "token_embd.scale" in self._model:  # which a tied output would apply, and a lookup not
+            self._model.refuse("its embeddings have a scale beside them, so choose another file")
         return self.lookup(table, lambda tokens, start: tokens[start:], 1, scale)
 
     def deepstack(self, width: int, count: int) -> list[Rows]:
