@@ -45,7 +45,8 @@ class Suggestion:
     projector: KnownFile | None = None
     draft: KnownFile | None = None
     architecture: str = ""
-    settings: dict[str, Any] = field(default_factory=dict)
+    config: dict[str, Any] = field(default_factory=dict)  # as in config.json; or else:
+    settings: dict[str, Any] = field(default_factory=dict)  # as in the GGUF
     tied: bool = False  # the embedding is the output matrix too
     draft_settings: dict[str, Any] = field(default_factory=dict)
     draft_types: dict[str, Any] = field(default_factory=dict)
@@ -76,8 +77,10 @@ class Suggestion:
 
     def outlines(self) -> tuple[ModelFile, ModelFile | None]:
         """The model, and the file that holds its draft head, as headers for the memory plan."""
-        from app.library.outline import outline
+        from app.library.outline import outline, outline_from_config
 
+        if self.config:  # a draft head beside such a model is small, and left out
+            return outline_from_config(self.title, self.config, self.types), None
         model = outline(self.title, self.architecture, self.settings, self.types, tied=self.tied)
         if self.draft is None:
             return model, model if "nextn_predict_layers" in self.settings else None

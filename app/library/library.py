@@ -136,6 +136,10 @@ class Library:
                 return self._import(path, quant, progress or _ignore)
             if quant:
                 raise AppError("A GGUF file is used as it is: leave out the quant.")
+            if names.is_companion(path.name):
+                from app.library.recognition import require_model_at
+
+                require_model_at(path)
             return self.keep([_examine(path, names.model_name(path.name))])[0]
 
     def add_all(

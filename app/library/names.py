@@ -16,7 +16,8 @@ _FORBIDDEN_IN_FILES = re.compile(r'[\\:*?"<>|\x00-\x1f]')
 _SHARD = re.compile(r"(.+)-(\d{5})-of-(\d{5})")
 _QUANT = re.compile(r"(?<![A-Z\d])(?:[IT]?Q\d(?:_[A-Z\d]+)*|BF16|FP?16|FP?32|MXFP4)(?![A-Z\d])")
 _PROJECTOR = re.compile(r"mmproj", re.IGNORECASE)
-_DRAFT = re.compile(r"^mtp(?![a-z])", re.IGNORECASE)
+# Google calls Gemma's head its assistant. With any other name, that is a model which chats.
+_DRAFT = re.compile(r"^mtp(?![a-z])|gemma.*\Wit\W(qat\W.*)?assistant", re.IGNORECASE)
 _CALIBRATION = re.compile(r"^imatrix|imatrix$", re.IGNORECASE)
 
 

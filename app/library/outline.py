@@ -1,18 +1,21 @@
 """A model's headers worked out from its settings, so that it can be planned before it is here.
 
 The tensors have their true names and shapes. Their types are as given, and so may be a likeness.
+The importer knows every family's tensors, but not the Qwens' published draft heads.
 """
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from engine_ext import Format, Metadata, ModelFile, TensorInfo, format_named
+from engine_ext import Format, Metadata, ModelFile, TensorInfo, format_named, outline_of
 
 # By a pattern for the name within a layer; the first that matches counts. Several types share the
 # layers among them in proportion to their numbers.
@@ -21,6 +24,18 @@ Types = Mapping[str, str | Mapping[str, int]]
 _Shapes = dict[str, tuple[int, ...]]
 _Size = Callable[[str], int]
 _BARE_NAMES = ("ssm_a", "ssm_dt.bias")
+
+
+def outline_from_config(name: str, config: Mapping[str, Any], types: Types) -> ModelFile:
+    """`config` has the fields of the model's config.json."""
+    imported, offset, tensors = outline_of(config, name), 0, {}
+    for full, tensor in imported.tensors.items():
+        layer, short = re.findall(r"^(?:blk\.(\d+)\.)?(.*?)(?:\.weight)?$", full)[0]
+        format = _format(types, short, tensor.shape, int(layer or 0))
+        nbytes = format.row_bytes(math.prod(tensor.shape))
+        tensors[full] = replace(tensor, format=format, offset=offset, nbytes=nbytes)
+        offset += nbytes
+    return replace(imported, tensors=tensors, nbytes=offset)
 
 
 def outline(
@@ -50,7 +65,7 @@ def outline(
 
 
 def _format(types: Types, name: str, shape: tuple[int, ...], layer: int) -> Format:
-    if math.prod(shape[1:]) == 1 or name.endswith("conv1d"):
+    if math.prod(shape[1:]) == 1 or name.endswith(("conv1d", ".bias")):
         return format_named("F32")
     chosen = next(each for pattern, each in types.items() if fnmatchcase(name, pattern))
     if not isinstance(chosen, str):

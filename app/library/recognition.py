@@ -46,9 +46,11 @@ def role_of(file: ModelFile) -> FileRole:
         return "adapter"
     if not file.tensors:
         return "vocabulary"
-    drafts = metadata.integer(f"{architecture}.nextn_predict_layers", 0) > 0
-    has_first_layer = any(name.startswith("blk.0.") for name in file.tensors)
-    return "draft head" if drafts and not has_first_layer else "model"
+    drafts = metadata.integer(f"{architecture}.nextn_predict_layers", 0)
+    has_own_layers = drafts < metadata.integer(f"{architecture}.block_count", 0) and any(
+        name.startswith("blk.0.") for name in file.tensors
+    )
+    return "draft head" if drafts and not has_own_layers else "model"
 
 
 def require_model(file: ModelFile) -> None:

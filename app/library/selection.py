@@ -45,9 +45,14 @@ def select(hub: Hub, address: Address) -> Selection:
     known = None if address.revision else catalogue.suggestion_for(address)
     if known and not known.converts:
         listing = hub.listing(known.repository, known.revision)
-        if known.revision or known.files[0].name in listing.files:
+        named = {each.name for each in known.all_files if not each.repository}
+        if known.revision or named <= listing.files.keys():
             return _from_catalogue(hub, known, listing)
-        return _from_listing(listing, known.quant)  # its publisher has renamed it
+        # Its publisher has renamed a file.
+        name = known.files[0].name
+        return _from_listing(
+            listing, names.model_name(name) if name in listing.files else known.quant
+        )
     return _from_listing(hub.listing(address.repository, address.revision), address.choice)
 
 

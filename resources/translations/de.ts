@@ -2352,12 +2352,32 @@
         <translation>Ein starkes Modell, das für jedes Token alle 27 Milliarden Parameter nutzt und daher eine Karte braucht, auf die es ganz passt.</translation>
     </message>
     <message>
+        <source>Good writers in many languages, in a size for every card.</source>
+        <translation>Sie schreiben gut in vielen Sprachen, und es gibt eine Größe für jede Karte.</translation>
+    </message>
+    <message>
+        <source>Made for long tasks with tools. A long conversation takes little of its memory.</source>
+        <translation>Für lange Aufgaben mit Werkzeugen gemacht. Ein langes Gespräch braucht wenig Speicher.</translation>
+    </message>
+    <message>
         <source>A fast all-rounder for PCs with 32 GB of RAM. Of its 35 billion parameters, three billion work on each token.</source>
         <translation>Ein schneller Allrounder für PCs mit 32 GB RAM. Von seinen 35 Milliarden Parametern arbeiten je Token drei Milliarden.</translation>
     </message>
     <message>
+        <source>For programming and agents. Of its 30 billion parameters, three billion work on each token.</source>
+        <translation>Zum Programmieren und für Agenten. Von seinen 30 Milliarden Parametern arbeiten drei Milliarden an jedem Token.</translation>
+    </message>
+    <message>
+        <source>A quick reasoner, good at mathematics and with tools. You choose how hard it thinks.</source>
+        <translation>Denkt schnell und ist gut in Mathematik und mit Werkzeugen. Du wählst, wie gründlich es nachdenkt.</translation>
+    </message>
+    <message>
         <source>Capable everyday models that fit whole on a card with 6 to 8 GB.</source>
         <translation>Fähige Alltagsmodelle, die ganz auf eine Karte mit 6 bis 8 GB passen.</translation>
+    </message>
+    <message>
+        <source>It answers at once, without thinking first, and is at home in Europe&apos;s languages.</source>
+        <translation>Es antwortet sofort, ohne erst nachzudenken, und ist in Europas Sprachen zu Hause.</translation>
     </message>
     <message>
         <source>Small models for text, for a laptop or a PC with no graphics card.</source>
@@ -2396,6 +2416,22 @@
         <translation>Für eine Karte ab 20 GB</translation>
     </message>
     <message>
+        <source>The best of them, for a card with 24 GB or more</source>
+        <translation>Das beste davon, für eine Karte ab 24 GB</translation>
+    </message>
+    <message>
+        <source>Quick on any card, given 32 GB of RAM</source>
+        <translation>Schnell auf jeder Karte, bei 32 GB RAM</translation>
+    </message>
+    <message>
+        <source>For a card with 12 GB</source>
+        <translation>Für eine Karte mit 12 GB</translation>
+    </message>
+    <message>
+        <source>For a card with 6 to 8 GB</source>
+        <translation>Für eine Karte mit 6 bis 8 GB</translation>
+    </message>
+    <message>
         <source>As good as the original</source>
         <translation>So gut wie das Original</translation>
     </message>
@@ -2408,12 +2444,20 @@
         <translation>Das schnellste, mit kleinem Verlust</translation>
     </message>
     <message>
+        <source>The original weights, for a card with 16 GB</source>
+        <translation>Die Originalgewichte, für eine Karte mit 16 GB</translation>
+    </message>
+    <message>
         <source>The better of the two</source>
         <translation>Das bessere der beiden</translation>
     </message>
     <message>
         <source>Twice as quick, and good for its size</source>
         <translation>Doppelt so schnell und gut für seine Größe</translation>
+    </message>
+    <message>
+        <source>For a card with 12 to 16 GB</source>
+        <translation>Für eine Karte mit 12 bis 16 GB</translation>
     </message>
     <message>
         <source>Handles most simple tasks</source>

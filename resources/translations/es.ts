@@ -2352,12 +2352,32 @@
         <translation>Un modelo potente que usa sus 27 000 millones de parámetros en cada token, y por eso pide una tarjeta donde quepa entero.</translation>
     </message>
     <message>
+        <source>Good writers in many languages, in a size for every card.</source>
+        <translation>Escriben bien en muchos idiomas, y hay un tamaño para cada tarjeta.</translation>
+    </message>
+    <message>
+        <source>Made for long tasks with tools. A long conversation takes little of its memory.</source>
+        <translation>Hecho para tareas largas con herramientas. Una conversación larga ocupa poca memoria.</translation>
+    </message>
+    <message>
         <source>A fast all-rounder for PCs with 32 GB of RAM. Of its 35 billion parameters, three billion work on each token.</source>
         <translation>Un modelo versátil y rápido para equipos con 32 GB de RAM. De sus 35 000 millones de parámetros, 3000 millones trabajan en cada token.</translation>
     </message>
     <message>
+        <source>For programming and agents. Of its 30 billion parameters, three billion work on each token.</source>
+        <translation>Para programar y para agentes. De sus 30 000 millones de parámetros, 3000 millones trabajan en cada token.</translation>
+    </message>
+    <message>
+        <source>A quick reasoner, good at mathematics and with tools. You choose how hard it thinks.</source>
+        <translation>Razona deprisa y es bueno en matemáticas y con herramientas. Tú eliges cuánto piensa.</translation>
+    </message>
+    <message>
         <source>Capable everyday models that fit whole on a card with 6 to 8 GB.</source>
         <translation>Modelos capaces para el día a día, que caben enteros en una tarjeta de 6 a 8 GB.</translation>
+    </message>
+    <message>
+        <source>It answers at once, without thinking first, and is at home in Europe&apos;s languages.</source>
+        <translation>Responde al instante, sin pensar antes, y domina las lenguas de Europa.</translation>
     </message>
     <message>
         <source>Small models for text, for a laptop or a PC with no graphics card.</source>
@@ -2396,6 +2416,22 @@
         <translation>Para una tarjeta de 20 GB o más</translation>
     </message>
     <message>
+        <source>The best of them, for a card with 24 GB or more</source>
+        <translation>El mejor de ellos, para una tarjeta de 24 GB o más</translation>
+    </message>
+    <message>
+        <source>Quick on any card, given 32 GB of RAM</source>
+        <translation>Rápido en cualquier tarjeta, con 32 GB de RAM</translation>
+    </message>
+    <message>
+        <source>For a card with 12 GB</source>
+        <translation>Para una tarjeta de 12 GB</translation>
+    </message>
+    <message>
+        <source>For a card with 6 to 8 GB</source>
+        <translation>Para una tarjeta de 6 a 8 GB</translation>
+    </message>
+    <message>
         <source>As good as the original</source>
         <translation>Tan bueno como el original</translation>
     </message>
@@ -2408,12 +2444,20 @@
         <translation>El más rápido, con poca pérdida</translation>
     </message>
     <message>
+        <source>The original weights, for a card with 16 GB</source>
+        <translation>Los pesos originales, para una tarjeta de 16 GB</translation>
+    </message>
+    <message>
         <source>The better of the two</source>
         <translation>El mejor de los dos</translation>
     </message>
     <message>
         <source>Twice as quick, and good for its size</source>
         <translation>El doble de rápido, y bueno para su tamaño</translation>
+    </message>
+    <message>
+        <source>For a card with 12 to 16 GB</source>
+        <translation>Para una tarjeta de 12 a 16 GB</translation>
     </message>
     <message>
         <source>Handles most simple tasks</source>

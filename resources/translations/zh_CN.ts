@@ -2352,12 +2352,32 @@
         <translation>强大的模型，每个词元都用到全部 270 亿参数，因此需要能完整容纳它的显卡。</translation>
     </message>
     <message>
+        <source>Good writers in many languages, in a size for every card.</source>
+        <translation>擅长多种语言的写作，每种显卡都有合适的大小。</translation>
+    </message>
+    <message>
+        <source>Made for long tasks with tools. A long conversation takes little of its memory.</source>
+        <translation>为使用工具的长任务而设计。长对话只占很少的内存。</translation>
+    </message>
+    <message>
         <source>A fast all-rounder for PCs with 32 GB of RAM. Of its 35 billion parameters, three billion work on each token.</source>
         <translation>适合 32 GB 内存电脑的快速全能模型。350 亿参数中，每个词元用到 30 亿。</translation>
     </message>
     <message>
+        <source>For programming and agents. Of its 30 billion parameters, three billion work on each token.</source>
+        <translation>适合编程和智能体。在它的 300 亿参数中，每个词元用到 30 亿。</translation>
+    </message>
+    <message>
+        <source>A quick reasoner, good at mathematics and with tools. You choose how hard it thinks.</source>
+        <translation>推理快，擅长数学和使用工具。思考的深度由你选择。</translation>
+    </message>
+    <message>
         <source>Capable everyday models that fit whole on a card with 6 to 8 GB.</source>
         <translation>实用的日常模型，可完整放入 6 至 8 GB 的显卡。</translation>
+    </message>
+    <message>
+        <source>It answers at once, without thinking first, and is at home in Europe&apos;s languages.</source>
+        <translation>不先思考，立即回答，精通欧洲各国语言。</translation>
     </message>
     <message>
         <source>Small models for text, for a laptop or a PC with no graphics card.</source>
@@ -2396,6 +2416,22 @@
         <translation>适合 20 GB 及以上的显卡</translation>
     </message>
     <message>
+        <source>The best of them, for a card with 24 GB or more</source>
+        <translation>其中最好的，适合 24 GB 及以上的显卡</translation>
+    </message>
+    <message>
+        <source>Quick on any card, given 32 GB of RAM</source>
+        <translation>有 32 GB 内存时，在任何显卡上都很快</translation>
+    </message>
+    <message>
+        <source>For a card with 12 GB</source>
+        <translation>适合 12 GB 的显卡</translation>
+    </message>
+    <message>
+        <source>For a card with 6 to 8 GB</source>
+        <translation>适合 6 到 8 GB 的显卡</translation>
+    </message>
+    <message>
         <source>As good as the original</source>
         <translation>与原版一样好</translation>
     </message>
@@ -2408,12 +2444,20 @@
         <translation>最快，略有损失</translation>
     </message>
     <message>
+        <source>The original weights, for a card with 16 GB</source>
+        <translation>原始权重，适合 16 GB 的显卡</translation>
+    </message>
+    <message>
         <source>The better of the two</source>
         <translation>两者中较好的</translation>
     </message>
     <message>
         <source>Twice as quick, and good for its size</source>
         <translation>快一倍，以其大小而言很不错</translation>
+    </message>
+    <message>
+        <source>For a card with 12 to 16 GB</source>
+        <translation>适合 12 到 16 GB 的显卡</translation>
     </message>
     <message>
         <source>Handles most simple tasks</source>

@@ -22,7 +22,8 @@ def test_an_outline_can_be_planned_and_weighs_what_the_published_files_do(each):
     recognition.require_plan(model)
     if draft:
         recognition.require_companion(model, draft, "draft head")
-    if each.draft:
+    assert model.architecture == each.architecture
+    if each.draft_types:
         assert draft.nbytes == pytest.approx(each.draft.bytes, rel=0.025)
     if not each.converts:
         table = sum(file.bytes for file in each.files[1:])
@@ -36,6 +37,12 @@ def test_an_entry_is_found_by_its_address_and_pins_all_or_nothing(each):
         assert each.converts or names.quant_in(file.name) == each.quant
         pins = f"{each.revision or ''} {file.sha256 or ''}"
         assert re.fullmatch(r"[0-9a-f]{40} [0-9a-f]{64}| ", pins)
+
+
+def test_a_family_is_said_to_see_exactly_if_its_models_come_with_a_projector():
+    for family in catalogue.families():
+        sees = {bool(each.projector) for each in family.models if not each.converts}
+        assert sees <= {"pictures" in family.abilities}, family.title
 
 
 def test_flash_nexts_five_variants_share_their_second_shard_and_companions():
@@ -112,6 +119,12 @@ class TestPull:
         monkeypatch.setattr(catalogue, "suggestions", lambda: [unpinned])
         hub.files[f"renamed-{known.quant}.gguf"] = hub.files.pop("tiny.gguf")
         assert unpinned.matches(library.pull(known.address))
+
+    def test_so_is_its_projector(self, hub, library, known, monkeypatch):
+        unpinned = replace(known, revision=None)
+        monkeypatch.setattr(catalogue, "suggestions", lambda: [unpinned])
+        hub.files["mmproj-BF16.gguf"] = hub.files.pop("mmproj-tiny.gguf")
+        assert "pictures" in library.pull(known.address).abilities
 
     def test_the_model_comes_also_if_its_draft_head_has_gone(self, hub, library, known):
         del hub.repositories["another/Heads"]

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -5,7 +6,7 @@ import pytest
 
 from app.library import ModelEntry, catalogue, fit, wording
 from engine_ext.config import EngineOptions
-from tests.support.described_pcs import B70, B580, GIB, LUNAR_LAKE, pc
+from tests.support.described_pcs import B70, B580, GIB, LUNAR_LAKE, card, pc
 
 
 def plans_on(machine):
@@ -18,7 +19,9 @@ def plans_on(machine):
         (pc(64, B70), "Qwen3.8-Flash-Next", "Experts in RAM"),
         (pc(64, B580), "Qwen3.8-Flash-Next", "Experts in RAM"),
         (pc(24, B580), "Qwen3.6-35B-A3B", "Experts in RAM"),
-        (pc(8, B580), "Qwen3.5 9B", "All in VRAM"),
+        (pc(16, B580), "Gemma 4 26B-A4B", "Experts in RAM"),
+        (pc(8, B580), "gpt-oss-20b", "Experts in RAM"),
+        (pc(8, card("Arc A750", 8)), "Qwen3.5 9B", "All in VRAM"),
         (pc(16, LUNAR_LAKE), "Qwen3.5", "All on the GPU"),
         (pc(8), "Qwen3", "All in RAM"),
         (pc(4), "SmolLM2", "Does not fit"),
@@ -29,6 +32,15 @@ def test_the_advice_for_a_pc(machine, family, verdict):
     best = fit.recommend(plans, ())
     assert best.title.startswith(family)
     assert wording.fit_in_words(plans[best]) == verdict
+
+
+def test_a_model_that_names_a_card_fits_whole_on_it():
+    named = {x: re.search(r"card with (\d+)", x.about) for x in catalogue.suggestions()}
+    sizes = {each: int(found[1]) for each, found in named.items() if found}
+    assert {6, 12, 16, 20, 24} <= {*sizes.values()}
+    for each, gib in sizes.items():
+        plan = fit.plan_suggestion(each, EngineOptions(), pc(16, card("Arc", gib)))
+        assert plan.fit == "vram", each.title
 
 
 def test_a_model_that_the_disk_cannot_hold_is_not_advised_unless_its_shard_is_here():

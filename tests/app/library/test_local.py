@@ -174,4 +174,6 @@ def test_a_companion_that_is_taken_for_a_model_names_the_model_beside_it():
 
 def test_the_nearest_model_is_of_the_same_line_and_a_like_size():
     assert catalogue.nearest("qwen2moe", 3_200_000_000).title == "Qwen3.5 4B"
+    assert catalogue.nearest("gemma3n", 4_500_000_000).title == "Gemma 4 E4B"
+    assert catalogue.nearest("glm4moe", 70_000_000_000).title == "GLM-4.7-Flash"
     assert catalogue.nearest("rwkv7", 500_000_000).title == "Qwen3 0.6B"

@@ -59,6 +59,7 @@ def test_a_companion_is_chosen_by_its_name_and_then_by_its_quant():
     assert names.choose_projector(listing, "Model-7B-Q4_0") == "mmproj-7B-F16.gguf"
     assert names.choose_draft(listing, "Model-7B-Q8_0") == "MTP/mtp-Q4_0.gguf"
     assert [each.name for each in names.gguf_variants(listing)] == ["Model-7B-MTP-Q4_0"]
+    assert names.gguf_variants(["gemma-4-law-assistant-Q4_0.gguf"])
 
 
 @pytest.mark.parametrize("name", ["tiny.", "tiny ", "..", "nul.5-Q8_0", "a:b-Q8_0"])

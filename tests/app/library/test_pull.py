@@ -17,6 +17,7 @@ from tests.support import search_models
 from tests.support.hub import REPOSITORY, Fault
 
 FLASH_NEXT = Path(__file__).parents[2] / "fixtures" / "flash-next-tiny"
+TINY = FLASH_NEXT.with_name("tiny")
 
 
 def stored(home):
@@ -359,6 +360,14 @@ class TestCompanions:
         assert "pictures" in entry.abilities
         library.remove(entry.name)
         assert not entry.path.parent.exists()
+
+    def test_gemmas_assistant_is_a_draft_head_and_no_model(self, hub, library):
+        hub.offer(TINY / "gemma4.gguf")
+        hub.files["gemma-4-it-assistant.F32.gguf"] = (TINY / "gemma4/assistant.gguf").read_bytes()
+        entry = library.pull(REPOSITORY)
+        assert (len(entry.own_files), "without" in entry.note) == (2, False)
+        with pytest.raises(ModelFileError, match=r"is the draft head of gemma4\.gguf"):
+            library.add(entry.own_files[1])
 
     def test_those_of_another_model_are_left_out_with_a_word(self, hub, library, offer_gguf):
         offer_gguf("tiny-Q8_0")

@@ -46,6 +46,7 @@ class TestFirstScreen:
     def test_it_advises_for_this_pc_and_asks_no_hub(self, start, script, hub, own):
         own(pc(64, A770))
         user = start(script)
+        user.patience = 60_000  # the whole catalogue is planned
         user.wait_to_see("Arc A770, 16 GiB · 64 GiB RAM")
         assert user.sees("Qwen3.8-Flash-Next")
         assert user.sees("Experts in RAM")
