@@ -60,27 +60,29 @@ def experts(
     scope: Scope, count: int, width: int, hidden: int, names: Mapping[str, str] = GATED
 ) -> None:
     """Stored each by itself, or all in one tensor, with its inputs last or first."""
-    if "gate_up_proj" not in scope:
+    if f"0.{names['up']}" in scope:
         for part, name in names.items():
             shape = _shape(part, width, hidden)
             rows = [scope.take(f"{each}.{name}", *shape) for each in range(count)]
             scope.add(f"ffn_{part}_exps", (count, *shape), rows)
-    elif (scope.shape("gate_up_proj")[1:], scope.shape("down_proj")[1:]) != (
-        (width, 2 * hidden),
-        (hidden, width),
+    elif "gate" not in names:
+        for part, name in names.items():
+            scope.copy(f"ffn_{part}_exps", name, count, *_shape(part, width, hidden))
+    elif scope.shape("gate_up_proj") + scope.shape("down_proj") == (
+        *(count, width, 2 * hidden),
+        *(count, hidden, width),
     ):
-        stacked_experts(scope, count, width, hidden, "gate_up_proj", "down_proj")
-    else:
         transposed_experts(scope, count, width, hidden, (slice(hidden), slice(hidden, None)))
+    else:
+        stacked_experts(scope, count, width, hidden, "gate_up_proj", "down_proj")
 
 
 def stacked_experts(
     scope: Scope, count: int, width: int, hidden: int, gate_up: str, down: str
 ) -> None:
-    both = scope.take(gate_up, count, 2 * hidden, width)
-    for half, part in enumerate(("gate", "up")):
-        rows = [both.take((2 * each + half) * hidden, hidden) for each in range(count)]
-        scope.add(f"ffn_{part}_exps", (count, hidden, width), rows)
+    both, shape = [scope.take(gate_up, count, 2 * hidden, width)], (count, hidden, width)
+    scope.add("ffn_gate_exps", shape, both, Change(lambda rows: rows[:hidden], 2 * hidden))
+    scope.add("ffn_up_exps", shape, both, Change(lambda rows: rows[hidden:], 2 * hidden))
     scope.copy("ffn_down_exps", down, count, width, hidden)
 
 

@@ -87,6 +87,10 @@ class Document:
             raise self.invalid(key)
         return value
 
+    def amount(self, key: str, default: int) -> int:
+        """A count that may be 0."""
+        return self.get(key, int, default) and self.count(key, default)
+
     def positive(self, key: str, default: float | None = None) -> float:
         value = self.fields[key] if key in self else default
         if not isinstance(value, int | float) or not 1e-30 < value < 1e30:

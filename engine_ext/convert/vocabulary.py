@@ -59,6 +59,8 @@ def vocabulary_metadata(folder: Path, config: Config, generation: Document) -> d
         keys = _byte_level(spec, merges)
     keys |= {"tokens": tokens, "token_type": np.array(types, np.int32), "clean_spaces": False}
     keys |= _special_ids(settings, config, generation, ids)
+    if suppressed := _listed(generation, "suppress_tokens", len(ids)):
+        keys["suppress_tokens"] = np.array(suppressed, np.int32)
     keys["add_bos_token"] = _adds_bos(spec, settings)
     named = {f"tokenizer.ggml.{key}": value for key, value in keys.items()}
     return named | _chat_templates(folder, settings)
@@ -189,24 +191,28 @@ def _space_rule(spec: Document) -> dict[str, Value]:
 def _special_ids(
     settings: Document, config: Config, generation: Document, ids: dict[str, int]
 ) -> dict[str, Value]:
-    def listed(document: Document, key: str) -> list[int]:
-        value = document.fields.get(key)
-        values = value if isinstance(value, list) else [value]
-        return [each for each in values if type(each) is int and 0 <= each < len(ids)]
-
     found: dict[str, int] = {}
     for short, role in ("bos", "bos"), ("eos", "eos"), ("unk", "unknown"), ("pad", "padding"):
         token = settings.fields.get(f"{short}_token")
         token = token.get("content") if isinstance(token, dict) else token
         if isinstance(token, str) and token in ids:
             found[role] = ids[token]
-        elif numbered := listed(config.document, f"{short}_token_id"):
+        elif numbered := _listed(config.document, f"{short}_token_id", len(ids)):
             found[role] = numbered[0]
     # A model may end a reply with several tokens, and GGUF has two more keys to hold them.
-    ends = listed(generation, "eos_token_id") + listed(config.document, "eos_token_id")
+    ends = [
+        x for each in (generation, config.document) for x in _listed(each, "eos_token_id", len(ids))
+    ]
     others = [each for each in dict.fromkeys(ends) if each != found.get("eos")]
     found |= zip(("eot", "eom"), others, strict=False)
     return {f"{role}_token_id": index for role, index in found.items()}
+
+
+def _listed(document: Document, key: str, size: int) -> list[int]:
+    """The token ids in a field that holds one or several."""
+    value = document.fields.get(key)
+    values = value if isinstance(value, list) else [value]
+    return [each for each in values if type(each) is int and 0 <= each < size]
 
 
 def _adds_bos(spec: Document, settings: Document) -> bool:

@@ -15,7 +15,9 @@ def forward(net: Recorder, model: ModelWeights) -> Rows:
     x = net.embed()
     angles = rotary_angles(net, model)
     for layer in net.layers():
-        normed = norm(net, layer, "attn_norm", x)
-        net.add(x, attention(net, layer, normed, angles, window=sliding_window(layer)))
+        normed, window = norm(net, layer, "attn_norm", x), sliding_window(layer)
+        if window >= model.size("context_length"):  # most files state one that is never filled
+            window = 0
+        net.add(x, attention(net, layer, normed, angles, window=window))
         net.add(x, mlp(net, layer, norm(net, layer, "ffn_norm", x)))
     return head(net, model, x)

@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 
 from engine_ext.config import EngineOptions
+from engine_ext.graph.model_weights import ModelWeights
 from engine_ext.load import load_engine
 from engine_ext.logits import all_logits
+from engine_ext.models import gemma3
 from engine_ext.weights.model_file import open_model
 from engine_ext.weights.writer import write_gguf
 from tests.support.gguf_files import f32_tensor, f32_values, write_shards
-from tests.support.tiny_models import TINY
+from tests.support.tiny_models import TINY, with_headers
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 TOLERANCE = 1e-4
@@ -118,6 +120,14 @@ def test_the_reference_shows_each_feature(name, key, value, tmp_path):
         model.metadata[f"{model.metadata['general.architecture']}.{key}"] = value
     model.save(tmp_path)
     assert model.errors(CPU).max() > 10 * TOLERANCE
+
+
+@pytest.mark.parametrize(("layers", "size"), [(48, 256), (62, 168)])
+def test_gemma_3_27b_scales_its_scores_by_a_share_of_its_width(layers, size):
+    keys = {"block_count": layers, "embedding_length": 5376}
+    keys |= {"attention.head_count": 32, "attention.key_length": 256}
+    file = with_headers(open_model(TINY["gemma3"]), {f"gemma3.{k}": v for k, v in keys.items()})
+    assert gemma3.attention_scale(ModelWeights(file)) == size**-0.5
 
 
 def test_the_first_conversions_of_qwen3_next(tmp_path):

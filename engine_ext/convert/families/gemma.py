@@ -38,7 +38,7 @@ def plan_gemma4(config: Config, plan: Plan) -> None:
         raise unsupported("a last layer that slides")
     plan_rope(config, plan, full.head_size)
     sharing, own_inputs = (
-        document.get(key, int, 0) for key in ("num_kv_shared_layers", "hidden_size_per_layer_input")
+        document.amount(key, 0) for key in ("num_kv_shared_layers", "hidden_size_per_layer_input")
     )
     plan.settings |= {
         **dict.fromkeys(("attention.key_length", "attention.value_length"), full.head_size),
@@ -99,10 +99,10 @@ def _full_layers(config: Config) -> Config:
     kv_heads = config.kv_heads
     if document.get("attention_k_eq_v", bool, False):
         kv_heads = document.count("num_global_key_value_heads", kv_heads)
-    size, layers = document.count("global_head_dim", 512), document.part("per_layer_config")
+    size, layers = document.count("global_head_dim", 512, 4096), document.part("per_layer_config")
     if layers.fields:
         last = layers.part(max(layers.fields, key=lambda key: key.zfill(8)))
-        size = last.count("head_dim", config.head_size)
+        size = last.count("head_dim", config.head_size, 4096)
         kv_heads = last.count("num_key_value_heads", config.kv_heads)
     return replace(config, head_size=size, kv_heads=kv_heads)
 

@@ -9,11 +9,11 @@ from engine_ext.convert.tensors import Change, Scope
 
 def plan_glm(config: Config, plan: Plan) -> None:
     document = config.document
-    turned, rank = document.count("qk_rope_head_dim"), document.count("kv_lora_rank")
+    turned, rank = document.count("qk_rope_head_dim", most=4096), document.count("kv_lora_rank")
     plan_rope(config, plan, turned)
     blocks.sigmoid_router_settings(config, plan)
     kinds = document.get("mlp_layer_types", list, [])
-    dense = kinds.count("dense") if kinds else document.get("first_k_dense_replace", int, 1)
+    dense = kinds.count("dense") if kinds else document.amount("first_k_dense_replace", 1)
     plan.settings |= {
         "attention.head_count_kv": 1,
         "attention.kv_lora_rank": rank,

@@ -23,9 +23,7 @@ def plan_lfm2(config: Config, plan: Plan) -> None:
     )
     if plan.architecture == "lfm2moe":
         blocks.sigmoid_router_settings(config, plan)
-        plan.settings["leading_dense_block_count"] = dense = document.get(
-            "num_dense_layers", int, 2
-        )
+        plan.settings["leading_dense_block_count"] = dense = document.amount("num_dense_layers", 2)
     elif document.get("block_auto_adjust_ff_dim", bool, True):
         hidden = int(document.positive("block_ffn_dim_multiplier", 1) * (2 * hidden // 3))
         hidden += -hidden % document.count("block_multiple_of", 256)

@@ -54,7 +54,7 @@ def hybrid_settings(config: Config, plan: Plan) -> list[bool]:
         },
     )
     heads, interval = plan.size("ssm.time_step_rank"), plan.size("full_attention_interval")
-    if heads % plan.size("ssm.group_count") or heads > 4096:
+    if heads % plan.size("ssm.group_count") or heads > 256:
         raise damaged(CONFIG_FILE, "its delta net's heads do not fit together")
     plan.settings["ssm.inner_size"] = heads * document.count("linear_value_head_dim")
     return config.layer_kinds(

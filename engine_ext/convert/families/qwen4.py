@@ -25,11 +25,15 @@ def plan_qwen4(config: Config, plan: Plan) -> None:
     if gate not in ("silu", "sigmoid"):
         raise unsupported(f"output_gate_type set to {printable(gate)}")
     plan.settings["ssm.silu_gate"] = gate == "silu"
+    layers = list(plan.layers(config))
+    if "mtp.fc_hidden" in plan.root:
+        layers.append(_draft_head(config, plan))
+        recurrent.append(False)
     plan.set_list("attention.recurrent_layers", recurrent)
     plan.set_counts(
         document, {"hyper_connection.count": "hc_count", "hyper_connection.low_rank": "hc_lowrank"}
     )
-    for layer, recurs in zip(plan.layers(config), recurrent, strict=True):
+    for layer, recurs in zip(layers, recurrent, strict=True):
         for target, name in ("hc_attn", "attn"), ("hc_ffn", "mlp"):
             _mixer(layer.within(f"{name}_hyper_connection"), config, target, writes=True)
         mix_and_feed_forward(layer, config, plan, recurs=recurs)
@@ -44,7 +48,19 @@ def plan_qwen4(config: Config, plan: Plan) -> None:
         case [_, *_]:
             raise unsupported("n-gram tables in several layers")
     _mixer(plan.root.within("model.hyper_connection_mixer"), config, "output_hc", writes=False)
-    plan.root.drop("mtp.")
+
+
+def _draft_head(config: Config, plan: Plan) -> Scope:
+    """Gives the scope of its layer. Its two projections become one, of both inputs side by side."""
+    head, width = plan.draft_head(config, "mtp"), config.width
+    head.copy("nextn.enorm", "pre_fc_norm_embedding", width, change=PLUS_ONE)
+    wide = config.document.count("hc_count") * width
+    head.copy("nextn.hnorm", "pre_fc_norm_hidden", wide, change=PLUS_ONE)
+    halves = [head.take(f"fc_{each}", width, width) for each in ("embedding", "hidden")]
+    rows = [half.take(row, 1) for row in range(width) for half in halves]
+    head.add("nextn.eh_proj", (width, 2 * width), rows)
+    _mixer(head.within("hyper_connection_mixer"), config, "nextn.hc_head", writes=False)
+    return head.within("layers.0")
 
 
 def _mixer(scope: Scope, config: Config, target: str, *, writes: bool) -> None:

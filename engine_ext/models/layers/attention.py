@@ -96,7 +96,5 @@ def sliding_window(layer: ModelWeights, usual_period: int = 0) -> int:
     else:
         period = metadata.integer(layer.key(key), usual_period)
         slides = period == 0 or (layer.index + 1) % period != 0
-    if not (slides and layer.optional("attention.sliding_window")):
-        return 0
-    window = layer.size("attention.sliding_window")
-    return window if window < layer.size("context_length") else 0
+    has_window = slides and layer.optional("attention.sliding_window")
+    return layer.size("attention.sliding_window") if has_window else 0

@@ -74,6 +74,8 @@ def _choose(net: Recorder, layer: ModelWeights, logits: Rows) -> Routing:
         layer.refuse(
             "it picks its experts by groups, which Arclight lacks, so choose another model"
         )
+    if layer.is_per_layer("expert_used_count"):
+        layer.refuse("its layers each use their own number of experts, so choose another model")
     return net.route(
         logits,
         layer.size("expert_used_count"),

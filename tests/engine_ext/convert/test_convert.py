@@ -280,11 +280,13 @@ def test_end_tokens_sampling_and_templates_come_along(folder):
     templates = [{"name": "default", "template": "D"}, {"name": "tool_use", "template": "T"}]
     settings = {"bos_token": {"content": "<s>"}, "eos_token": "</s>", "chat_template": templates}
     generation = {"eos_token_id": [291, 7], "temperature": 0.5, "top_k": 20}
+    generation["suppress_tokens"] = [5, 9]
     (folder / "tokenizer_config.json").write_text(json.dumps(settings | {"add_bos_token": True}))
     (folder / "generation_config.json").write_text(json.dumps(generation))
     keys = imported(folder).metadata
     tokenizer = Tokenizer(keys)
     assert (tokenizer.special_id("bos"), tokenizer.adds_bos) == (290, True)
+    assert keys.integers("tokenizer.ggml.suppress_tokens") == [5, 9]
     assert {291, 7} <= tokenizer.end_ids
     assert (keys["general.sampling.temp"], keys["general.sampling.top_k"]) == (0.5, 20)
     assert (keys["tokenizer.chat_template"], keys["tokenizer.chat_template.tool_use"]) == ("D", "T")

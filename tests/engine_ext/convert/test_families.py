@@ -11,7 +11,7 @@ from engine_ext.config import EngineConfig, EngineOptions, KVType
 from engine_ext.convert import check_config, import_checkpoint, outline_of, projector_path
 from engine_ext.errors import ModelFileError
 from engine_ext.load import load_engine
-from engine_ext.logits import all_logits
+from engine_ext.logits import all_logits, draft_logits
 from engine_ext.models import record
 from engine_ext.weights.model_file import open_model
 from engine_ext.weights.reading import TensorReader
@@ -58,6 +58,9 @@ def test_logits_match_transformers(tmp_path, name):
         for chunk in 1, 37:
             logits = all_logits(engine, reference["tokens"].tolist(), chunk)
             np.testing.assert_allclose(logits, reference["logits"], atol=1e-4)
+        if "mtp_logits" in reference and name != "gemma4":  # whose head is a file of its own
+            logits = draft_logits(engine, reference["tokens"])
+            np.testing.assert_allclose(logits, reference["mtp_logits"], atol=1e-4)
 
 
 @pytest.mark.parametrize("name", CONVERTED)

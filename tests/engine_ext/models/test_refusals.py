@@ -16,6 +16,7 @@ from tests.support.tiny_models import FLASH_NEXT, TINY, with_headers
 
 LIMITS = EngineConfig(64, 16, KVType.F16)
 SOME = [FLASH_NEXT, TINY["qwen35moe"], TINY["llama3"], TINY["qwen2"], TINY["granitemoe"]]
+NEWER = [TINY[name] for name in ("gemma4-moe", "gpt-oss", "nemotron_h_moe", "lfm2moe", "phi3")]
 
 
 def refusal(file):
@@ -26,6 +27,20 @@ def refusal(file):
 
 def test_an_unknown_architecture_is_named():
     assert "'mamba'" in refusal(replace(open_model(FLASH_NEXT), architecture="mamba"))
+
+
+@pytest.mark.parametrize(
+    ("keys", "tensors", "words"),
+    [
+        ({"deepseek2.expert_group_count": 2}, {}, "by groups"),
+        ({"deepseek2.expert_gating_func": 4}, {}, "scores its experts"),
+        ({"deepseek2.expert_used_count": np.array([2, 1, 2])}, {}, "own number of experts"),
+        ({}, {"blk.0.attn_k_b.weight": "blk.0.attn_kv_b.weight"}, "newer file"),
+    ],
+)
+def test_a_relative_of_glm_that_we_cannot_run_is_told_why(keys, tensors, words):
+    file = with_headers(open_model(TINY["deepseek2"]), keys)
+    assert words in refusal(file.renamed(lambda name: tensors.get(name, name)))
 
 
 def test_a_missing_tensor_is_named():
@@ -54,7 +69,7 @@ def test_a_setting_that_we_cannot_follow_is_named(keys, words):
     assert words in refusal(with_headers(open_model(TINY["qwen3"]), keys))
 
 
-@pytest.mark.parametrize("path", SOME, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", SOME + NEWER, ids=lambda path: path.stem)
 def test_any_tensor_of_another_shape_is_refused(path):
     file = open_model(path)
     for name, tensor in file.tensors.items():

@@ -9,13 +9,15 @@ import numpy as np
 import pytest
 from tokenizers import pre_tokenizers
 
-from engine_ext.convert import import_checkpoint
+from engine_ext.config import EngineConfig, KVType
+from engine_ext.convert import import_checkpoint, outline_of
 from engine_ext.errors import ModelFileError
+from engine_ext.models import record
 from engine_ext.text.tokenizer import Tokenizer
 from engine_ext.weights.model_file import open_model
 from engine_ext.weights.writer import TensorData
 from tests.support import vocabularies
-from tests.support.checkpoints import CONFIGS, write_checkpoint, write_checkpoint_for
+from tests.support.checkpoints import CONFIGS, KEPT, TINY, write_checkpoint, write_checkpoint_for
 from tests.support.gguf_files import f32_tensor, write_shards
 
 ROUNDS = int(os.environ.get("ARCLIGHT_FUZZ_ROUNDS", "150"))
@@ -116,6 +118,17 @@ def test_safetensors(tmp_path):
 def test_config(tmp_path):
     folders = [write_checkpoint(tmp_path / name, name) for name in CONFIGS]
     fuzz_import(folders, ["config.json"], damage_document)
+
+
+def test_the_configs_of_the_newer_families():
+    """Whatever is foretold must be a model that runs, or is refused."""
+    texts = [(TINY / name / "config.json").read_text() for name in KEPT]
+    rng, refusals = random.Random(ROUNDS), []
+    for _ in range(4 * ROUNDS):
+        with read_or_refused(refusals):
+            outline = outline_of(damage_json(json.loads(rng.choice(texts)), rng))
+            record(outline, EngineConfig(64, 16, KVType.F16))
+    assert ROUNDS < len(refusals) < 4 * ROUNDS
 
 
 def test_tokenizer_files(tmp_path):
