@@ -4,14 +4,10 @@ Whatever the GGUF could not express faithfully is refused.
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from engine_ext.convert.bert import (
     BERT_TYPES,
@@ -29,7 +25,7 @@ from engine_ext.convert.decoder import (
     read_processor,
 )
 from engine_ext.convert.documents import Document, unsupported
-from engine_ext.convert.quantise import ENCODERS
+from engine_ext.convert.encoding import RecipeEncoder, with_formats
 from engine_ext.convert.safetensors import (
     INDEX_FILE,
     SINGLE_FILE,
@@ -40,12 +36,11 @@ from engine_ext.convert.search import MODULES_FILE, POOLING_FILE, read_pooling, 
 from engine_ext.convert.tensors import Recipe, Source
 from engine_ext.convert.vocabulary import VOCABULARY_FILES, vocabulary_metadata
 from engine_ext.errors import EngineError, ModelFileError
-from engine_ext.weights.formats import Format, format_named
 from engine_ext.weights.header import TensorInfo
 from engine_ext.weights.layout import Pooling
 from engine_ext.weights.metadata import Metadata, Value
 from engine_ext.weights.model_file import ModelFile
-from engine_ext.weights.writer import Piece, TensorData, write_gguf
+from engine_ext.weights.writer import write_gguf
 
 __all__ = [
     "QUANTS",
@@ -61,24 +56,6 @@ _FILE_TYPES = {"F16": 1, "Q8_0": 7, "Q4_0": 2}  # general.file_type
 QUANTS = tuple(_FILE_TYPES)
 
 _GENERATION_FILE = "generation_config.json"
-# Small matrices. A router's rounding would change its choices, and other engines expect the
-# embeddings of a vision tower, and those of positions and types, in F32.
-_KEPT_EXACT = (
-    ".bias",
-    "ffn_gate_inp.weight",
-    "ffn_gate_inp_shexp.weight",
-    "conv1d.weight",
-    "conv.weight",
-    "ssm_a",
-    "ssm_d",
-    "ssm_norm.weight",
-    "patch_embd.weight",
-    "patch_embd.weight.1",
-    "position_embd.weight",
-    "token_types.weight",
-    "cls.weight",
-    "cls.output.weight",
-)
 
 
 def checkpoint_files(listing: Iterable[str]) -> list[str]:
@@ -109,7 +86,7 @@ def outline_of(config: object, name: str = "", quant: str = "Q8_0") -> ModelFile
         architecture, settings = decoder.plan.architecture, decoder.metadata()
         recipes = decoder.plan.root.recipes
     path, offset, tensors = Path(f"{name}.gguf"), 0, {}
-    for recipe, format in _with_formats(recipes, quant):
+    for recipe, format in with_formats(recipes, quant):
         nbytes = format.row_bytes(math.prod(recipe.shape))
         tensors[recipe.name] = TensorInfo(
             recipe.name, format, recipe.shape[::-1], path, offset, nbytes
@@ -171,13 +148,13 @@ def _import(folder: Path, out: Path, quant: str, progress: Callable[[float], Non
         "general.quantization_version": 2,
         **plan.metadata,
     }
-    encode = _Encoder(recipes + tower, progress)
-    tensors = [encode(*each) for each in _with_formats(recipes, quant)]
+    encode = RecipeEncoder(recipes + tower, progress)
+    tensors = [encode(*each) for each in with_formats(recipes, quant)]
     with ExitStack() as undo:
         if tower:  # first, so that the model is never seen without it
             keys = plan.projector | {"general.file_type": _FILE_TYPES["F16"]}
             write_gguf(
-                projector_path(out), keys, [encode(*each) for each in _with_formats(tower, "F16")]
+                projector_path(out), keys, [encode(*each) for each in with_formats(tower, "F16")]
             )
             undo.callback(projector_path(out).unlink)
         write_gguf(out, metadata, tensors)
@@ -229,47 +206,3 @@ def _plan_decoder(folder: Path, config: Document, name: str) -> _Plan:
     if tower is None:
         return _Plan(architecture, metadata, recipes)
     return _Plan(architecture, metadata, recipes, tower.root.recipes, tower.metadata())
-
-
-class _Encoder:
-    """Makes tensors of recipes, and reports progress as their pieces are written."""
-
-    def __init__(self, recipes: list[Recipe], progress: Callable[[float], None]) -> None:
-        self._done, self._total = 0, sum(math.prod(recipe.shape) for recipe in recipes)
-        self._progress = progress
-
-    def __call__(self, recipe: Recipe, format: Format) -> TensorData:
-        nbytes = format.row_bytes(math.prod(recipe.shape))
-        pieces = self._pieces(recipe, format)
-        return TensorData(recipe.name, format.id, recipe.shape[::-1], nbytes, pieces)
-
-    def _pieces(self, recipe: Recipe, format: Format) -> Iterator[Piece]:
-        for piece in recipe.packed[1]() if recipe.packed else _encoded(recipe, format):
-            yield piece
-            self._done += piece.nbytes // format.block_bytes * format.block_values
-            self._progress(self._done / self._total)
-
-
-def _encoded(recipe: Recipe, format: Format) -> Iterator[NDArray[Any]]:
-    # The quantised types keep their scales in F16.
-    limit = np.finfo(np.float32 if format.name == "F32" else np.float16).max.item()
-    for values in recipe.pieces():
-        if not -limit <= values.min() <= values.max() <= limit:  # also for NaN
-            raise ModelFileError(
-                f"The weights for {recipe.name} are not all finite and within the range of "
-                "F16: download the model again, or look for a GGUF file of it."
-            )
-        yield ENCODERS[format.name](values)
-
-
-def _with_formats(recipes: list[Recipe], quant: str) -> Iterator[tuple[Recipe, Format]]:
-    for recipe in recipes:
-        makes_logits = recipe is recipes[-1 if recipes[-1].name == "output.weight" else 0]
-        format = format_named("Q8_0" if makes_logits and quant == "Q4_0" else quant)
-        if recipe.packed:
-            format = format_named(recipe.packed[0])
-        elif len(recipe.shape) == 1 or recipe.name.endswith(_KEPT_EXACT):
-            format = format_named("F32")
-        elif recipe.shape[-1] % format.block_values:
-            format = format_named("F16")
-        yield recipe, format

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from engine_ext.convert.config import Config
 from engine_ext.convert.documents import unsupported
 from engine_ext.convert.plan import Plan
-from engine_ext.convert.tensors import DECAY, UNCHANGED, Change, Scope, interleaved
+from engine_ext.convert.tensors import DECAY, UNCHANGED, Change, TensorScope, interleaved
 
 GATED = {"gate": "gate_proj", "up": "up_proj", "down": "down_proj"}
 UNGATED = {"up": "up_proj", "down": "down_proj"}
@@ -18,13 +18,15 @@ SANDWICH_NORMS = {
 }
 
 
-def norms(scope: Scope, names: Mapping[str, str], width: int, change: Change = UNCHANGED) -> None:
+def norms(
+    scope: TensorScope, names: Mapping[str, str], width: int, change: Change = UNCHANGED
+) -> None:
     for target, name in names.items():
         scope.copy(target, name, width, change=change)
 
 
 def attention(
-    scope: Scope,
+    scope: TensorScope,
     config: Config,
     *,
     adjacent_pairs: bool = False,
@@ -45,19 +47,19 @@ def attention(
     scope.copy("attn_output", output, width, config.heads * size, bias="o" in bias)
 
 
-def head_norms(scope: Scope, config: Config, change: Change = UNCHANGED) -> None:
+def head_norms(scope: TensorScope, config: Config, change: Change = UNCHANGED) -> None:
     norms(scope, {"attn_q_norm": "q_norm", "attn_k_norm": "k_norm"}, config.head_size, change)
 
 
 def mlp(
-    scope: Scope, width: int, hidden: int, names: Mapping[str, str] = GATED, suffix: str = ""
+    scope: TensorScope, width: int, hidden: int, names: Mapping[str, str] = GATED, suffix: str = ""
 ) -> None:
     for part, name in names.items():
         scope.copy(f"ffn_{part}{suffix}", name, *_shape(part, width, hidden))
 
 
 def experts(
-    scope: Scope, count: int, width: int, hidden: int, names: Mapping[str, str] = GATED
+    scope: TensorScope, count: int, width: int, hidden: int, names: Mapping[str, str] = GATED
 ) -> None:
     """Stored each by itself, or all in one tensor, with its inputs last or first."""
     if f"0.{names['up']}" in scope:
@@ -78,7 +80,7 @@ def experts(
 
 
 def stacked_experts(
-    scope: Scope, count: int, width: int, hidden: int, gate_up: str, down: str
+    scope: TensorScope, count: int, width: int, hidden: int, gate_up: str, down: str
 ) -> None:
     both, shape = [scope.take(gate_up, count, 2 * hidden, width)], (count, hidden, width)
     scope.add("ffn_gate_exps", shape, both, Change(lambda rows: rows[:hidden], 2 * hidden))
@@ -87,7 +89,7 @@ def stacked_experts(
 
 
 def transposed_experts(
-    scope: Scope, count: int, width: int, hidden: int, halves: tuple[slice, slice]
+    scope: TensorScope, count: int, width: int, hidden: int, halves: tuple[slice, slice]
 ) -> None:
     """`halves` are the gate's columns, and the others."""
     both = scope.take("gate_up_proj", count, width, 2 * hidden)
@@ -119,7 +121,7 @@ def sigmoid_router_settings(config: Config, plan: Plan) -> int:
     return expert_settings(config, plan)
 
 
-def mamba2(scope: Scope, plan: Plan, width: int, *, conv_bias: bool) -> None:
+def mamba2(scope: TensorScope, plan: Plan, width: int, *, conv_bias: bool) -> None:
     """Its sizes are the plan's `ssm` settings."""
     inner, heads, groups, state, taps = (
         plan.size(f"ssm.{key}")

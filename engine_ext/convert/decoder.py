@@ -6,9 +6,9 @@ from pathlib import Path
 
 from engine_ext.convert.config import CONFIG_FILE, Config
 from engine_ext.convert.documents import Document, unsupported
-from engine_ext.convert.families import FAMILIES
-from engine_ext.convert.plan import Family, Plan
-from engine_ext.convert.tensors import ImaginedSource, Scope, Source
+from engine_ext.convert.families import MODEL_TYPES
+from engine_ext.convert.plan import ModelType, Plan
+from engine_ext.convert.tensors import ImaginedSource, Source, TensorScope
 from engine_ext.convert.towers import TOWERS
 from engine_ext.convert.towers.tower import Tower
 from engine_ext.weights.metadata import Value, printable
@@ -48,7 +48,7 @@ def plan_decoder(
         source.drop("lm_head.")
         source.rename(lambda name: f"model.{name.removeprefix('model.')}")
 
-    plan = Plan(family.architecture, Scope(source), _common_settings(config))
+    plan = Plan(family.architecture, TensorScope(source), _common_settings(config))
     table = (config.vocabulary, config.width)
     plan.root.copy("token_embd", "model.embed_tokens", *table)
     family.plan(config, plan)
@@ -56,7 +56,7 @@ def plan_decoder(
         plan.root.copy("output", "lm_head", *table)
     tower = None
     if plan_tower and "vision_config" in outer:
-        plan_tower(tower := Tower(outer, processor, plan, Scope(source)))
+        plan_tower(tower := Tower(outer, processor, plan, TensorScope(source)))
     source.check_all_used()
     return Decoder(config, plan, tower)
 
@@ -76,9 +76,9 @@ def _inner(outer: Document) -> Document:
     return Document(fields, CONFIG_FILE)
 
 
-def _language_model(outer: Document, document: Document) -> tuple[Family, Config]:
+def _language_model(outer: Document, document: Document) -> tuple[ModelType, Config]:
     model_type = document.get("model_type", str)
-    if model_type not in FAMILIES:
+    if model_type not in MODEL_TYPES:
         raise unsupported(f"the architecture {printable(model_type)}")
     for name in map(str, outer.get("architectures", list, [])):
         # Qwen3Model is one for search.
@@ -89,7 +89,7 @@ def _language_model(outer: Document, document: Document) -> tuple[Family, Config
         is_quantised = "quantization_config" in each or "quantization" in each
         if is_quantised and (model_type, method) != ("gpt_oss", "mxfp4"):
             raise unsupported("weights that are already quantised")
-    family = FAMILIES[model_type]
+    family = MODEL_TYPES[model_type]
     document = document.with_defaults(family.defaults)
     document.require(_FIXED | dict(family.fixed))
     return family, Config.of(document)

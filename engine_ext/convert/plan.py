@@ -8,7 +8,7 @@ import numpy as np
 
 from engine_ext.convert.config import Config
 from engine_ext.convert.documents import Document
-from engine_ext.convert.tensors import UNCHANGED, Change, Scope
+from engine_ext.convert.tensors import UNCHANGED, Change, TensorScope
 from engine_ext.weights.metadata import Value
 
 
@@ -17,7 +17,7 @@ class Plan:
     """`settings` are keys without the architecture's prefix."""
 
     architecture: str
-    root: Scope
+    root: TensorScope
     settings: dict[str, Value] = field(default_factory=dict)
 
     def size(self, key: str) -> int:
@@ -31,21 +31,21 @@ class Plan:
     def set_list(self, key: str, values: list[int] | list[bool]) -> None:
         self.settings[key] = np.array(values, bool if isinstance(values[0], bool) else np.int32)
 
-    def layers(self, config: Config) -> Iterator[Scope]:
+    def layers(self, config: Config) -> Iterator[TensorScope]:
         for index in range(config.layers):
             yield self.root.within(f"model.layers.{index}", f"blk.{index}")
 
     def last_norm(self, config: Config, change: Change = UNCHANGED) -> None:
         self.root.copy("output_norm", "model.norm", config.width, change=change)
 
-    def draft_head(self, config: Config, name: str) -> Scope:
+    def draft_head(self, config: Config, name: str) -> TensorScope:
         """It follows the layers, and is counted among them."""
         self.settings |= {"block_count": config.layers + 1, "nextn_predict_layers": 1}
         return self.root.within(name, f"blk.{config.layers}")
 
 
 @dataclass(frozen=True)
-class Family:
+class ModelType:
     """How to import one of transformers' model types."""
 
     architecture: str

@@ -133,7 +133,7 @@ class ImaginedSource(Source):
 
 
 @dataclass(frozen=True)
-class Scope:
+class TensorScope:
     """Pairs a prefix of the checkpoint's names with one of the GGUF's, and gathers recipes.
 
     Names on both sides are given without their ".weight".
@@ -144,7 +144,7 @@ class Scope:
     stored_prefix: str = ""
     prefix: str = ""
 
-    def within(self, name: str, target: str = "") -> "Scope":
+    def within(self, name: str, target: str = "") -> "TensorScope":
         prefix = f"{self.prefix}{target}." if target else self.prefix
         return replace(self, stored_prefix=f"{self.stored_prefix}{name}.", prefix=prefix)
 

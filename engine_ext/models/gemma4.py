@@ -28,6 +28,8 @@ def forward(net: Recorder, model: ModelWeights) -> Rows:
     inputs = per_layer_inputs(net, model, x) if "per_layer_token_embd" in model else []
     full, sliding = rotary_angles(net, model), sliding_angles(net, model)
     first_sharing = model.layer_count() - model.optional("attention.shared_kv_layers")
+    # In the large forms an image's tokens see each other, though in sliding layers only.
+    whole_images = model.flag("attention.whole_images", default=not inputs)  # our importer's key
     latest: dict[bool, KV] = {}  # of each kind of layer
 
     for index, layer in enumerate(net.layers()):
@@ -38,8 +40,7 @@ def forward(net: Recorder, model: ModelWeights) -> Rows:
         else:
             layer.require(bool(window) in latest, "shared KV")
             q = queries(net, layer, normed, angles, latest[bool(window)])
-        # In the large forms an image's tokens see each other, though in sliding layers only.
-        out = net.attention(q, latest[bool(window)], 1, whole_images=bool(window) and not inputs)
+        out = net.attention(q, latest[bool(window)], 1, whole_images=whole_images and bool(window))
         finish_layer(net, layer, x, out, inputs[index] if inputs else None)
     return head_for_drafts(net, model, norm(net, model, "output_norm", x))
 

@@ -13,23 +13,19 @@ from engine_ext.convert.families import (
     qwen4,
     qwen35,
 )
-from engine_ext.convert.plan import Family
+from engine_ext.convert.plan import ModelType
 
 # By transformers' `model_type`.
-FAMILIES: dict[str, Family] = {
-    name: family
-    for module in (
-        gemma,
-        glm,
-        gpt_oss,
-        granite,
-        lfm2,
-        llama,
-        muse_glimmer,
-        nemotron_h,
-        qwen3,
-        qwen35,
-        qwen4,
-    )
-    for name, family in module.FAMILIES.items()
+MODEL_TYPES: dict[str, ModelType] = {
+    **gemma.MODEL_TYPES,
+    **glm.MODEL_TYPES,
+    **gpt_oss.MODEL_TYPES,
+    **granite.MODEL_TYPES,
+    **lfm2.MODEL_TYPES,
+    **llama.MODEL_TYPES,
+    **muse_glimmer.MODEL_TYPES,
+    **nemotron_h.MODEL_TYPES,
+    **qwen3.MODEL_TYPES,
+    **qwen35.MODEL_TYPES,
+    **qwen4.MODEL_TYPES,
 }

@@ -5,9 +5,9 @@ from dataclasses import replace
 from engine_ext.convert import blocks
 from engine_ext.convert.config import Config
 from engine_ext.convert.documents import unsupported
-from engine_ext.convert.plan import Family, Plan
+from engine_ext.convert.plan import ModelType, Plan
 from engine_ext.convert.rope import plan_rope
-from engine_ext.convert.tensors import PLUS_ONE, Scope
+from engine_ext.convert.tensors import PLUS_ONE, TensorScope
 
 _PERIOD = 6
 _EXPERT_NORMS = {
@@ -47,6 +47,7 @@ def plan_gemma4(config: Config, plan: Plan) -> None:
         ),
         "rope.dimension_count_swa": config.head_size,
         "attention.shared_kv_layers": sharing,
+        "attention.whole_images": document.fields.get("use_bidirectional_attention") == "vision",
         "embedding_length_per_layer_input": own_inputs,
     }
     if full.kv_heads != config.kv_heads:
@@ -107,7 +108,7 @@ def _full_layers(config: Config) -> Config:
     return replace(config, head_size=size, kv_heads=kv_heads)
 
 
-def _attention(scope: Scope, config: Config, parts: str) -> None:
+def _attention(scope: TensorScope, config: Config, parts: str) -> None:
     """`parts` has the letters of the projections for KV that the layer uses."""
     size, width = config.head_size, config.width
     scope.copy("attn_q", "q_proj", config.heads * size, width)
@@ -121,7 +122,7 @@ def _attention(scope: Scope, config: Config, parts: str) -> None:
         scope.drop("k_proj.", "v_proj.", "k_norm.")
 
 
-def _experts(layer: Scope, config: Config, plan: Plan) -> None:
+def _experts(layer: TensorScope, config: Config, plan: Plan) -> None:
     document, width = config.document, config.width
     count = blocks.expert_settings(config, plan, "top_k_experts")
     hidden = document.count(document.first("expert_intermediate_size", "moe_intermediate_size"))
@@ -153,15 +154,15 @@ _GEMMA4_DEFAULTS = _DEFAULTS | {
     "sliding_window": 512,
     "rope_scaling": {"rope_type": "proportional", "partial_rotary_factor": 0.25},
 }
-FAMILIES = {
-    "gemma3_text": Family(
+MODEL_TYPES = {
+    "gemma3_text": ModelType(
         "gemma3",
         plan_gemma3,
         _DEFAULTS | {"vocab_size": 262208, "sliding_window": 4096, "query_pre_attn_scalar": 256},
         _FIXED,
     ),
-    "gemma4_text": Family(
+    "gemma4_text": ModelType(
         "gemma4", plan_gemma4, _GEMMA4_DEFAULTS | {"hidden_size_per_layer_input": 256}, _FIXED
     ),
-    "gemma4_unified_text": Family("gemma4", plan_gemma4, _GEMMA4_DEFAULTS, _FIXED),
+    "gemma4_unified_text": ModelType("gemma4", plan_gemma4, _GEMMA4_DEFAULTS, _FIXED),
 }

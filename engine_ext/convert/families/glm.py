@@ -2,9 +2,9 @@
 
 from engine_ext.convert import blocks
 from engine_ext.convert.config import Config
-from engine_ext.convert.plan import Family, Plan
+from engine_ext.convert.plan import ModelType, Plan
 from engine_ext.convert.rope import plan_rope
-from engine_ext.convert.tensors import Change, Scope
+from engine_ext.convert.tensors import Change, TensorScope
 
 
 def plan_glm(config: Config, plan: Plan) -> None:
@@ -39,7 +39,7 @@ def plan_glm(config: Config, plan: Plan) -> None:
         head.drop("embed_tokens.", "shared_head.head.")  # copies of the model's
 
 
-def _layer(layer: Scope, config: Config, plan: Plan, *, is_dense: bool) -> None:
+def _layer(layer: TensorScope, config: Config, plan: Plan, *, is_dense: bool) -> None:
     width, mlp = config.width, layer.within("mlp")
     blocks.norms(layer, blocks.USUAL_NORMS, width)
     _attention(layer.within("self_attn"), config, plan)
@@ -54,7 +54,7 @@ def _layer(layer: Scope, config: Config, plan: Plan, *, is_dense: bool) -> None:
     blocks.mlp(mlp.within("shared_experts"), width, shared, suffix="_shexp")
 
 
-def _attention(scope: Scope, config: Config, plan: Plan) -> None:
+def _attention(scope: TensorScope, config: Config, plan: Plan) -> None:
     document, width, heads = config.document, config.width, config.heads
     rank, content, turned, value = (
         document.count(key)
@@ -76,8 +76,8 @@ def _attention(scope: Scope, config: Config, plan: Plan) -> None:
     scope.copy("attn_output", "o_proj", width, heads * value)
 
 
-FAMILIES = {
-    "glm4_moe_lite": Family(
+MODEL_TYPES = {
+    "glm4_moe_lite": ModelType(
         "deepseek2",
         plan_glm,
         {"head_dim": 64, "rms_norm_eps": 1e-5, "q_lora_rank": 768, "routed_scaling_factor": 1.8},

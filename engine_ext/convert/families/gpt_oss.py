@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from engine_ext.convert import blocks
 from engine_ext.convert.config import CONFIG_FILE, Config
 from engine_ext.convert.documents import damaged
-from engine_ext.convert.plan import Family, Plan
+from engine_ext.convert.plan import ModelType, Plan
 from engine_ext.convert.rope import plan_rope
 from engine_ext.convert.tensors import (
     Change,
     Recipe,
-    Scope,
+    TensorScope,
 )
 
 _BLOCK = 32
@@ -47,7 +47,9 @@ def plan_gpt_oss(config: Config, plan: Plan) -> None:
     plan.last_norm(config)
 
 
-def _mxfp4(scope: Scope, name: str, shape: tuple[int, int, int], parts: tuple[str, ...]) -> None:
+def _mxfp4(
+    scope: TensorScope, name: str, shape: tuple[int, int, int], parts: tuple[str, ...]
+) -> None:
     """The `parts` take turns among the rows."""
     count, rows, columns = shape
     blocks_a_row = columns // _BLOCK
@@ -71,8 +73,8 @@ def _mxfp4(scope: Scope, name: str, shape: tuple[int, int, int], parts: tuple[st
         scope.recipes.append(Recipe(target, own_shape, [], packed=("MXFP4", partial(packed, turn))))
 
 
-FAMILIES = {
-    "gpt_oss": Family(
+MODEL_TYPES = {
+    "gpt_oss": ModelType(
         "gpt-oss",
         plan_gpt_oss,
         {"head_dim": 64, "rms_norm_eps": 1e-5, "rope_theta": 150_000, "sliding_window": 128},

@@ -2,9 +2,9 @@
 
 from engine_ext.convert import blocks
 from engine_ext.convert.config import Config
-from engine_ext.convert.plan import Family, Plan
+from engine_ext.convert.plan import ModelType, Plan
 from engine_ext.convert.rope import plan_rope
-from engine_ext.convert.tensors import Scope
+from engine_ext.convert.tensors import TensorScope
 
 _SCALES = {
     "attention.scale": "attention_multiplier",
@@ -63,7 +63,7 @@ def _hybrid_settings(config: Config, plan: Plan) -> list[bool]:
     return is_mamba
 
 
-def _shared_mlp(scope: Scope, config: Config, suffix: str) -> None:
+def _shared_mlp(scope: TensorScope, config: Config, suffix: str) -> None:
     width, hidden = config.width, config.document.count("shared_intermediate_size")
     both = scope.take("input_linear", 2 * hidden, width)
     scope.add(f"ffn_gate{suffix}", (hidden, width), [both.take(0, hidden)])
@@ -71,10 +71,10 @@ def _shared_mlp(scope: Scope, config: Config, suffix: str) -> None:
     scope.copy(f"ffn_down{suffix}", "output_linear", width, hidden)
 
 
-FAMILIES = {
-    "granite": Family("granite", plan_granite),
-    "granitemoe": Family("granitemoe", plan_granite, {"num_local_experts": 8}),
-    "granitemoehybrid": Family(
+MODEL_TYPES = {
+    "granite": ModelType("granite", plan_granite),
+    "granitemoe": ModelType("granitemoe", plan_granite, {"num_local_experts": 8}),
+    "granitemoehybrid": ModelType(
         "granitehybrid",
         plan_granite,
         {"num_local_experts": 8, "mamba_d_conv": 4, "mamba_expand": 2, "mamba_n_groups": 1},

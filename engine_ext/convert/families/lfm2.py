@@ -2,9 +2,9 @@
 
 from engine_ext.convert import blocks
 from engine_ext.convert.config import Config
-from engine_ext.convert.plan import Family, Plan
+from engine_ext.convert.plan import ModelType, Plan
 from engine_ext.convert.rope import plan_rope
-from engine_ext.convert.tensors import Scope
+from engine_ext.convert.tensors import TensorScope
 
 _MLP = {"gate": "w1", "up": "w3", "down": "w2"}
 
@@ -48,7 +48,7 @@ def plan_lfm2(config: Config, plan: Plan) -> None:
     plan.root.copy("token_embd_norm", "model.embedding_norm", width)
 
 
-def _experts(scope: Scope, config: Config, plan: Plan) -> None:
+def _experts(scope: TensorScope, config: Config, plan: Plan) -> None:
     count, hidden = plan.size("expert_count"), plan.size("expert_feed_forward_length")
     scope.copy("ffn_gate_inp", "gate", count, config.width)
     if config.document.get("use_expert_bias", bool, True):
@@ -57,7 +57,7 @@ def _experts(scope: Scope, config: Config, plan: Plan) -> None:
 
 
 _DEFAULTS = {"norm_eps": 1e-5, "rope_theta": 1e6, "tie_word_embeddings": True}
-FAMILIES = {
-    "lfm2": Family("lfm2", plan_lfm2, _DEFAULTS, {"conv_bias": False}),
-    "lfm2_moe": Family("lfm2moe", plan_lfm2, _DEFAULTS, {"conv_bias": False}),
+MODEL_TYPES = {
+    "lfm2": ModelType("lfm2", plan_lfm2, _DEFAULTS, {"conv_bias": False}),
+    "lfm2_moe": ModelType("lfm2moe", plan_lfm2, _DEFAULTS, {"conv_bias": False}),
 }

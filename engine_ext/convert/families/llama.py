@@ -3,7 +3,7 @@
 from engine_ext.convert import blocks
 from engine_ext.convert.config import Config
 from engine_ext.convert.documents import unsupported
-from engine_ext.convert.plan import Family, Plan
+from engine_ext.convert.plan import ModelType, Plan
 from engine_ext.convert.rope import plan_rope
 
 
@@ -11,7 +11,8 @@ def plan_llama(config: Config, plan: Plan) -> None:
     document = config.document
     rope = plan_rope(config, plan)
     context = document.count("max_position_embeddings")
-    if document.count("sliding_window", context) < context:
+    slides = document.get("model_type", str) != "llama"  # which pays that field no heed
+    if slides and document.count("sliding_window", context) < context:
         raise unsupported("sliding-window attention")
     if plan.architecture == "mistral3" and rope.fields.get("llama_4_scaling_beta"):
         plan.settings["attention.temperature_scale"] = rope.positive("llama_4_scaling_beta")
@@ -41,11 +42,11 @@ def plan_phi3(config: Config, plan: Plan) -> None:
     plan.last_norm(config)
 
 
-FAMILIES = {
-    "llama": Family("llama", plan_llama),
-    "mistral": Family("llama", plan_llama, {"sliding_window": 4096}),
-    "ministral3": Family("mistral3", plan_llama, {"head_dim": 128, "rms_norm_eps": 1e-5}),
-    "phi3": Family(
+MODEL_TYPES = {
+    "llama": ModelType("llama", plan_llama),
+    "mistral": ModelType("llama", plan_llama, {"sliding_window": 4096}),
+    "ministral3": ModelType("mistral3", plan_llama, {"head_dim": 128, "rms_norm_eps": 1e-5}),
+    "phi3": ModelType(
         "phi3", plan_phi3, {"rms_norm_eps": 1e-5, "original_max_position_embeddings": 4096}
     ),
 }

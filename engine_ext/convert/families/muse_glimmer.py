@@ -5,7 +5,7 @@ import numpy as np
 from engine_ext.convert import blocks
 from engine_ext.convert.config import Config
 from engine_ext.convert.documents import unsupported
-from engine_ext.convert.plan import Family, Plan
+from engine_ext.convert.plan import ModelType, Plan
 from engine_ext.convert.rope import plan_rope
 from engine_ext.convert.tensors import PLUS_ONE
 
@@ -38,8 +38,8 @@ def plan_muse_glimmer(config: Config, plan: Plan) -> None:
     plan.last_norm(config)
 
 
-FAMILIES = {
-    "muse_glimmer_text": Family(
+MODEL_TYPES = {
+    "muse_glimmer_text": ModelType(
         "muse-glimmer",
         plan_muse_glimmer,
         {"head_dim": 128, "num_key_value_heads": 2, "rms_norm_eps": 1e-5},

@@ -2,8 +2,8 @@
 
 from engine_ext.convert import blocks
 from engine_ext.convert.config import Config
-from engine_ext.convert.plan import Family, Plan
-from engine_ext.convert.tensors import Scope
+from engine_ext.convert.plan import ModelType, Plan
+from engine_ext.convert.tensors import TensorScope
 
 _LETTERS = {
     **dict.fromkeys(("mamba", "linear_attention"), "M"),
@@ -64,7 +64,7 @@ def _pattern(config: Config) -> str:
     return pattern
 
 
-def _experts(scope: Scope, config: Config, plan: Plan) -> None:
+def _experts(scope: TensorScope, config: Config, plan: Plan) -> None:
     document, width = config.document, config.width
     plan.architecture, count = "nemotron_h_moe", blocks.sigmoid_router_settings(config, plan)
     shared = document.count("moe_shared_expert_intermediate_size")
@@ -95,8 +95,8 @@ def _draft_head(config: Config, plan: Plan) -> None:
     _experts(second.within("mixer"), config, plan)
 
 
-FAMILIES = {
-    "nemotron_h": Family(
+MODEL_TYPES = {
+    "nemotron_h": ModelType(
         "nemotron_h",
         plan_nemotron_h,
         {"head_dim": 128, "layer_norm_epsilon": 1e-5, "conv_kernel": 4, "n_groups": 8},

@@ -1,13 +1,13 @@
 """Qwen2, Qwen3 and Qwen3-VL, dense or with experts."""
 
-import re
-
 from engine_ext.convert import blocks
 from engine_ext.convert.config import Config
 from engine_ext.convert.documents import Document, unsupported
-from engine_ext.convert.plan import Family, Plan
+from engine_ext.convert.plan import ModelType, Plan
 from engine_ext.convert.rope import plan_rope
-from engine_ext.convert.tensors import Scope
+from engine_ext.convert.tensors import TensorScope
+
+_ROUTED = ("_moe", "_next", "_exp")  # how the model types that have experts end
 
 
 def plan_qwen3(config: Config, plan: Plan) -> None:
@@ -36,10 +36,10 @@ def position_axes(plan: Plan, rope: Document, usual: list[int]) -> None:
     plan.set_list("rope.dimension_sections", [*(min(int(each), 4096) for each in sections), 0])
 
 
-def feed_forward(scope: Scope, config: Config, plan: Plan) -> None:
+def feed_forward(scope: TensorScope, config: Config, plan: Plan) -> None:
     """Dense, or experts with or without a shared one."""
     document, width = config.document, config.width
-    if not re.search("moe|next|exp", document.get("model_type", str)):
+    if not document.get("model_type", str).removesuffix("_text").endswith(_ROUTED):
         blocks.mlp(scope, width, document.count("intermediate_size"))
         return
     if not document.get("norm_topk_prob", bool, True):
@@ -57,12 +57,12 @@ def feed_forward(scope: Scope, config: Config, plan: Plan) -> None:
 
 EVERY_LAYER = {"decoder_sparse_step": 1, "mlp_only_layers": []}
 _VL = {"head_dim": 128, "rope_theta": 500_000}
-FAMILIES = {
-    "qwen2": Family("qwen2", plan_qwen3, {"sliding_window": 4096}),
-    "qwen3": Family("qwen3", plan_qwen3, {"sliding_window": 4096, "head_dim": 128}),
-    "qwen3_moe": Family(
+MODEL_TYPES = {
+    "qwen2": ModelType("qwen2", plan_qwen3, {"sliding_window": 4096}),
+    "qwen3": ModelType("qwen3", plan_qwen3, {"sliding_window": 4096, "head_dim": 128}),
+    "qwen3_moe": ModelType(
         "qwen3moe", plan_qwen3, {"sliding_window": 4096, "norm_topk_prob": False}, EVERY_LAYER
     ),
-    "qwen3_vl_text": Family("qwen3vl", plan_qwen3, _VL),
-    "qwen3_vl_moe_text": Family("qwen3vlmoe", plan_qwen3, _VL, EVERY_LAYER),
+    "qwen3_vl_text": ModelType("qwen3vl", plan_qwen3, _VL),
+    "qwen3_vl_moe_text": ModelType("qwen3vlmoe", plan_qwen3, _VL, EVERY_LAYER),
 }

@@ -8,10 +8,10 @@ from engine_ext.convert import blocks
 from engine_ext.convert.config import CONFIG_FILE, Config
 from engine_ext.convert.documents import damaged
 from engine_ext.convert.families.qwen3 import EVERY_LAYER, feed_forward, position_axes
-from engine_ext.convert.plan import Family, Plan
+from engine_ext.convert.plan import ModelType, Plan
 from engine_ext.convert.quantise import Floats
 from engine_ext.convert.rope import plan_rope
-from engine_ext.convert.tensors import DECAY, PLUS_ONE, Change, Scope, StoredRows
+from engine_ext.convert.tensors import DECAY, PLUS_ONE, Change, StoredRows, TensorScope
 
 _NORMS = {"attn_norm": "input_layernorm", "post_attention_norm": "post_attention_layernorm"}
 _DRAFT_NORMS = {
@@ -62,7 +62,7 @@ def hybrid_settings(config: Config, plan: Plan) -> list[bool]:
     )
 
 
-def mix_and_feed_forward(layer: Scope, config: Config, plan: Plan, *, recurs: bool) -> None:
+def mix_and_feed_forward(layer: TensorScope, config: Config, plan: Plan, *, recurs: bool) -> None:
     if recurs:
         _delta_net(layer.within("linear_attn"), plan, config.width)
     else:
@@ -71,7 +71,7 @@ def mix_and_feed_forward(layer: Scope, config: Config, plan: Plan, *, recurs: bo
     feed_forward(layer.within("mlp"), config, plan)
 
 
-def _delta_net(scope: Scope, plan: Plan, width: int) -> None:
+def _delta_net(scope: TensorScope, plan: Plan, width: int) -> None:
     """Checkpoints keep the value heads of one key head together. GGUF deals them out, so that
     value head h goes with key head h mod their number, except in Qwen3-Next.
     """
@@ -128,8 +128,8 @@ def _by_part(rows: StoredRows, groups: int, *totals: int) -> Iterator[list[Store
 
 HYBRID_DEFAULTS = {"head_dim": 256, "linear_conv_kernel_dim": 4, "full_attention_interval": 4}
 _DEFAULTS = HYBRID_DEFAULTS | {"partial_rotary_factor": 0.25}
-FAMILIES = {
-    "qwen3_next": Family("qwen3next", plan_qwen35, _DEFAULTS, EVERY_LAYER),
-    "qwen3_5_text": Family("qwen35", plan_qwen35, _DEFAULTS),
-    "qwen3_5_moe_text": Family("qwen35moe", plan_qwen35, _DEFAULTS, EVERY_LAYER),
+MODEL_TYPES = {
+    "qwen3_next": ModelType("qwen3next", plan_qwen35, _DEFAULTS, EVERY_LAYER),
+    "qwen3_5_text": ModelType("qwen35", plan_qwen35, _DEFAULTS),
+    "qwen3_5_moe_text": ModelType("qwen35moe", plan_qwen35, _DEFAULTS, EVERY_LAYER),
 }

@@ -12,8 +12,8 @@ from engine_ext.convert.families.qwen35 import (
     hybrid_settings,
     mix_and_feed_forward,
 )
-from engine_ext.convert.plan import Family, Plan
-from engine_ext.convert.tensors import PLUS_ONE, ImaginedSource, Scope
+from engine_ext.convert.plan import ModelType, Plan
+from engine_ext.convert.tensors import PLUS_ONE, ImaginedSource, TensorScope
 from engine_ext.weights.metadata import printable
 
 _MAX_SHARDS = 1 << 16
@@ -50,7 +50,7 @@ def plan_qwen4(config: Config, plan: Plan) -> None:
     _mixer(plan.root.within("model.hyper_connection_mixer"), config, "output_hc", writes=False)
 
 
-def _draft_head(config: Config, plan: Plan) -> Scope:
+def _draft_head(config: Config, plan: Plan) -> TensorScope:
     """Gives the scope of its layer. Its two projections become one, of both inputs side by side."""
     head, width = plan.draft_head(config, "mtp"), config.width
     head.copy("nextn.enorm", "pre_fc_norm_embedding", width, change=PLUS_ONE)
@@ -63,7 +63,7 @@ def _draft_head(config: Config, plan: Plan) -> Scope:
     return head.within("layers.0")
 
 
-def _mixer(scope: Scope, config: Config, target: str, *, writes: bool) -> None:
+def _mixer(scope: TensorScope, config: Config, target: str, *, writes: bool) -> None:
     count, low = config.document.count("hc_count"), config.document.count("hc_lowrank")
     wide = count * config.width
     scope.copy(f"{target}_norm", "hc_norm", wide, change=PLUS_ONE)
@@ -73,7 +73,7 @@ def _mixer(scope: Scope, config: Config, target: str, *, writes: bool) -> None:
         scope.copy(f"{target}_inject", "block_inject_weight", count, wide)
 
 
-def _indexer(scope: Scope, config: Config, plan: Plan) -> None:
+def _indexer(scope: TensorScope, config: Config, plan: Plan) -> None:
     document, width = config.document, config.width
     names = {"head_count": "n_heads", "key_length": "head_dim", "top_k": "budget"}
     plan.set_counts(document, {f"attention.indexer.{k}": f"indexer_{v}" for k, v in names.items()})
@@ -103,7 +103,7 @@ def _ngrams(index: int, config: Config, plan: Plan) -> None:
     _table(replace(scope, prefix="").within("ple_embedding"), document, plan, embedding)
 
 
-def _table(scope: Scope, document: Document, plan: Plan, embedding: int) -> None:
+def _table(scope: TensorScope, document: Document, plan: Plan, embedding: int) -> None:
     """The checkpoint holds the table's hashes. Without it, only their sizes matter."""
     longest, each_length = (
         document.count("ngram_size", 3, 16),
@@ -139,12 +139,12 @@ def _table(scope: Scope, document: Document, plan: Plan, embedding: int) -> None
 _DEFAULTS = HYBRID_DEFAULTS | {"hc_count": 4, "hc_lowrank": 320}
 _INDEXER = {"indexer_head_dim": 256, "indexer_budget": 2048, "indexer_compress_ratio": 4}
 _FIXED = {"indexer_kv_heads": 1}
-FAMILIES = {
-    "qwen4_text": Family(
+MODEL_TYPES = {
+    "qwen4_text": ModelType(
         "qwen4exp", plan_qwen4, _DEFAULTS | _INDEXER | {"indexer_n_heads": 16}, _FIXED
     ),
-    "qwen4_moe_text": Family(
+    "qwen4_moe_text": ModelType(
         "qwen4exp", plan_qwen4, _DEFAULTS | _INDEXER | {"indexer_n_heads": 4}, _FIXED
     ),
-    "qwen4_exp_text": Family("qwen4exp", plan_qwen4, _DEFAULTS, _FIXED),
+    "qwen4_exp_text": ModelType("qwen4exp", plan_qwen4, _DEFAULTS, _FIXED),
 }

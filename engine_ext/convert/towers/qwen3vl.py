@@ -6,7 +6,7 @@ import numpy as np
 
 from engine_ext.convert.tensors import (
     Change,
-    Scope,
+    TensorScope,
 )
 from engine_ext.convert.towers.tower import TANH_GELU, Tower
 
@@ -57,7 +57,7 @@ def plan_qwen3vl(tower: Tower) -> None:
     for layer in tower.layers("visual.blocks"):
         tower.copy_layer(layer, _LAYER, bias=True)
 
-    def merger(scope: Scope, norm_width: int, *targets: str) -> None:
+    def merger(scope: TensorScope, norm_width: int, *targets: str) -> None:
         cell = width * merge**2
         scope.copy(targets[0], "norm", norm_width, bias=True)
         scope.copy(targets[1], "linear_fc1", cell, cell, bias=True)

@@ -7,7 +7,7 @@ from typing import cast
 from engine_ext.convert.config import CONFIG_FILE
 from engine_ext.convert.documents import Document, damaged
 from engine_ext.convert.plan import Plan
-from engine_ext.convert.tensors import UNCHANGED, Change, Scope, interleaved
+from engine_ext.convert.tensors import UNCHANGED, Change, TensorScope, interleaved
 from engine_ext.weights.metadata import Value
 
 TANH_GELU = "gelu_pytorch_tanh"
@@ -20,7 +20,7 @@ class Tower:
     model: Document  # the whole config
     processor: Document
     language: Plan
-    root: Scope
+    root: TensorScope
     settings: dict[str, Value] = field(default_factory=dict)
     keys: dict[str, Value] = field(default_factory=dict)  # those with another prefix
 
@@ -64,12 +64,17 @@ class Tower:
             "image_std": self.processor.numbers("image_std", 3, deviation),
         }
 
-    def layers(self, name: str) -> Iterator[Scope]:
+    def layers(self, name: str) -> Iterator[TensorScope]:
         for index in range(self.size("block_count")):
             yield self.root.within(f"{name}.{index}", f"v.blk.{index}")
 
     def copy_layer(
-        self, layer: Scope, names: Mapping[str, str], *, bias: bool, turned: Change = UNCHANGED
+        self,
+        layer: TensorScope,
+        names: Mapping[str, str],
+        *,
+        bias: bool,
+        turned: Change = UNCHANGED,
     ) -> None:
         """`names` has the checkpoint's for each of GGUF's. Queries and keys are `turned`."""
         width, hidden = self.width, self.size("feed_forward_length")

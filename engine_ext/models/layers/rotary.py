@@ -96,8 +96,8 @@ def _slowing(model: ModelWeights, plain: NDArray[np.float64], base: float) -> ND
         low, high = (
             pairs * math.log(_original_context(model) / (math.tau * turns), base)
             for turns in (
-                model.number("rope.scaling.yarn_beta_fast", 32),
-                model.number("rope.scaling.yarn_beta_slow", 1),
+                model.optional("rope.scaling.yarn_beta_fast") or 32,
+                model.optional("rope.scaling.yarn_beta_slow") or 1,
             )
         )
         if model.flag("rope.scaling.yarn_truncate", default=True):

@@ -10,6 +10,7 @@ import pytest
 from engine_ext.config import EngineConfig, EngineOptions, KVType
 from engine_ext.convert import check_config, import_checkpoint, outline_of, projector_path
 from engine_ext.errors import ModelFileError
+from engine_ext.graph.ops import Attention
 from engine_ext.load import load_engine
 from engine_ext.logits import all_logits, draft_logits
 from engine_ext.models import record
@@ -116,6 +117,15 @@ def test_gpt_oss_keeps_its_published_mxfp4(tmp_path):
 def test_gemma_3_goes_by_the_scale_that_its_config_states(tmp_path):
     model = imported(kept_checkpoint(tmp_path / "a", "gemma3", query_pre_attn_scalar=4))
     assert model.metadata.number("gemma3.attention.scale") == 0.5
+
+
+@pytest.mark.parametrize("setting", ["vision", None])
+def test_a_pictures_tokens_see_each_other_as_gemma_4s_config_says(setting):
+    config = json.loads((TINY / "gemma4" / "config.json").read_text())
+    config["text_config"]["use_bidirectional_attention"] = setting
+    graph = record(outline_of(config), EngineConfig(64, 16, KVType.F16))
+    layers = [each.op.whole_images for each in graph.body.nodes if isinstance(each.op, Attention)]
+    assert layers == [bool(setting), bool(setting), False]
 
 
 def test_a_config_that_leaves_out_the_defaults_of_transformers():
