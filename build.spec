@@ -21,6 +21,7 @@ analysis = Analysis(
         ("resources", "resources"),
         *bundle.releases_address(Path(workpath)),
         ("engine_ext/__init__.pyi", "engine_ext"),
+        ("engine_ext/text/templates/*.jinja", "engine_ext/text/templates"),
         *(file for package in bundle.packages() for file in copy_metadata(package.name)),
         *collect_data_files("qtawesome", includes=["fonts/phosphor*"]),
         *(file for name in bundle.WITH_DATA for file in collect_data_files(name)),

@@ -4,10 +4,12 @@
 
 A template writes a reply as its model was trained to. Each runs in a small vocabulary with its own
 tokens added, and Gemma 4's in the real one. An agent's history must then reach the prompt whole, in
-the model's own format.
+the model's own format, and so must its pictures. The templates that stand in for Ollama's pass the
+same checks, and must write what the real ones do.
 """
 
 import argparse
+import itertools
 import json
 import sys
 from collections.abc import Iterator
@@ -15,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from engine_ext import JsonFormat, Prompter, ReplyRequest, Tool, ToolOffer
+from engine_ext.text import templates
 from engine_ext.weights.model_file import open_model
 from tests.support import families
 
@@ -38,6 +41,21 @@ TEMPLATES = [
     "Qwen-Qwen3-0.6B",
     "Qwen3-Coder",
 ]
+PICTURE_TOKENS = {
+    "google-gemma-4-31B-it": "<|image|>",
+    "muse-glimmer": "<|patch|>",
+    "mistralai-Ministral-3-14B-Reasoning-2512": "[IMG]",
+    "Mistral-Small-3.2-24B-Instruct-2506": "[IMG]",
+    "LFM2.5-8B-A1B": "<image>",
+}
+# Gemma 3's could not be had, and Gemma 2's takes no system message or picture.
+STAND_INS = {
+    "gemma3": "google-gemma-2-2b-it",
+    "gemma4": "google-gemma-4-31B-it",
+    "glm": "GLM-4.7-Flash",
+    "gpt-oss": "openai-gpt-oss-120b",
+    "mistral3": "mistralai-Ministral-3-14B-Reasoning-2512",
+}
 STOP = {"type": "object", "properties": {"at": {"type": "number"}, "name": {"type": "string"}}}
 PROPERTIES = {
     "place": {"type": "string", "description": "Where."},
@@ -105,21 +123,33 @@ def reply_faults(prompter: Prompter) -> Iterator[str]:
                 yield f"{name} leaves the grammar after {passed!r}: {text!r}"
 
 
-def history_faults(prompter: Prompter) -> Iterator[str]:
+def asked(content: Any) -> dict[str, Any]:
+    return {"role": "user", "content": content}
+
+
+def agents_history(thought: str = "I ponder.") -> list[dict[str, Any]]:
     def turn(number: int) -> list[dict[str, Any]]:
-        calls = ("get_weather", {"place": f"Place{number}"}), ("clock", dict[str, Any]())
+        calls = (
+            ("get_weather", ARGUMENTS | {"place": f"Place{number}"}),
+            ("clock", dict[str, Any]()),
+        )
         results = [
             {"role": "tool", "tool_call_id": f"toolu_{name}", "content": f"Result{number}{name}"}
             for name, _ in calls
         ]
-        return [reply(f"Text{number}", *calls), *results]
+        return [reply(f"Text{number}", *calls, thought=thought), *results]
 
-    def asked(text: str) -> dict[str, str]:
-        return {"role": "user", "content": text}
+    answer = reply("Text0", thought=thought)
+    return [*ASKED, *turn(1), answer, asked("More"), *turn(2), asked("Stop"), *turn(3)]
 
-    messages = [*ASKED, *turn(1), reply("Text0"), asked("More"), *turn(2), asked("Stop"), *turn(3)]
-    request = ReplyRequest(messages, variables=THINKING, tools=ToolOffer(TOOLS))
-    text = prompter.tokenizer.decode(prompter.prompt(request).tokens)
+
+def written(prompter: Prompter, request: ReplyRequest) -> str:
+    return prompter.tokenizer.decode(prompter.prompt(request).tokens)
+
+
+def history_faults(prompter: Prompter) -> Iterator[str]:
+    request = ReplyRequest(agents_history(), variables=THINKING, tools=ToolOffer(TOOLS))
+    text = written(prompter, request)
     kinds = ("Text{}", "Place{}", "Result{}get_weather", "Result{}clock")
     if lost := [word for n in (1, 2, 3) for x in kinds if (word := x.format(n)) not in text]:
         yield f"the history loses {lost}"
@@ -128,20 +158,59 @@ def history_faults(prompter: Prompter) -> Iterator[str]:
         yield "the history has calls in another format"
 
 
+def picture_faults(prompter: Prompter, token: str) -> Iterator[str]:
+    shown = [{"type": "image"}, {"type": "text", "text": "Look"}, {"type": "image"}]
+    result = {"role": "tool", "tool_call_id": "toolu_clock", "content": shown}
+    messages = [ASKED[0], asked(shown), reply("", ("clock", {})), result]
+    text = written(prompter, ReplyRequest(messages, tools=ToolOffer(TOOLS)))
+    if (text.count(token), text.count("Look")) != (4, 2):
+        yield f"pictures are lost: {text!r}"
+
+
+def differences(name: str, ours: Prompter, theirs: Prompter) -> Iterator[str]:
+    """The tool is a flat one, since ours say more of nested schemas than the real ones."""
+    unit = {"type": "string", "enum": ["c", "f"], "description": "The unit."}
+    flat = {"unit": unit, "tags": {"type": "array", "items": {"type": "string"}}}
+    flat |= {key: PROPERTIES[key] for key in ("place", "metric")}
+    schema = {"type": "object", "properties": flat, "required": ["place"]}
+    tools = ToolOffer((Tool("get_weather", "The weather.", schema), TOOLS[1]))
+    history = agents_history("" if name == "mistral3" else "I ponder.")  # Ollama's do not think
+    talks = [(history[:count], tools) for count in (2, 5, 7, 10, len(history))]
+    talk = [*ASKED, reply("Rain.", thought=""), asked("More")]
+    cases = [(talk[1:], None)] if name == "gemma3" else [(talk, None), *talks]
+    for (messages, offer), thinks in itertools.product(cases, (True, False)):
+        request = ReplyRequest(messages, variables={"enable_thinking": thinks}, tools=offer)
+        mine, real = (written(each, request) for each in (ours, theirs))
+        if mine != real:
+            at = next(n for n, (a, b) in enumerate(itertools.zip_longest(mine, real)) if a != b)
+            yield f"after {mine[:at][-40:]!r} it has {mine[at:][:40]!r} for {real[at:][:40]!r}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("llama_cpp", type=Path, help="llama.cpp's source folder")
-    folder, failed = parser.parse_args().llama_cpp / "models", 0
+    folder = parser.parse_args().llama_cpp / "models"
     gemma = open_model(folder / "ggml-vocab-gemma-4.gguf").metadata
-    for name in TEMPLATES:
-        source = (folder / "templates" / f"{name}.jinja").read_text("utf-8")
+
+    def prompter_of(name: str, own: Path | None = None) -> Prompter:
+        source = (own or folder / "templates" / f"{name}.jinja").read_text("utf-8")
         keys = {key: gemma[key] for key in gemma} if "gemma-4" in name else None
-        prompter = families.prompter_for(families.metadata_with(source, keys))
+        return families.prompter_for(families.metadata_with(source, keys))
+
+    def passes(name: str, own: Path | None = None) -> bool:
+        prompter = prompter_of(name, own)
         faults = [*reply_faults(prompter), *history_faults(prompter)]
-        print(name, *(faults or ["passes"]), sep="\n    ")
-        failed += bool(faults)
-    print(f"{len(TEMPLATES) - failed} of {len(TEMPLATES)} templates pass.")
-    sys.exit(failed > 0)
+        faults += picture_faults(prompter, PICTURE_TOKENS[name]) if name in PICTURE_TOKENS else ()
+        faults += differences(own.stem, prompter, prompter_of(name)) if own else ()
+        print(own.name if own else name, *(faults or ["passes"]), sep="\n    ")
+        return not faults
+
+    real = list(map(passes, TEMPLATES))
+    ours = [passes(name, templates.FOLDER / f"{own}.jinja") for own, name in STAND_INS.items()]
+    print(
+        f"{sum(real)} of {len(real)} real templates pass, and {sum(ours)} of {len(ours)} of ours."
+    )
+    sys.exit(not all(real + ours))
 
 
 if __name__ == "__main__":

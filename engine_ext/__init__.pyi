@@ -100,6 +100,7 @@ from engine_ext.text.reply_layout import Thinking as Thinking
 from engine_ext.text.reply_request import RawPrompt as RawPrompt
 from engine_ext.text.reply_request import ReplyRequest as ReplyRequest
 from engine_ext.text.template import Prompt as Prompt
+from engine_ext.text.templates import chat_template as chat_template
 from engine_ext.text.tokenizer import Tokenizer as Tokenizer
 from engine_ext.text.tools.offer import ANY_OBJECT as ANY_OBJECT
 from engine_ext.text.tools.offer import JsonFormat as JsonFormat

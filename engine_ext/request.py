@@ -88,6 +88,7 @@ class Request:
     sampling: SamplingParams = field(default_factory=SamplingParams)
     images: tuple[PromptImage, ...] = ()
     end_ids: frozenset[int] = frozenset()  # each ends the reply, and is no part of it
+    question_end_ids: frozenset[int] = frozenset()  # with those, they end the prompt's messages
     constraint: Constraint | None = None
     budget: Budget | None = None
     logit_bias: Mapping[int, float] = field(default_factory=dict)

@@ -44,7 +44,8 @@ class Sampler:
         self._used: set[int] = set()
         penalties = (params.repeat_penalty - 1, params.presence_penalty, params.frequency_penalty)
         self._penalises = any(penalties)
-        reorders = request.constraint, request.logit_bias, params.dry_multiplier, self._has_window
+        only_bans = np.isneginf(self._biases).all()  # which a few more candidates make up for
+        reorders = request.constraint, not only_bans, params.dry_multiplier, self._has_window
         needs_all = any(reorders) or min(penalties) < 0 or request.logprobs is not None
         self._top_k = 0 if needs_all else 1 if params.temperature <= 0 else params.top_k
 
@@ -52,7 +53,8 @@ class Sampler:
         """How many of the largest logits hold all that it could choose; None if it needs all."""
         if not self._top_k:
             return None
-        return self._top_k + (len(self._used) + drafts if self._penalises else 0)
+        penalised = len(self._used) + drafts if self._penalises else 0
+        return self._top_k + penalised + len(self._biased)
 
     def sample(self, logits: Row, ids: NDArray[np.int32] | None, tokens: Ids) -> list[int]:
         """A token, and one more for each draft that it matches.
@@ -94,8 +96,10 @@ class Sampler:
         return token
 
     def _choose(self, logits: Row, ids: NDArray[np.int32] | None, history: Ids) -> int:
-        if len(self._biased):
+        if len(self._biased) and ids is None:
             logits[self._biased] += self._biases
+        elif len(self._biased) and ids is not None:
+            logits[np.isin(ids, self._biased)] = -np.inf
         if self._has_window:
             used = np.unique(last_n(history, self._params.repeat_last_n))
             logits[used] /= self._params.repeat_penalty ** np.sign(logits[used])

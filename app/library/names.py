@@ -14,7 +14,9 @@ _DRAFT_QUANTS = ("Q4_0", "Q4_K_M", "Q8_0")  # every draft is verified, so the sm
 
 _FORBIDDEN_IN_FILES = re.compile(r'[\\:*?"<>|\x00-\x1f]')
 _SHARD = re.compile(r"(.+)-(\d{5})-of-(\d{5})")
-_QUANT = re.compile(r"(?<![A-Z\d])(?:[IT]?Q\d(?:_[A-Z\d]+)*|BF16|FP?16|FP?32|MXFP4)(?![A-Z\d])")
+_QUANT = re.compile(
+    r"(?<![A-Z\d])(?:[IT]?Q\d(?:_[A-Z\d]+)*|BF16|FP?(?:8(?:_E4M3)?|16|32)|(?:MX|NV)FP4)(?![A-Z\d])"
+)
 _PROJECTOR = re.compile(r"mmproj", re.IGNORECASE)
 # Google calls Gemma's head its assistant. With any other name, that is a model which chats.
 _DRAFT = re.compile(r"^mtp(?![a-z])|gemma.*\Wit\W(qat\W.*)?assistant", re.IGNORECASE)

@@ -16,6 +16,7 @@ from engine_ext import (
     ModelFile,
     ModelFileError,
     Thinking,
+    chat_template,
     check_runnable,
     is_projector,
     mismatch,
@@ -109,7 +110,7 @@ def require_adapter(model: Path, adapter: Adapter) -> None:
 
 def describe(file: ModelFile, name: str, *, sees: bool = False) -> ModelEntry:
     task = task_of(file)
-    template = file.metadata.text("tokenizer.chat_template", "") if task == "chat" else ""
+    template = chat_template(file.metadata) if task == "chat" else ""
     thinking = Thinking.of(template)
     has: dict[Ability, bool] = {
         "thinking": thinking.is_taught or thinking.has_switch,

@@ -31,6 +31,7 @@ from engine_ext import (
     ReplyRequest,
     Request,
     Thinking,
+    chat_template,
 )
 
 if TYPE_CHECKING:
@@ -130,9 +131,10 @@ class Worker:
             prepared.prompt.tokens,
             sampling,
             end_ids=prepared.end_ids,
+            question_end_ids=prepared.question_end_ids,
             constraint=prepared.constraint,
             budget=prepared.budget,
-            logit_bias=asked.logit_bias,
+            logit_bias=prepared.logit_bias,
             logprobs=asked.logprobs,
             prompt_logprobs=asked.prompt_logprobs,
             prefill_only=asked.prefill_only,
@@ -252,7 +254,7 @@ def _bandwidths(engine: Engine) -> tuple[float, ...]:
 
 
 def _describe(engine: Engine, path: Path, options: EngineOptions, name: str | None) -> LoadedModel:
-    thinking = Thinking.of(engine.file.metadata.text("tokenizer.chat_template", ""))
+    thinking = Thinking.of(chat_template(engine.file.metadata))
     return LoadedModel(
         name=name or engine.file.name,
         path=path,

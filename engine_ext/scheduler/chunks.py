@@ -62,6 +62,7 @@ def _turns(seq: Sequence) -> list[int]:
     Also after the latest long ones between, which may be files that a client puts before the talk.
     """
     prompt = seq.token_ids[: seq.num_prompt_tokens]
-    ends = np.flatnonzero(np.isin(prompt, list(seq.request.end_ids))).tolist()
+    end_ids = seq.request.end_ids | seq.request.question_end_ids
+    ends = np.flatnonzero(np.isin(prompt, list(end_ids))).tolist()
     long = [end for start, end in pairwise(ends[:-2]) if end - start >= LONG_MESSAGE]
     return [end for end in ends[:1] + long[-MAX_LONG_MESSAGES:] + ends[-2:-1] if end >= MIN_TOKENS]

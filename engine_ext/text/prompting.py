@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +18,7 @@ from engine_ext.text.fitting import Cut, after_cut, choose_cut
 from engine_ext.text.reply_layout import ReplyLayout, Thinking
 from engine_ext.text.reply_request import RawPrompt, ReplyRequest
 from engine_ext.text.template import Prompt
+from engine_ext.text.templates import chat_template
 from engine_ext.text.tools.offer import ANY_OBJECT
 from engine_ext.text.tools.teaching import ToolTeaching
 from engine_ext.text.tools.tool_format import ToolFormat
@@ -36,6 +39,8 @@ class Prepared:
     tool_format: ToolFormat
     constraint: Constraint | None
     end_ids: frozenset[int]  # the tokens that end the reply
+    question_end_ids: frozenset[int] = frozenset()
+    logit_bias: Mapping[int, float] = field(default_factory=dict)
     cut: Cut | None = None
     budget: ReasoningBudget | None = None
 
@@ -46,7 +51,7 @@ class Prompter:
     def __init__(self, engine: Frontend) -> None:
         self._engine = engine
         metadata = engine.file.metadata
-        self.template_source = metadata.text("tokenizer.chat_template", "")
+        self.template_source = chat_template(metadata)
         self._thinking = Thinking.of(self.template_source)
         self._teaching = ToolTeaching(
             metadata.text("tokenizer.chat_template.tool_use", self.template_source)
@@ -67,9 +72,17 @@ class Prompter:
             reasoning = self._reasoning(request, prompt)
             constraint = self._constraints.make(offer, request.format, reasoning)
         end_ids = (self._engine.tokenizer if request.raw else self._engine.template).end_ids
-        budget = self._budget(request, prompt)
-        layout, tool_format = self._thinking.layout, self._teaching.tool_format
-        return Prepared(prompt, layout, tool_format, constraint, end_ids, cut, budget)
+        return Prepared(
+            prompt,
+            self._thinking.layout,
+            self._teaching.tool_format,
+            constraint,
+            end_ids,
+            frozenset() if request.raw else self._engine.template.question_end_ids,
+            {**request.logit_bias, **self._bans},
+            cut,
+            self._budget(request, prompt),
+        )
 
     def prompt(self, request: ReplyRequest) -> Prompt:
         if request.raw:
@@ -99,6 +112,12 @@ class Prompter:
         context = self._engine.context
         cut = choose_cut(request.messages, request.cut, context, lambda n: len(without(n).tokens))
         return without(cut.messages), cut
+
+    @cached_property
+    def _bans(self) -> dict[int, float]:
+        """Of the tokens that the file says its model must never write."""
+        named = self._engine.file.metadata.integers("tokenizer.ggml.suppress_tokens", [])
+        return {each: -math.inf for each in named if 0 <= each < self.tokenizer.size}
 
     @cached_property
     def _constraints(self) -> Constraints:

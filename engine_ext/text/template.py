@@ -15,6 +15,7 @@ from engine_ext.text.masking import Mask, MaskRule, is_html, is_tag
 from engine_ext.text.reasoning import MISTRAL_THINK
 from engine_ext.text.reply_layout import Thinking
 from engine_ext.text.sandbox import Sandbox
+from engine_ext.text.templates import chat_template
 from engine_ext.text.tokenizer import Tokenizer, any_of
 from engine_ext.text.tools.json_calls import GRANITE
 from engine_ext.text.tools.named_calls import MISTRAL
@@ -54,7 +55,7 @@ class ChatTemplate:
     def __init__(
         self, metadata: Metadata, tokenizer: Tokenizer, sandbox: Sandbox | None = None
     ) -> None:
-        self._source = metadata.text("tokenizer.chat_template", "")
+        self._source = chat_template(metadata)
         if not self._source.strip():
             raise ModelFileError(
                 f"{metadata.source} has no chat template: choose the model's instruct or chat "
@@ -144,6 +145,16 @@ class ChatTemplate:
             if closer and closer[0] not in before.partition("ProbeThought")[2]:
                 return own.union(self._tokenizer.encode(closer[0]))
         return own
+
+    @cached_property
+    def question_end_ids(self) -> frozenset[int]:
+        """The token that follows a message of the user's. It need not be one that ends a reply."""
+        with suppress(EngineError):
+            text, _ = self._render([{"role": "user", "content": "Probe"}], False, {})
+            after = text.partition("Probe")[2].lstrip()
+            if closer := re.match(any_of(self._tokenizer.control_tokens), after):
+                return frozenset(self._tokenizer.encode(closer[0]))
+        return frozenset()
 
     def _render(
         self,

@@ -2796,6 +2796,14 @@
         <translation>Auslagerung</translation>
     </message>
     <message>
+        <source>layer {0}</source>
+        <translation>Schicht {0}</translation>
+    </message>
+    <message>
+        <source>expert 0</source>
+        <translation>Experte 0</translation>
+    </message>
+    <message>
         <source>The parts of the model that every token uses.</source>
         <translation>Die Teile des Modells, die jedes Token nutzt.</translation>
     </message>
@@ -3366,10 +3374,6 @@
     <message>
         <source>Remove {0}</source>
         <translation>{0} entfernen</translation>
-    </message>
-    <message>
-        <source>layer 0</source>
-        <translation>Schicht 0</translation>
     </message>
     <message>
         <source>Mixes each token&apos;s numbers with those of the few tokens before it.</source>

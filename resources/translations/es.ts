@@ -2796,6 +2796,14 @@
         <translation>Intercambio</translation>
     </message>
     <message>
+        <source>layer {0}</source>
+        <translation>capa {0}</translation>
+    </message>
+    <message>
+        <source>expert 0</source>
+        <translation>experto 0</translation>
+    </message>
+    <message>
         <source>The parts of the model that every token uses.</source>
         <translation>Las partes del modelo que usa todo token.</translation>
     </message>
@@ -3366,10 +3374,6 @@
     <message>
         <source>Remove {0}</source>
         <translation>Quitar {0}</translation>
-    </message>
-    <message>
-        <source>layer 0</source>
-        <translation>capa 0</translation>
     </message>
     <message>
         <source>Mixes each token&apos;s numbers with those of the few tokens before it.</source>

@@ -2796,6 +2796,14 @@
         <translation>交换空间</translation>
     </message>
     <message>
+        <source>layer {0}</source>
+        <translation>第 {0} 层</translation>
+    </message>
+    <message>
+        <source>expert 0</source>
+        <translation>专家 0</translation>
+    </message>
+    <message>
         <source>The parts of the model that every token uses.</source>
         <translation>每个词元都会用到的模型部分。</translation>
     </message>
@@ -3366,10 +3374,6 @@
     <message>
         <source>Remove {0}</source>
         <translation>移除 {0}</translation>
-    </message>
-    <message>
-        <source>layer 0</source>
-        <translation>第 0 层</translation>
     </message>
     <message>
         <source>Mixes each token&apos;s numbers with those of the few tokens before it.</source>

@@ -61,6 +61,14 @@ def test_a_bias_bans_a_token_or_demands_it(engine):
         engine.add(Request(PROMPT, logit_bias={engine.vocabulary: 1}))
 
 
+def test_a_ban_for_good_needs_only_the_best_logits(engine):
+    banned = reply_ids(engine, PROMPT, GREEDY)[0][:4]
+    soft, hard = (dict.fromkeys(banned, each) for each in (-1e9, -np.inf))
+    assert Sampler(Request(PROMPT, GREEDY, logit_bias=hard)).candidates(0) == 1 + len(hard)
+    expected, _ = reply_ids(engine, PROMPT, GREEDY, logit_bias=soft)
+    assert reply_ids(engine, PROMPT, GREEDY, logit_bias=hard)[0] == expected
+
+
 def test_a_prefill_alone_warms_the_cache(engine):
     prompt = [9, *PROMPT]
     tokens, end = reply_ids(engine, prompt, GREEDY, prefill_only=True)

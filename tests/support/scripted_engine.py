@@ -77,7 +77,9 @@ class ScriptedEngine:
     layers = LAYERS
     recommended_sampling = SamplingParams(temperature=0.6, top_k=20)
     tokenizer = SimpleNamespace(encode=str.split, token_bytes=str.encode, end_ids=frozenset())
-    template = SimpleNamespace(count_lost=lambda *_, **__: 0, end_ids=frozenset())
+    template = SimpleNamespace(
+        count_lost=lambda *_, **__: 0, end_ids=frozenset(), question_end_ids=frozenset()
+    )
 
     def __init__(self, script, path):
         self._script = script

@@ -13,7 +13,7 @@ from app.api.ollama.replies import timestamp
 from app.api.shapes import Json, Shape, validated
 from app.library.recognition import describe
 from app.service.events import LoadedModel
-from engine_ext import ModelFileError, open_model
+from engine_ext import ModelFileError, chat_template, open_model
 
 VERSION = "0.13.4"  # that of Ollama whose fields these are; clients turn features on by it
 _NEVER = "2318-01-01T00:00:00+00:00"
@@ -110,7 +110,7 @@ def _facts(path: Path, _modified: float) -> _Facts:
         file = open_model(path)
     except ModelFileError:  # one such file must not cost the list
         return _Facts()
-    entry, template = describe(file, path.stem), file.metadata.text("tokenizer.chat_template", "")
+    entry, template = describe(file, path.stem), chat_template(file.metadata)
     plain = (
         (key, x.item() if isinstance(x, np.generic) else x) for key, x in file.metadata.items()
     )

@@ -28,6 +28,8 @@ def test_ordinary_file_names_are_safe(name):
         ("model_q4_0_4_8.gguf", "Q4_0_4_8"),
         ("model-BF16.gguf", "BF16"),
         ("model-fp16.gguf", "F16"),
+        ("model-NVFP4.gguf", "NVFP4"),
+        ("model-F8_E4M3.gguf", "F8_E4M3"),
         ("IQ2_XS/model-00001-of-00002.gguf", "IQ2_XS"),
         ("seq2seq.gguf", "seq2seq"),
     ],

@@ -83,6 +83,12 @@ def test_a_follow_up_an_edit_and_a_regeneration_read_only_what_changed(backend, 
         assert reused(engine, OTHER) >= len(SYSTEM) - 1
 
 
+def test_the_system_prompt_is_kept_also_if_no_reply_would_end_as_it_does():
+    with load_engine(FLASH_NEXT, CPU) as engine:
+        reply_ids(engine, FIRST, SAMPLING, question_end_ids=frozenset({END}))
+        assert reused(engine, OTHER) >= len(SYSTEM) - 1
+
+
 def test_callers_who_take_turns_each_keep_their_prefix(path):
     prompts = [message(seed, 280) + OPENING for seed in range(3)]
     with load_engine(path, CPU) as engine:

@@ -47,7 +47,7 @@ class HeatMap(Cells):
         for place, stage in enumerate(self.stages):
             box = QRectF(0, place * height - 1, grid.left(), height)
             painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, stage)
-        self._paint_ends(painter, grid, tr("layer 0"), str(self.seconds.shape[1] - 1))
+        self._paint_ends(painter, grid, tr("layer {0}", 0), str(self.seconds.shape[1] - 1))
 
     def _colours(self) -> Floats:
         full = np.array([rgb("amber" if stage in WAITS else "accent") for stage in self.stages])

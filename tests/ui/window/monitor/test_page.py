@@ -199,6 +199,8 @@ def test_the_expert_map_tells_homes_heat_and_the_hit_rate(watch):
     order.activated.emit(1)
     assert cells.describe(corner).startswith("Layer 0, expert 0: in VRAM")
     assert not cells.grab().isNull()
+    cells.show_experts(ExpertMap(homes[:2], heat[:2], None, layers=(1, 3)), by_heat=False)
+    assert cells.describe(cells._grid().topLeft() + QPointF(0.1, 0.1)).startswith("Layer 1,")
 
 
 def test_a_reading_that_is_unavailable_has_its_reason_and_no_line(watch):
