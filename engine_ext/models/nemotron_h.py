@@ -30,7 +30,10 @@ def forward(net: Recorder, model: ModelWeights) -> Rows:
 
 
 def draft(net: Recorder, model: ModelWeights, _whole_norm: bool) -> Rows:
-    """A layer of attention and one of experts, which the file holds as one."""
+    """A layer of attention and one of experts, which the file holds as one.
+
+    Its last norm is an RMS norm, as in vLLM. llama.cpp takes it for a layer norm.
+    """
     layer = net.enter(model.layer_count())
     x = draft_input(net, layer)
     net.add(x, attention(net, layer, norm(net, layer, "attn_norm", x), None))
