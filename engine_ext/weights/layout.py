@@ -45,9 +45,6 @@ UNSUPPORTED_TYPE_NAMES = {
     36: "IQ4_NL_4_4",
     37: "IQ4_NL_4_8",
     38: "IQ4_NL_8_8",
-    40: "NVFP4",
-    41: "Q1_0",
-    43: "F8_E4M3",
 }
 
 
