@@ -1,6 +1,6 @@
 """Has each family's real chat template write replies, which must parse and fit their grammars.
 
-    python -m benchmarks.accuracy_replies LLAMA_CPP_FOLDER
+    python -m benchmarks.accuracy_replies LLAMA_CPP_FOLDER TRL_FOLDER
 
 A template writes a reply as its model was trained to. Each runs in a small vocabulary with its own
 tokens added, and Gemma 4's in the real one. An agent's history must then reach the prompt whole, in
@@ -41,17 +41,37 @@ TEMPLATES = [
     "Qwen-Qwen3-0.6B",
     "Qwen3-Coder",
 ]
+TRL_TEMPLATES = [
+    "gemma3",
+    "gemma4_v5",
+    "gemma4_v10",
+    "lfm2_v2",
+    "lfm2_2_5_v5",
+    "mistral_medium_3_5_v2",
+    "muse_glimmer_v2",
+    "nemotron_3_5_lightning",
+    "nemotron_3_super",
+    "phi4",
+    "phi4_mini",
+    "qwen3_coder_next",
+    "qwen3_instruct_2507",
+    "qwen3_thinking_2507",
+    "qwen3_vl",
+]
 PICTURE_TOKENS = {
+    "gemma3": "<start_of_image>",
+    "gemma4_v5": "<|image|>",
+    "gemma4_v10": "<|image|>",
+    "qwen3_vl": "<|image_pad|>",
     "google-gemma-4-31B-it": "<|image|>",
     "muse-glimmer": "<|patch|>",
     "mistralai-Ministral-3-14B-Reasoning-2512": "[IMG]",
     "Mistral-Small-3.2-24B-Instruct-2506": "[IMG]",
     "LFM2.5-8B-A1B": "<image>",
 }
-# Gemma 3's could not be had, and Gemma 2's takes no system message or picture.
 STAND_INS = {
-    "gemma3": "google-gemma-2-2b-it",
-    "gemma4": "google-gemma-4-31B-it",
+    "gemma3": "gemma3",
+    "gemma4": "gemma4_v10",
     "glm": "GLM-4.7-Flash",
     "gpt-oss": "openai-gpt-oss-120b",
     "mistral3": "mistralai-Ministral-3-14B-Reasoning-2512",
@@ -177,7 +197,7 @@ def differences(name: str, ours: Prompter, theirs: Prompter) -> Iterator[str]:
     history = agents_history("" if name == "mistral3" else "I ponder.")  # Ollama's do not think
     talks = [(history[:count], tools) for count in (2, 5, 7, 10, len(history))]
     talk = [*ASKED, reply("Rain.", thought=""), asked("More")]
-    cases = [(talk[1:], None)] if name == "gemma3" else [(talk, None), *talks]
+    cases = [(talk, None), *talks]
     for (messages, offer), thinks in itertools.product(cases, (True, False)):
         request = ReplyRequest(messages, variables={"enable_thinking": thinks}, tools=offer)
         mine, real = (written(each, request) for each in (ours, theirs))
@@ -189,12 +209,20 @@ def differences(name: str, ours: Prompter, theirs: Prompter) -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("llama_cpp", type=Path, help="llama.cpp's source folder")
-    folder = parser.parse_args().llama_cpp / "models"
+    parser.add_argument("trl", type=Path, help="the folder of the trl package")
+    args = parser.parse_args()
+    folder = args.llama_cpp / "models"
+    paths = {each: folder / "templates" / f"{each}.jinja" for each in TEMPLATES}
+    paths |= {each: args.trl / "chat_templates" / f"{each}.jinja" for each in TRL_TEMPLATES}
     gemma = open_model(folder / "ggml-vocab-gemma-4.gguf").metadata
 
     def prompter_of(name: str, own: Path | None = None) -> Prompter:
-        source = (own or folder / "templates" / f"{name}.jinja").read_text("utf-8")
-        keys = {key: gemma[key] for key in gemma} if "gemma-4" in name else None
+        source = (own or paths[name]).read_text("utf-8")
+        keys = (
+            {key: gemma[key] for key in gemma}
+            if name.startswith(("google-gemma-4", "gemma4"))
+            else None
+        )
         return families.prompter_for(families.metadata_with(source, keys))
 
     def passes(name: str, own: Path | None = None) -> bool:
@@ -205,7 +233,7 @@ def main() -> None:
         print(own.name if own else name, *(faults or ["passes"]), sep="\n    ")
         return not faults
 
-    real = list(map(passes, TEMPLATES))
+    real = list(map(passes, paths))
     ours = [passes(name, templates.FOLDER / f"{own}.jinja") for own, name in STAND_INS.items()]
     print(
         f"{sum(real)} of {len(real)} real templates pass, and {sum(ours)} of {len(ours)} of ours."

@@ -128,6 +128,9 @@ class Prompter:
 
     def _variables(self, request: ReplyRequest) -> dict[str, Any]:
         variables = dict(request.variables)
+        if self._thinking.switches_by_effort:
+            thinks = variables.get("enable_thinking", "reasoning_effort" in variables)
+            return variables | {"reasoning_effort": "high" if thinks else "none"}
         if variables.get("reasoning_effort") in ("high", "xhigh", "max"):
             # Templates differ in their word for the most, and refuse the others.
             variables["reasoning_effort"] = "xhigh" if "xhigh" in self.template_source else "high"

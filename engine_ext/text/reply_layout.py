@@ -1,5 +1,6 @@
 """Which layout of reasoning and answer a chat template teaches, and what controls it offers."""
 
+import re
 from dataclasses import dataclass
 
 from engine_ext.text.channels import HARMONY, MESSAGE, MUSE, START, Channels
@@ -17,6 +18,7 @@ _SIGNS: list[tuple[ReplyLayout, tuple[str, ...]]] = [
     (THINK, (THINK.close_tag,)),
 ]
 _EFFORT_VARIABLES = ("reasoning_effort", "reasoning_strength")
+_NONE_OR_HIGH = re.compile(r"""reasoning_effort not in \[.none., .high.\]""")
 
 
 @dataclass(frozen=True)
@@ -27,11 +29,14 @@ class Thinking:
     is_taught: bool
     has_switch: bool
     effort_variable: str  # empty if it has no words for effort
+    switches_by_effort: bool = False  # as the newer Mistrals do, between "none" and "high"
 
     @classmethod
     def of(cls, template: str) -> "Thinking":
         known = (layout for layout, signs in _SIGNS if all(each in template for each in signs))
         layout = next(known, None)
+        if _NONE_OR_HIGH.search(template):
+            return cls(layout or THINK, True, True, "", switches_by_effort=True)
         effort = next((each for each in _EFFORT_VARIABLES if each in template), "")
         return cls(layout or THINK, layout is not None, "enable_thinking" in template, effort)
 

@@ -195,7 +195,8 @@ class ChatTemplate:
         # Templates differ in their name for earlier reasoning, so it is given under both.
         if reasoning := [fields[key] for key in _REASONING_FIELDS if key in fields]:
             fields = {"thinking": reasoning[0], **fields, "reasoning_content": reasoning[0]}
-        if self._layout is MISTRAL_THINK and any(reasoning[:1]):  # there it is a part
+        if self._layout is MISTRAL_THINK and any(reasoning[:1]):  # there it is a part, and only so
+            fields = {key: each for key, each in fields.items() if key not in _REASONING_FIELDS}
             text = fields.get("content", "")
             parts = [{"type": "text", "text": text}] if isinstance(text, str) else text
             fields["content"] = [{"type": "thinking", "thinking": reasoning[0]}, *parts]

@@ -66,9 +66,10 @@ _FAMILIES = [
     ),
     _Family(
         MISTRAL,
-        ("[TOOL_CALLS]", "[ARGS]"),
+        ("[TOOL_CALLS]", "[ARGS]", "must alternate"),
         (history.pictures_after_results, history.with_turns_closed),
     ),
+    _Family(MISTRAL, ("[TOOL_CALLS]", "[ARGS]"), (history.pictures_after_results,)),
 ]
 _LESSON = """You can call these tools:
 {tools}

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from dataclasses import replace
 
 import jsonschema
@@ -204,6 +205,30 @@ def test_effort_reaches_each_template_under_its_own_name(family):
         )
     offered = {name: Thinking.of(each) for name, each in TEMPLATES.items()}
     assert [name for name, each in offered.items() if each.has_effort] == THINKERS
+
+
+def test_the_newer_mistrals_think_at_high_or_not_at_all_and_take_each_thought_once():
+    checks = (
+        "{% set EMPTY = {'type': 'text', 'text': ''} %}"
+        "{{ raise_exception('No.') if reasoning_effort not in ['none', 'high'] }}"
+        "{% for m in messages if m.reasoning_content or m.content[0] == EMPTY %}"
+        "{{ raise_exception('No.') }}{% endfor %}{{ reasoning_effort }}:"
+    )
+    template = checks + TEMPLATES["mistral"].replace(
+        "raise_exception('Roles must alternate.')", "''"
+    )
+    prompter = prompter_for(metadata_with(template))
+    call = {"id": "1", "type": "function", "function": {"name": "look", "arguments": {}}}
+    messages = [
+        *ASKED.messages,
+        {"role": "assistant", "content": "", "reasoning_content": "Hm.", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "1", "content": "Seen."},
+        *ASKED.messages,
+    ]
+    low = replace(ASKED, messages=messages, variables={"reasoning_effort": "low"})
+    assert re.search(r"high:.*\[THINK\]Hm", text_of(prompter, low))
+    assert prompter.prepare(low).budget
+    assert "none:" in text_of(prompter, replace(ASKED, variables={"enable_thinking": False}))
 
 
 def test_a_switch_that_the_template_ignores_closes_the_reasoning():

@@ -89,3 +89,15 @@ def test_the_tokens_that_a_file_suppresses_are_banned(sandbox):
     file = ollamas("gemma4", **{"tokenizer.ggml.suppress_tokens": np.int32([5, 10**6])})
     prepared = prompter_for(file, sandbox).prepare(ReplyRequest(ASKED, logit_bias={5: 9, 6: 1}))
     assert prepared.logit_bias == {5: -np.inf, 6: 1}
+
+
+def test_gemma_goes_on_thinking_after_a_result(sandbox):
+    call = {"id": "1", "type": "function", "function": {"name": "look", "arguments": {}}}
+    turn = [
+        {"role": "assistant", "content": "", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "1", "content": "Seen."},
+    ]
+    request = ReplyRequest([*ASKED, *turn], variables={"enable_thinking": True}, tools=OFFER)
+    prompter = prompter_for(ollamas("gemma4"), sandbox)
+    tokens = prompter.tokenizer.encode("Hm.\n<channel|>Done.")
+    assert read_reply(prompter, request, tokens) == ("Hm.", "Done.", [])
