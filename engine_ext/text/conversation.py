@@ -142,9 +142,10 @@ def _opening(content: Any) -> Iterator[PromptMessage]:
 
 
 def _with_tags_kept(message: PromptMessage) -> PromptMessage:
-    """Unless they are given the reasoning, templates drop all of an answer before a closing tag."""
+    """Unless they are given the reasoning, templates take a tag in an answer for part of it."""
     text = "".join(each.get("text", "") for each in _parts(message["content"]))
-    mentions = THINK.close_tag in text and not text.lstrip().startswith(THINK.open_tag)
+    has_tag = THINK.open_tag in text or THINK.close_tag in text
+    mentions = has_tag and not text.lstrip().startswith(THINK.open_tag)
     if mentions and message["role"] == "assistant":
         return {"reasoning_content": "", **message}
     return message

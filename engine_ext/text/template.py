@@ -36,6 +36,7 @@ _TOKEN_VARIABLES = {
 # Control tokens that are part of a reply, in the formats whose calls we may write as text.
 _CALL_TOKENS = frozenset((*GRANITE.tags, *PYTHONIC.tags, *MISTRAL.tags))
 _REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")
+_VEIL = f"VEIL{secrets.randbits(96)}"  # within a tag, it keeps the template from finding that
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,8 @@ class ChatTemplate:
             text += opening + mask.hide(thought, self._assistant_rule)
         else:
             text, mask = self._render(messages, continue_last, variables)
+            if continue_last and self._layout.open_tag not in str(messages[-1].get("content")):
+                text = self._as_answer(text)
         tokens = self._with_one_bos(self._tokenizer.encode(text, unmask=mask.reveal))
         return Prompt(tokens, self._ends_in_reasoning(text))
 
@@ -184,6 +187,7 @@ class ChatTemplate:
             text = self._sandbox.render(source, variables, verbatim=mask.characters)
         except EngineError as error:  # it may quote the conversation
             raise EngineError(mask.reveal(str(error))) from None
+        text = text.replace(_VEIL, "")
         return _cut_at(text, end_mark) if end_mark else text, mask
 
     def _prepare(self, message: object, mask: Mask) -> dict[str, Any]:
@@ -203,7 +207,11 @@ class ChatTemplate:
         if isinstance(fields.get("content"), str) and self._reads_only_parts:
             fields["content"] = [{"type": "text", "text": fields["content"]}]
         rule = self._assistant_rule if fields.get("role") == "assistant" else self._rule
-        return dict(mask.hide(fields, rule))
+        hidden = dict(mask.hide(fields, rule))
+        if reasoning and isinstance(hidden.get("content"), str):
+            # Some templates cut an answer at these tags, even if they are given its reasoning.
+            hidden["content"] = re.sub("(</?think)>", rf"\1{_VEIL}>", hidden["content"])
+        return hidden
 
     @cached_property
     def _reads_only_parts(self) -> bool:
@@ -224,6 +232,12 @@ class ChatTemplate:
             return tokens
         written = next((at for at, token in enumerate(tokens) if token != bos), len(tokens))
         return [bos, *tokens[written:]] if written or self._tokenizer.adds_bos else tokens
+
+    def _as_answer(self, text: str) -> str:
+        """Nemotron Nano 2's template makes any last message the start of a thought."""
+        before, opening, answer = text.rpartition(self._layout.opening)
+        is_thought = opening and self._ends_in_reasoning(text)
+        return before + opening + self._layout.closing + answer if is_thought else text
 
     def _ends_in_reasoning(self, text: str) -> bool:
         _, tag, rest = text.rpartition(self._layout.open_tag)

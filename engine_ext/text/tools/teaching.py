@@ -108,7 +108,9 @@ class ToolTeaching:
             fitted = merge_turns(list(map(history.result_as_user, fitted)))
         first_role = next((each["role"] for each in fitted if each["role"] != "system"), None)
         # These templates write the tools into a turn of the user's.
-        if first_role == "tool" or (tools and self.tool_format in (LLAMA, MISTRAL_WITH_IDS)):
+        if first_role == "tool" or (
+            tools and self.tool_format in (LLAMA, MISTRAL, MISTRAL_WITH_IDS)
+        ):
             fitted = with_user_first(fitted)
         listed = list(map(self._described, tools))
         if not tools or self._knows_tools:

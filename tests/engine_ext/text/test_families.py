@@ -238,6 +238,24 @@ def test_a_switch_that_the_template_ignores_closes_the_reasoning():
     assert budget.forced() is not None
 
 
+def test_an_answer_goes_on_as_one_even_if_the_template_opens_a_thought_before_it():
+    prompter = prompter_for(
+        metadata_with("{{ messages[0].content }}<think>\n{{ messages[1].content }}")
+    )
+    for start, is_thought in ("Half an", False), ("<think>Half a", True):
+        messages = [*ASKED.messages, {"role": "assistant", "content": start}]
+        prompt = prompter.prompt(replace(ASKED, messages=messages, continue_last=True))
+        assert prompt.opens_reasoning == is_thought
+
+
+def test_an_answer_that_mentions_the_tags_of_reasoning_is_not_cut_at_them():
+    template = "{% for m in messages %}{{ m.content.split('</think>')[-1].split('<think>')[0] }}"
+    prompter = prompter_for(metadata_with(template + "|{% endfor %}"))
+    for answer in "Before </think> after", "Before <think> after":
+        messages = [*ASKED.messages, {"role": "assistant", "content": answer}, *ASKED.messages]
+        assert answer in text_of(prompter, replace(ASKED, messages=messages))
+
+
 def test_the_end_of_a_message_does_not_end_the_reply_even_if_the_file_says_so():
     keys = dict(metadata_with(TEMPLATES["gpt-oss"]))
     keys["tokenizer.ggml.eot_token_id"] = np.uint32(keys["tokenizer.ggml.tokens"].index("<|end|>"))
