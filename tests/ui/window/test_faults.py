@@ -125,7 +125,7 @@ def show(window, show=MainWindow.show):
     timer.timeout.connect(lambda: window.models.loaded and next(steps, None))
     timer.start()
 
-worker._open_engine = Script("Fine." if supervisor.restart_reason() else ["Half", HANG])
+worker.open_real_engine = Script("Fine." if supervisor.restart_reason() else ["Half", HANG])
 MainWindow.show = show
 sys.exit(main([]))
 """
