@@ -33,7 +33,9 @@ def converse(user):
     assert heat_map.seconds.shape[1] == 30
     assert heat_map.seconds.sum(axis=0).min() > 0
     user.wait_to_see("Limited by")
-    (speeds,) = user.find("Readings over time").lanes[0].lines
+    graphs = user.find("Readings over time")
+    user.wait(lambda: graphs.lanes[0].lines)  # they are drawn anew on a timer
+    (speeds,) = graphs.lanes[0].lines
     assert all(speed > 0 for speed in speeds.values if not math.isnan(speed))
 
 
