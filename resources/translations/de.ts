@@ -1148,6 +1148,10 @@
         <translation>Diagnose starten</translation>
     </message>
     <message>
+        <source>Quick also on a card that holds only part of it</source>
+        <translation>Schnell, auch wenn die Karte nur einen Teil fasst</translation>
+    </message>
+    <message>
         <source>Save the report</source>
         <translation>Bericht speichern</translation>
     </message>
@@ -2418,10 +2422,6 @@
     <message>
         <source>The best of them, for a card with 24 GB or more</source>
         <translation>Das beste davon, für eine Karte ab 24 GB</translation>
-    </message>
-    <message>
-        <source>Quick on any card, given 32 GB of RAM</source>
-        <translation>Schnell auf jeder Karte, bei 32 GB RAM</translation>
     </message>
     <message>
         <source>For a card with 12 GB</source>

@@ -1148,6 +1148,10 @@
         <translation>Ejecutar el diagnóstico</translation>
     </message>
     <message>
+        <source>Quick also on a card that holds only part of it</source>
+        <translation>Rápido aunque la tarjeta solo aloje una parte</translation>
+    </message>
+    <message>
         <source>Save the report</source>
         <translation>Guardar el informe</translation>
     </message>
@@ -2418,10 +2422,6 @@
     <message>
         <source>The best of them, for a card with 24 GB or more</source>
         <translation>El mejor de ellos, para una tarjeta de 24 GB o más</translation>
-    </message>
-    <message>
-        <source>Quick on any card, given 32 GB of RAM</source>
-        <translation>Rápido en cualquier tarjeta, con 32 GB de RAM</translation>
     </message>
     <message>
         <source>For a card with 12 GB</source>

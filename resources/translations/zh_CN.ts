@@ -1148,6 +1148,10 @@
         <translation>运行诊断</translation>
     </message>
     <message>
+        <source>Quick also on a card that holds only part of it</source>
+        <translation>即使显卡只能容纳一部分也很快</translation>
+    </message>
+    <message>
         <source>Save the report</source>
         <translation>保存报告</translation>
     </message>
@@ -2418,10 +2422,6 @@
     <message>
         <source>The best of them, for a card with 24 GB or more</source>
         <translation>其中最好的，适合 24 GB 及以上的显卡</translation>
-    </message>
-    <message>
-        <source>Quick on any card, given 32 GB of RAM</source>
-        <translation>有 32 GB 内存时，在任何显卡上都很快</translation>
     </message>
     <message>
         <source>For a card with 12 GB</source>
