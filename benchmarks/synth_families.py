@@ -184,6 +184,43 @@ def gemma3(m: Model) -> None:
         m.feed_forward(10240)
 
 
+def qwen3vl(m: Model) -> None:
+    m.begin("qwen3vl", 36, 2560, 151936, tied=True)
+    m.heads(32, 8, 128)
+    m.keys |= {"feed_forward_length": 9728, "n_deepstack_layers": 3}
+    m.keys["rope.dimension_sections"] = np.array([24, 20, 20, 0], np.int32)
+    for _ in m.layers("attn_norm", "ffn_norm"):
+        m.attention(32, 8, 128)
+        m.norms("attn_q_norm", "attn_k_norm", width=128)
+        m.feed_forward(9728)
+
+
+def qwen3next(m: Model) -> None:
+    m.begin("qwen3next", 48, 2048, 151936)
+    m.heads(16, 2, 256)
+    m.keys |= {"feed_forward_length": 5120, "expert_shared_feed_forward_length": 512}
+    m.keys |= {"ssm.conv_kernel": 4, "ssm.state_size": 128, "ssm.inner_size": 4096}
+    m.keys |= {"ssm.time_step_rank": 32, "ssm.group_count": 16, "rope.dimension_count": 64}
+    for index in m.layers("attn_norm", "post_attention_norm"):
+        if index % 4 == 3:
+            m.matrix("attn_q", 2048, 2 * 4096)
+            m.attention(16, 2, 256, "kv")
+            m.norms("attn_q_norm", "attn_k_norm", width=256)
+        else:
+            m.matrix("attn_qkv", 2048, 8192, kind=m.finer)
+            m.matrix("attn_gate", 2048, 4096)
+            m.matrix("ssm_ba", 2048, 64)
+            m.matrix("ssm_conv1d", 4, 8192, kind=F32)
+            m.vector("ssm_dt.bias", 32, value=-1)
+            m.vector("ssm_a", 32, value=-0.5)
+            m.norms("ssm_norm", width=128)
+            m.matrix("ssm_out", 4096, 2048)
+        m.router(512, 10, 512)
+        m.matrix("ffn_gate_inp_shexp", 2048, kind=F32)
+        m.feed_forward(512, "_exps", 512)
+        m.feed_forward(512, "_shexp")
+
+
 def mistral3(m: Model) -> None:
     m.begin("mistral3", 34, 4096, 131072)
     m.heads(32, 8, 128)
@@ -305,6 +342,8 @@ MODELS: dict[str, Callable[[Model], None]] = {
     "gemma4-31b": partial(gemma4, layers=60, width=5376, hidden=21504, heads=32, kv_heads=(16, 4)),
     "gpt-oss-20b": gpt_oss,
     "gemma3-4b": gemma3,
+    "qwen3vl-4b": qwen3vl,
+    "qwen3next-80b-a3b": qwen3next,
     "ministral-8b": mistral3,
     "muse-glimmer-30b": muse_glimmer,
     "nemotron-30b-a3b": nemotron,
