@@ -41,8 +41,7 @@ def assemble(
     """`graph` is as it was recorded, and not yet fused."""
     parts = start.placement.parts
     targets = [
-        Target(p.layers, p.on_gpu, p.complete, p.resident_tokens, bool(p.streamed_layers))
-        for p in parts
+        Target(p.layers, p.on_gpu, p.complete, p.resident_tokens, p.streams_layers) for p in parts
     ]
     partitions = partition_graph(graph, targets)
     used = {"embed", *(node.stage for each in partitions for node in each.nodes)}
@@ -79,7 +78,9 @@ def assemble(
         _load(tasks, [each.experts for each in runners if each.experts], options, progress, cancel)
         for runner in runners:
             runner.body.prepare()
-        executor = Executor(graph, runners, ranking)
+        executor = Executor(
+            graph, runners, ranking, borrows_room=any(part.displaced for part in parts)
+        )
         undo.pop_all()
     return executor
 
@@ -118,7 +119,7 @@ def _waits(parts: Sequence[Part]) -> list[str]:
         waits += [WAIT_FOR_LINK, WAIT_FOR_CPU, WAIT_FOR_DISK]
     elif not all(part.complete for part in parts):
         waits.append(WAIT_FOR_DISK)
-    if any(part.streamed_layers for part in parts) and WAIT_FOR_LINK not in waits:
+    if any(part.streams_layers for part in parts) and WAIT_FOR_LINK not in waits:
         waits.append(WAIT_FOR_LINK)
     if any(part.resident_tokens for part in parts):
         waits.append(STREAMING_STAGE)

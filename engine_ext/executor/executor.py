@@ -43,7 +43,12 @@ class Executor:
     """A step's `seconds` are a table of the profiler's, to which its time is added, or None."""
 
     def __init__(
-        self, graph: Graph, runners: Sequence[DeviceRunner], ranking: Ranking | None = None
+        self,
+        graph: Graph,
+        runners: Sequence[DeviceRunner],
+        ranking: Ranking | None = None,
+        *,
+        borrows_room: bool = False,
     ) -> None:
         last, heads = runners[-1], runners[-1].partition.heads
         assert heads is not None
@@ -51,7 +56,9 @@ class Executor:
         self.experts = Experts(runners, ranking)
         self.head = LogitsHead(heads, last.passes["decode"], self.profiler)
         streams = any(runner.partition.streamed for runner in runners)
-        self.streamed = StreamedLayers(runners[0], runners[1], graph) if streams else None
+        self.streamed = (
+            StreamedLayers(runners[0], runners[1], graph, borrows=borrows_room) if streams else None
+        )
         self._pipeline = Pipeline(runners, self.streamed)
         self._lookups = Lookups(graph.lookups)
         head_type = AssistantHead if graph.draft and graph.draft.borrows_kv else DraftHead

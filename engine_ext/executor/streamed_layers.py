@@ -1,7 +1,8 @@
 """Takes long chunks through the processor's layers on the GPU, while their weights flow past.
 
 The weights, the KV and the recurrent state stay in RAM, where decoding needs them. The GPU has
-room for one layer's, and fills each part of that room anew as soon as it has been used.
+room for one layer's, and fills each part of that room anew as soon as it has been used. Where it
+can, it borrows the room from its own weights, and puts those back after each run.
 """
 
 import time
@@ -11,6 +12,8 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
+
+import numpy as np
 
 from engine_ext import _native
 from engine_ext.batch import Span
@@ -48,7 +51,9 @@ class _Stage:
 class StreamedLayers:
     """`gpu` runs them in its own prefill pass, so their output is where its own layers begin."""
 
-    def __init__(self, host: DeviceRunner, gpu: DeviceRunner, graph: Graph) -> None:
+    def __init__(
+        self, host: DeviceRunner, gpu: DeviceRunner, graph: Graph, *, borrows: bool
+    ) -> None:
         self._host, self._gpu = host, gpu
         self._windows, self._block_size = graph.windows, graph.config.block_size
         self._device, self._profiler = gpu.arena.device, gpu.profiler
@@ -59,17 +64,18 @@ class StreamedLayers:
             max(sum(aligned(each.nbytes) for each in _named(nodes, kind)) for nodes in layers)
             for kind in (Panels | Constant, Pool)
         ]
-        self.nbytes = sum(sizes) + host.slots.slot_bytes
-        self._weights, self._pools, self._slot = (
-            _native.Buffer(self._device, max(size, 1), False)
-            for size in (*sizes, host.slots.slot_bytes)
-        )
+        nbytes = sum(sizes) + host.slots.slot_bytes
+        self._copiers = ThreadPoolExecutor(COPIERS, "arclight-layers")
+        self._own = None if borrows else _native.Buffer(self._device, nbytes, False)
+        self._displaced = np.empty(nbytes if borrows else 0, np.uint8)
+        self._weights = self._own.address if self._own else self._borrow(nbytes)
+        self._pools, self._slot = self._weights + sizes[0], self._weights + sum(sizes)
+        self.nbytes = nbytes if self._own else 0  # of VRAM
         self._stages = [
             stage
             for layer, nodes in zip(indices, layers, strict=True)
             for stage in self._bind(layer, nodes)
         ]
-        self._copiers = ThreadPoolExecutor(COPIERS, "arclight-layers")
         self._unsent: deque[_Stage] = deque()
         self._sent: deque[tuple[_Stage, list[Future[None]]]] = deque()
 
@@ -86,30 +92,40 @@ class StreamedLayers:
     ) -> Sequence[Input]:
         """As `DeviceRunner.run`, for the host's layers."""
         (span,), partition = work.spans, self._host.partition
-        state = self._slot.address, self._host.slots.address(span.slot), self._host.slots.slot_bytes
-        if layers.start == partition.layers.start:
-            self._abandon()
-            self._unsent.extend(self._stages)
+        state = self._slot, self._host.slots.address(span.slot), self._host.slots.slot_bytes
+        self._device.wait()  # for whatever still reads the borrowed weights
+        try:
+            self._unsent.extend(each for each in self._stages if each.layer in layers)
             with self._profiler.hosting(seconds, TRANSFERS):
-                self._device.copy_aside([state], PAGED_SOURCE)
                 self._send()
-                self._gpu.ports["prefill"].write(work.spans, inputs, self._slot.address)
-        while self._sent and self._sent[0][0].layer in layers:
-            self._compute(span, seconds, cancel)
+                self._device.copy_aside([state], PAGED_SOURCE)
+                if layers.start == partition.layers.start:
+                    self._gpu.ports["prefill"].write(work.spans, inputs, self._slot)
+            while self._sent:
+                self._compute(span, seconds, cancel)
+            with self._profiler.hosting(seconds, TRANSFERS):
+                self._device.copy_aside([_reversed(state)], PAGED_TARGET)
+        finally:
+            with self._profiler.hosting(seconds, TRANSFERS):
+                self._leave_room()
         if layers.stop < partition.layers.stop:
             return inputs
-        with self._profiler.hosting(seconds, TRANSFERS):
-            self._device.copy_aside([_reversed(state)], PAGED_TARGET)
         return [each for each in inputs if each[0] not in partition.outgoing]
 
     def close(self) -> None:
-        self._abandon()
         self._copiers.shutdown()
+
+    def _borrow(self, nbytes: int) -> int:
+        address, size = max(self._gpu.arena.weight_spans(), key=lambda span: span[1])
+        assert size >= nbytes
+        self._device.wait()
+        self._device.copy_aside([(self._displaced.ctypes.data, address, nbytes)], PAGED_TARGET)
+        return address
 
     def _bind(self, layer: int, nodes: list[Node]) -> Iterator[_Stage]:
         arena = self._host.arena
-        pools = _in_a_row(_named(nodes, Pool), self._pools.address)
-        weights = _in_a_row(_named(nodes, Panels | Constant), self._weights.address)
+        pools = _in_a_row(_named(nodes, Pool), self._pools)
+        weights = _in_a_row(_named(nodes, Panels | Constant), self._weights)
         places = pools | weights
         places.update(arena.layout.slot.items())
         for part in _stages_of(nodes):
@@ -171,12 +187,15 @@ class StreamedLayers:
                 share.append((to + at, source + at, min(step, nbytes - at)))
         return [self._copiers.submit(self._device.copy_aside, own, PAGED_SOURCE) for own in shares]
 
-    def _abandon(self) -> None:
-        """Forget a chunk that was cut short."""
+    def _leave_room(self) -> None:
+        """Also after a run that was cut short."""
         wait([copy for _, copies in self._sent for copy in copies])
-        self._device.wait()
         self._sent.clear()
         self._unsent.clear()
+        self._device.wait()
+        if nbytes := self._displaced.nbytes:
+            for copy in self._copy([(self._weights, self._displaced.ctypes.data, nbytes)]):
+                copy.result()
 
 
 def _named(nodes: list[Node], kind: Any) -> list[Any]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 from engine_ext.config import EngineConfig
+from engine_ext.graph.layout import SLAB_BYTES
 from engine_ext.placement.budgets import Budget, Budgets
 from engine_ext.placement.command_graphs import relay_graph_bytes
 from engine_ext.placement.parts import Part, Tier
@@ -111,7 +112,11 @@ class Fitting:
             return card
         pools = max(sum(pool.nbytes(self.config) for pool in each.pools) for each in layers)
         weights, state = max(each.weights for each in layers), sum(each.state for each in layers)
-        return replace(card, streamed_layers=weights + pools + state)
+        room = weights + pools + state
+        # It must lie in one slab, and the largest of several is at least half full.
+        if 1.1 * room <= min(card.weights, SLAB_BYTES // 2):
+            return replace(card, displaced=room)
+        return replace(card, streamed_layers=room)
 
     def _with_streaming(self, card: Part) -> Part:
         layers = self.sizes.layers[card.layers.start : card.layers.stop]

@@ -39,6 +39,7 @@ class Part:
     host_cache: int = 0  # and then the whole of it, in pinned RAM
     runs_ahead: bool = False  # into the next step; its buffers then hold a copy of a slot
     streamed_layers: int = 0  # room for one of the processor's layers, if prompts pass them here
+    displaced: int = 0  # or the weights that give way to that layer, of which RAM has a copy
     spare: int = 0  # of `budget`: what further sequences' slots may take
     # For each size of expert, in bytes: how many there are, and how many each tier has slots for.
     experts: Mapping[int, int] = field(default_factory=dict)
@@ -47,6 +48,10 @@ class Part:
     @property
     def on_gpu(self) -> bool:
         return self.device.family != "cpu"
+
+    @property
+    def streams_layers(self) -> bool:
+        return bool(self.streamed_layers or self.displaced)
 
     @property
     def own_tier(self) -> Tier:
@@ -126,6 +131,7 @@ class Placement:
                 ram.update(part.bytes_by_use)
             if part.on_gpu:
                 ram["experts"] += part.expert_bytes(Tier.RAM)
+                ram["buffers"] += part.displaced
                 ram["cache"] += part.host_cache
                 ram["mirror"] += part.expert_bytes(Tier.MIRROR)
         disk = Counter(experts=sum(part.expert_bytes(Tier.FILE) for part in self.parts))

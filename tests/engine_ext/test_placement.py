@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from engine_ext.config import EngineOptions
+from engine_ext.errors import CancelledError
 from engine_ext.load import load_engine
 from engine_ext.logits import all_logits
 from engine_ext.placement import Tier
@@ -119,9 +120,12 @@ def test_layers_on_the_processor(gpu, name):
         assert_same_answer(engine, TINY[name], gpu, (13, 1))
 
 
+@pytest.mark.parametrize("borrows", [True, False])
 @pytest.mark.parametrize("gpu", GPUS)
-def test_long_chunks_take_the_processors_layers_on_the_gpu(gpu):
+def test_long_chunks_take_the_processors_layers_on_the_gpu(gpu, borrows, monkeypatch):
     """In turn with short chunks and decode runs, which must find the KV and the state in RAM."""
+    if not borrows:
+        monkeypatch.setattr("engine_ext.placement.fitting.SLAB_BYTES", 0)
     name, options = "qwen35", options_for(gpu, context=160, block_size=16)
     tokens, lengths = np.random.default_rng(0).integers(0, 100, 130), (37, 1, 12, 40, 35, 4, 1)
     with load_engine(TINY[name], options) as engine:
@@ -130,6 +134,7 @@ def test_long_chunks_take_the_processors_layers_on_the_gpu(gpu):
     with loaded(TINY[name], options, short_of_vram) as engine, closing(engine.feeder()) as feeder:
         host, card = engine.executor.runners
         assert card.partition.streamed
+        assert bool(engine.placement.parts[1].displaced) == borrows
         with patch.object(host, "run", wraps=host.run) as on_the_host:
             runs = np.split(tokens, np.cumsum(lengths)[:-1])
             logits = [feeder.logits(step) for run in runs for step in feeder.feed(run)]
@@ -137,6 +142,17 @@ def test_long_chunks_take_the_processors_layers_on_the_gpu(gpu):
 
     assert [call.args[0].tokens for call in on_the_host.call_args_list] == [1, 12, 4, 1]
     assert np.abs(np.concatenate(logits) - expected).max() < TOLERANCE
+
+
+@pytest.mark.parametrize("gpu", GPUS)
+def test_borrowed_weights_come_back_after_a_cancel(gpu):
+    options, tokens = options_for(gpu, context=160), np.arange(40)
+    with loaded(TINY["qwen35"], options, short_of_vram) as engine:
+        before = all_logits(engine, tokens[:4])
+        cancelling = patch.object(engine.executor.profiler, "run", side_effect=CancelledError)
+        with closing(engine.feeder()) as feeder, cancelling, pytest.raises(CancelledError):
+            list(feeder.feed(tokens))
+        np.testing.assert_array_equal(all_logits(engine, tokens[:4]), before)
 
 
 @pytest.mark.parametrize("gpu", GPUS)
