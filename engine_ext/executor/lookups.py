@@ -15,7 +15,7 @@ from engine_ext.request import Ids
 from engine_ext.weights.reading import TensorReader
 
 READERS = 16  # an SSD gives its best with many reads in flight, however few cores there are
-ROWS_PER_TASK = 512
+MIN_TASK_VALUES, MAX_TASK_ROWS = 1 << 16, 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +25,19 @@ class _Read:
     lookup: Lookup
     ids: Ids
     rows: Floats
-    parts: list[Future[Floats]]
+    parts: list[Future[None]]
 
     def result(self, reader: TensorReader) -> Floats:
         for part in self.parts:
             part.result()
-        rows = self.rows if self.parts else reader.rows(self.lookup.table, self.ids, self.rows)
-        return rows if self.lookup.scale == 1 else rows * np.float32(self.lookup.scale)
+        if not self.parts:
+            self.fill(reader, slice(None))
+        return self.rows
+
+    def fill(self, reader: TensorReader, part: slice) -> None:
+        rows = reader.rows(self.lookup.table, self.ids[part], self.rows[part])
+        if self.lookup.scale != 1:
+            rows *= np.float32(self.lookup.scale)
 
 
 class Lookups:
@@ -80,14 +86,14 @@ class Lookups:
 
     def _begin(self, lookup: Lookup, tails: Sequence[tuple[Ids, int]]) -> _Read:
         ids = np.concatenate([lookup.row_ids(tokens, start) for tokens, start in tails])
-        for read in self._prefetched if len(ids) > ROWS_PER_TASK else ():
+        for read in self._prefetched:
             if read.lookup is lookup and np.array_equal(read.ids, ids):
                 self._prefetched.remove(read)
                 return read
-        rows = np.empty((len(ids), lookup.table.shape[0]), np.float32)
-        starts = range(0, len(ids), ROWS_PER_TASK) if len(ids) > ROWS_PER_TASK else ()
-        parts = [
-            self._pool.submit(self._reader.rows, lookup.table, ids[part], rows[part])
-            for part in (slice(start, start + ROWS_PER_TASK) for start in starts)
-        ]
-        return _Read(lookup, ids, rows, parts)
+        width = lookup.table.shape[0]
+        read = _Read(lookup, ids, np.empty((len(ids), width), np.float32), [])
+        size = min(max(MIN_TASK_VALUES // width, len(ids) // READERS, 1), MAX_TASK_ROWS)
+        if len(ids) > size:
+            parts = (slice(start, start + size) for start in range(0, len(ids), size))
+            read.parts.extend(self._pool.submit(read.fill, self._reader, part) for part in parts)
+        return read
