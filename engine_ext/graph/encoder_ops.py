@@ -7,7 +7,7 @@ from engine_ext.graph.ops import Op, Pointer, Rows
 
 
 class EncoderOp(Op):
-    """An op for which only the CPU has kernels."""
+    """An op that language models do not use."""
 
 
 class Gelu(IntEnum):

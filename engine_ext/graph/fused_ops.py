@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from engine_ext.graph import ops
+from engine_ext.graph.late_norms import LateNorm
 from engine_ext.graph.ops import Op, Pointer, Record, Rows
 
 MAX_STREAMS = 4  # that a `Product` can read
@@ -41,7 +42,10 @@ class Product(Fused):
     routed: ops.ExpertMatmul | None = None
     activate: ops.Activate | None = None
     read: ops.ReadStreams | None = None
+    norm: ops.RmsNorm | None = None
     quantize: ops.Quantize | None = None
+    input_norm: LateNorm | None = None
+    output_norm: LateNorm | None = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ class ActivateAndQuantize(Fused, GpuOp):
 class WriteAndNorm(Fused, GpuOp):
     mix: ops.MixExperts | None
     write: ops.WriteStreams | None
+    post: ops.RmsNorm | None
     norm: ops.RmsNorm
     quantize: ops.Quantize | None
 

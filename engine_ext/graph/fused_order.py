@@ -1,5 +1,6 @@
 """Which ops may be moved ahead of which, judged by the memory that they read and write."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -25,13 +26,17 @@ class _Touch:
     rows: Rows | None = None  # the part of the storage, if not all of it
 
     def clashes(self, other: "_Touch") -> bool:
-        if self.storage is not other.storage or not (self.writes or other.writes):
+        """With another of the same storage."""
+        if not (self.writes or other.writes):
             return False
         if self.rows is None or other.rows is None or self.rows.stride != other.rows.stride:
             return True
         left, right = sorted((self.rows, other.rows), key=lambda rows: rows.data.offset)
         distance = (right.data.offset - left.data.offset) // 4
         return not left.width <= distance <= left.stride - right.width
+
+
+_Footprint = dict[Storage, list[_Touch]]
 
 
 def _touches(op: Record) -> Iterator[_Touch]:
@@ -53,8 +58,19 @@ def _touches(op: Record) -> Iterator[_Touch]:
 
 def independent(one: Record, other: Record) -> bool:
     """Whether the two may run in either order, or at once."""
-    touches = list(_touches(other))
-    return not any(mine.clashes(theirs) for mine in _touches(one) for theirs in touches)
+    return _are_apart(_footprint(one), _footprint(other))
+
+
+def _footprint(op: Record) -> _Footprint:
+    footprint: _Footprint = defaultdict(list)
+    for touch in _touches(op):
+        footprint[touch.storage].append(touch)
+    return footprint
+
+
+def _are_apart(one: _Footprint, other: _Footprint) -> bool:
+    shared = one.keys() & other.keys()
+    return not any(a.clashes(b) for each in shared for a in one[each] for b in other[each])
 
 
 class Ahead:
@@ -63,6 +79,7 @@ class Ahead:
     def __init__(self, nodes: Sequence[Node]) -> None:
         self._nodes = list(nodes)
         self.taken: list[Node] = []
+        self._footprints: dict[int, _Footprint] = {}  # by the node's id
 
     def __bool__(self) -> bool:
         return bool(self._nodes)
@@ -73,15 +90,15 @@ class Ahead:
 
     def take(self, kind: type[Kind], suits: Callable[[Kind], bool] = lambda _: True) -> Kind | None:
         """The first op that suits and can run straight after those already taken."""
-        passed: list[Op] = []
+        passed: list[Node] = []
         for node in self._nodes[: REACH if self.taken else 1]:
             if any(node is each for each in self.taken):
                 continue
             op = node.op
-            if isinstance(op, kind) and suits(op) and all(independent(op, each) for each in passed):
+            if isinstance(op, kind) and suits(op) and self._may_pass(node, passed):
                 self.taken.append(node)
                 return op
-            passed.append(op)
+            passed.append(node)
         return None
 
     def put_back(self) -> None:
@@ -93,3 +110,11 @@ class Ahead:
         near = self._nodes[:REACH]
         self._nodes[:REACH] = [each for each in near if not any(each is gone for gone in taken)]
         return taken
+
+    def _may_pass(self, node: Node, others: Sequence[Node]) -> bool:
+        return all(_are_apart(self._footprint(node), self._footprint(each)) for each in others)
+
+    def _footprint(self, node: Node) -> _Footprint:
+        if id(node) not in self._footprints:
+            self._footprints[id(node)] = _footprint(node.op)
+        return self._footprints[id(node)]

@@ -5,6 +5,7 @@ First, ops that feed one another become one. Then independent ops of one kind sh
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, replace
+from functools import partial
 from typing import Any
 
 from engine_ext.graph import ops
@@ -22,6 +23,7 @@ from engine_ext.graph.fused_ops import (
 )
 from engine_ext.graph.fused_order import Ahead, independent
 from engine_ext.graph.graph import Graph, Node
+from engine_ext.graph.late_norms import LateNorms, is_plain
 from engine_ext.graph.ops import Op, Rows
 from engine_ext.graph.recorder import MAX_HEAD
 from engine_ext.weights.formats import PANEL_ROWS
@@ -37,9 +39,10 @@ def fuse(graph: Graph) -> Graph:
     return replace(graph, body=body, head=head, draft=graph.draft and fuse(graph.draft))
 
 
-def fused(nodes: Sequence[Node]) -> list[Node]:
-    """Fewer nodes that leave the same values in memory."""
-    chains = (_product, _delta_net, _head_steps, _norm, _attention, _activation)
+def fused(nodes: Sequence[Node], late: LateNorms | None = None) -> list[Node]:
+    """Fewer nodes that leave the same values in memory, but for the outputs of `late` norms."""
+    product = partial(_product, late=late or {})
+    chains = (product, _delta_net, _head_steps, _two_norms, _norm, _attention, _activation)
     return list(_rewrite(list(_rewrite(nodes, chains)), (_side_by_side,)))
 
 
@@ -84,7 +87,7 @@ def _gate(ahead: Ahead, x: Rows) -> ops.Activate | None:
     )
 
 
-def _product(ahead: Ahead) -> Products | None:
+def _product(ahead: Ahead, late: LateNorms) -> Products | None:
     dense = ahead.take(ops.Matmul)
     routed = None if dense else ahead.take(ops.ExpertMatmul)
     if not (product := dense or routed):
@@ -102,11 +105,13 @@ def _product(ahead: Ahead) -> Products | None:
         fits = op.out.width % PANEL_ROWS == 0 and out.width <= MAX_STREAMS * op.out.width
         return op.gates == out and fits and op.streams.data.storage is not out.data.storage
 
-    activate = ahead.take(ops.Activate, activates)
-    read = None if activate or routed else ahead.take(ops.ReadStreams, reads)
-    finish = activate or read
+    norm = ahead.take(ops.RmsNorm, lambda op: op.x == out and op.out in late)
+    activate = None if norm else ahead.take(ops.Activate, activates)
+    read = None if norm or activate or routed else ahead.take(ops.ReadStreams, reads)
+    finish = norm or activate or read
     rounding = _rounding(ahead, finish.out) if finish else None
-    return Products(Product(dense, routed, activate, read, rounding))
+    input_norm, output_norm = late.get(product.x), late[norm.out] if norm else None
+    return Products(Product(dense, routed, activate, read, norm, rounding, input_norm, output_norm))
 
 
 def _delta_net(ahead: Ahead) -> GatedDeltaNet | None:
@@ -120,7 +125,9 @@ def _delta_net(ahead: Ahead) -> GatedDeltaNet | None:
 
     if not (net := ahead.take(ops.DeltaNet, is_fed)):
         return None
-    norm = ahead.take(ops.RmsNorm, lambda op: op.x == net.out and op.span == net.value_size)
+    norm = ahead.take(
+        ops.RmsNorm, lambda op: (op.x, op.span) == (net.out, net.value_size) and is_plain(op)
+    )
     if not (norm and (gate := _gate(ahead, norm.out))):
         return None
     return GatedDeltaNet(convolve, net, norm, gate, _rounding(ahead, gate.out, norm.span))
@@ -135,7 +142,7 @@ def _head_steps(ahead: Ahead) -> PrepareHeads | None:
         return fits and (last is None or x == last.out)
 
     last = convolve = ahead.take(ops.Convolve, lambda op: not op.accumulate)
-    if norm := ahead.take(ops.RmsNorm, lambda op: follows(op.x, op.span)):
+    if norm := ahead.take(ops.RmsNorm, lambda op: follows(op.x, op.span) and is_plain(op)):
         last, size = norm, norm.span
     if rope := ahead.take(ops.Rope, lambda op: follows(op.x, op.head_size)):
         last, size = rope, rope.head_size
@@ -143,25 +150,34 @@ def _head_steps(ahead: Ahead) -> PrepareHeads | None:
     return PrepareHeads(HeadSteps(convolve, norm, rope, store)) if rope or store else None
 
 
+def _two_norms(ahead: Ahead) -> WriteAndNorm | None:
+    if not (post := ahead.take(ops.RmsNorm, lambda op: op.accumulate and op.span == op.x.width)):
+        return None
+    norm = ahead.take(ops.RmsNorm, lambda op: (op.x, op.span) == (post.out, post.span))
+    return WriteAndNorm(None, None, post, norm, _rounding(ahead, norm.out)) if norm else None
+
+
 def _norm(ahead: Ahead) -> WriteAndNorm | None:
     mix = ahead.take(ops.MixExperts)
     if mix and mix.accumulate:
         norm = ahead.take(ops.RmsNorm, lambda op: (op.x, op.span) == (mix.out, mix.out.width))
-        return WriteAndNorm(mix, None, norm, _rounding(ahead, norm.out)) if norm else None
+        return WriteAndNorm(mix, None, None, norm, _rounding(ahead, norm.out)) if norm else None
     write = ahead.take(ops.WriteStreams, lambda op: mix is None or op.x == mix.out)
     if mix and not write:
         return None
     norm = ahead.take(
         ops.RmsNorm, lambda op: write is None or (op.x, op.span) == (write.streams, write.x.width)
     )
-    return WriteAndNorm(mix, write, norm, _rounding(ahead, norm.out, norm.span)) if norm else None
+    if not norm:
+        return None
+    return WriteAndNorm(mix, write, None, norm, _rounding(ahead, norm.out, norm.span))
 
 
 def _attention(ahead: Ahead) -> GatedAttention | None:
     if not (attention := ahead.take(ops.Attention)):
         return None
     gate = _gate(ahead, attention.out)
-    rounding = _rounding(ahead, (gate or attention).out, attention.values.head_size)
+    rounding = _rounding(ahead, (gate or attention).out, attention.value_size)
     return GatedAttention(attention, gate, rounding)
 
 

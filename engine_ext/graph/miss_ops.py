@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from engine_ext.graph.fused_ops import GpuOp
+from engine_ext.graph.late_norms import LateNorm
 from engine_ext.graph.ops import Pointer, Routing, Rows
 
 
@@ -17,6 +18,7 @@ class AssignPicks(GpuOp):
     posted: Pointer | None
     x: Rows
     posted_x: Rows | None
+    norm: LateNorm | None = None
 
 
 @dataclass(frozen=True)

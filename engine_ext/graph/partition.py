@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from engine_ext._native import MAX_DECODE_TOKENS
 from engine_ext.events import Phase
 from engine_ext.graph.fusion import fuse, fused
 from engine_ext.graph.graph import Graph, Node, Segment, kv_writes
+from engine_ext.graph.late_norms import LateNorms, find_late_norms
 from engine_ext.graph.layout import Layout, lay_out_lasting, lay_out_pass
 from engine_ext.graph.moe_layers import MoELayer, find_moe_layers
 from engine_ext.graph.ops import KVWrite, Record
@@ -44,6 +45,7 @@ class Partition:
     outgoing: list[Scratch | Port]  # what the next partition needs of a run
     kept: list[Storage]
     heads: Graph | None  # in the last: the graph without its body
+    late_norms: LateNorms
     streamed: list[Node] = field(default_factory=list)  # the processor's layers, fused for this
 
     @property
@@ -145,7 +147,8 @@ def _partition(
     if target.resident_tokens:
         nodes = streamed(nodes, target.resident_tokens)
 
-    ready = fused if target.on_gpu else list
+    late = find_late_norms(nodes, kept) if target.on_gpu else {}
+    ready = partial(fused, late=late) if target.on_gpu else list
     moe_layers, rest = find_moe_layers(nodes)
     whole, pieces = ready(nodes) if target.complete else [], []
     # A GPU may have to give experts up later, to another program or for a slot.
@@ -154,7 +157,7 @@ def _partition(
     rest = ready(rest) if pieces else []
     chunk = graph.body.capacity
     return Partition(
-        target.layers, chunk, moe_layers, whole, pieces, rest, writes, outgoing, kept, heads
+        target.layers, chunk, moe_layers, whole, pieces, rest, writes, outgoing, kept, heads, late
     )
 
 

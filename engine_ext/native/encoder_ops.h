@@ -1,16 +1,14 @@
-// The ops of the vision and text encoders, for which only the CPU has kernels.
+// The ops of the vision and text encoders. A GPU has kernels for all but `VarlenAttention`.
 //
 // `engine_ext/graph/encoder_ops.py` declares the same fields in the same order, and
 // `tests/support/reference_ops.py` computes each with NumPy. A token may be a patch.
 #pragma once
 
-#include <concepts>
-
 #include "ops.h"
 
 namespace arclight {
 
-// Unless an op is `exact`, its products are of 16-bit integers. That is as precise as f16, and
+// Unless an op is `exact`, its products on the CPU are of 16-bit integers. That is as precise as f16, and
 // twice as fast as floats. The length of every product must be even.
 
 constexpr int kMaxEncoderHead = 128;
@@ -74,10 +72,5 @@ struct VarlenAttention {
   bool exact;
   Rows out;
 };
-
-template <class T>
-concept EncoderOp =
-    std::same_as<T, Linear> || std::same_as<T, LayerNorm> || std::same_as<T, Rotate> ||
-    std::same_as<T, FullAttention> || std::same_as<T, VarlenAttention>;
 
 }  // namespace arclight

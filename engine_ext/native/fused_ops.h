@@ -7,20 +7,24 @@
 #pragma once
 
 #include "encoder_ops.h"
+#include "late_norm.h"
 #include "miss_ops.h"
 #include "ops.h"
 #include "stream_ops.h"
 
 namespace arclight {
 
-// One of the two products, then perhaps one of the next two ops, and perhaps its rounding.
+// One of the two products, then perhaps one of the next three ops, and perhaps its rounding.
 struct Product {
   static constexpr int kMaxStreams = 4;
   Matmul dense;
   ExpertMatmul routed;
   Activate activate;  // of the first columns; or of the first half, times the second
   ReadStreams read;   // with the product as its gates
+  RmsNorm norm;       // of whole rows of a dense product
   Quantize quantize;
+  LateNorm input_norm;   // optional
+  LateNorm output_norm;  // with `norm`
 };
 
 // Products that do not depend on one another.
@@ -38,11 +42,12 @@ struct ActivateAndQuantize {
 };
 
 // What lies between two blocks. Only `norm` is always there, and it spans one stream. Without
-// `write`, the mix adds to the norm's input.
+// `write`, the mix adds to the norm's input, as `post` does.
 struct WriteAndNorm {
   static constexpr const char* kName = "WriteAndNorm";
   MixExperts mix;
   WriteStreams write;
+  RmsNorm post;  // of a block's output, in place of those two
   RmsNorm norm;
   Quantize quantize;
 };
@@ -89,7 +94,7 @@ struct TopLogits {
   float* values;
 };
 
-using Op = BasicOpOr<Linear, LayerNorm, Rotate, FullAttention, VarlenAttention,  // the CPU's alone
+using Op = BasicOpOr<Linear, LayerNorm, Rotate, FullAttention, VarlenAttention,
                      Products, ActivateAndQuantize, WriteAndNorm, PrepareHeads, GatedAttention,
                      GatedDeltaNet, TopLogits, AssignPicks, FetchExperts, TakePicks, StreamKV>;
 

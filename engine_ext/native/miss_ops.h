@@ -6,6 +6,7 @@
 // `Routing::place`, and it skips a negative id.
 #pragma once
 
+#include "late_norm.h"
 #include "ops.h"
 
 namespace arclight {
@@ -25,6 +26,7 @@ struct AssignPicks {
   int32_t* posted;  // [picks] in host memory: the expert if it is the CPU's, or else -1
   Rows x;
   Rows posted_x;  // gets x, if any pick is posted
+  LateNorm norm;  // optional: of x, which `posted_x` gets finished
 };
 
 // Fills the staging slots. A plain copy reads each byte once and in wide pieces, as a link needs.

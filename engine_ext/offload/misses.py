@@ -107,6 +107,7 @@ class Misses:
             helpers.posted_port if posting else None,
             layer.x,
             helpers.posted_x(layer) if posting else None,
+            self._partition.late_norms.get(layer.x),
         )
         fetch = [] if self.route == "cpu" else [self._fetching(index)]
         lead = [*before[:routed], replace(before[routed - 1], op=assign)]

@@ -1,4 +1,4 @@
-"""The cases of the encoders' ops, in the form of `op_cases.py`. Only the CPU runs them."""
+"""The cases of the encoders' ops, in the form of `op_cases.py`."""
 
 from dataclasses import replace
 from functools import partial

@@ -47,6 +47,13 @@ def low_rank(o, type_name, columns):
     return [*before, matmul, activate, rounded(o, activate.out)]
 
 
+@chain([fused_ops.Products], (1, 6, 11), (Activation.GELU,), (Activation.CLAMPED_SWIGLU,))
+def other_gates(o, function):
+    before, matmul = linear(o, "MXFP4", 128, 2880)
+    activate, rounding = swiglu(o, matmul.out)
+    return [*before, matmul, replace(activate, function=function, limit=1.5), rounding]
+
+
 @chain([fused_ops.Products], (1, 8, 11), ("BF16", 4), ("Q8_0", 3), ("F32", 1))
 def read_streams(o, type_name, count):
     before, matmul = linear(o, type_name, count * 96, 320)
@@ -93,6 +100,34 @@ def mix_and_norm(o, width):
     mix = ops.MixExperts(o.rows(width, 8), routing, o.rows(width), o.rows(1), 0.5, True, x)
     norm = ops.RmsNorm(x, width, o.floats(width), width, 1e-6, o.rows(width))
     return [ops.Route(o.rows(12), routing), mix, norm, rounded(o, norm.out)]
+
+
+@chain([fused_ops.WriteAndNorm], (1, 8, 11), (5376, True), (96, False))
+def two_norms(o, width, has_gain):
+    x, gain = o.rows(width), o.floats(1) if has_gain else None
+    post = ops.RmsNorm(o.rows(width), width, o.floats(width), width, 1e-8, x, True, gain)
+    norm = ops.RmsNorm(x, width, o.floats(width), width, 1e-6, o.rows(width))
+    return [post, norm, rounded(o, norm.out)]
+
+
+def around_a_norm(o, width, columns):
+    """A product, the norm of its result, and three products of that."""
+    before, first = linear(o, "BF16", width, columns)
+    first = replace(first, accumulate=True)
+    norm = ops.RmsNorm(first.out, width, o.floats(width), width, 0.3, o.rows(width))
+    experts, routing, rounding = (
+        o.experts("Q4_0", 64, width, 6),
+        o.routing(6, 3),
+        rounded(o, norm.out),
+    )
+    x, groups = norm.out, rounding.out
+    exact = ops.Matmul(x, None, o.matrix("F32", 6, width), o.floats(6), 1, False, o.rows(6))
+    gated = ops.Matmul(x, groups, o.matrix("Q8_0", 64, width), None, 1, False, o.rows(64))
+    return [
+        *before, first, norm, exact, ops.Route(exact.out, routing), rounding,
+        gated, swiglu(o, gated.out)[0],
+        ops.ExpertMatmul(x, groups, experts, routing, o.rows(64, 3)),
+    ]  # fmt: skip
 
 
 @chain([fused_ops.PrepareHeads], (1, 8, 13), (256, False), (20, True))

@@ -148,10 +148,14 @@ def opened(gpu, words=""):
     return open_chosen(info, EngineOptions(), FastPaths())
 
 
-def tolerance_for(op_list, *, on_gpu):
-    """Over a 16-bit or 8-bit cache, a GPU's attention rounds all that it multiplies to f16."""
-    rounds = any(isinstance(op, ops.Attention) and op.keys.type != KVType.F32 for op in op_list)
-    return 1e-2 if on_gpu and rounds else 1e-4
+def tolerance_for(op_list, operands, *, on_gpu):
+    """A GPU rounds to f16 in attention over a 16-bit or 8-bit cache, and in a prompt's product."""
+    if on_gpu and any(
+        isinstance(op, ops.Attention) and op.keys.type != KVType.F32 for op in op_list
+    ):
+        return 1e-2
+    is_quantised = any(getattr(op, "groups", None) for op in op_list)
+    return 5e-3 if on_gpu and is_quantised and operands.phase == "prefill" else 1e-4
 
 
 def run_on_device(device, operands, op_list, tokens=None):

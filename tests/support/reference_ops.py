@@ -122,7 +122,8 @@ class Reference:
         if cache.type < KVType.INT8:
             return entries["values"]
         scales = np.float64(entries["scales"]).repeat(SPAN, -1)[..., : cache.head_size]
-        return (entries["codes"] * scales) @ np.linalg.inv(rotation(cache))
+        turning = rotation(cache)  # its own inverse, but for a factor
+        return (entries["codes"] * scales) @ turning / (turning[0] @ turning[0])
 
     def inputs(self, op):
         if op.groups is None:

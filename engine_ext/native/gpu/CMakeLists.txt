@@ -4,7 +4,7 @@ set(product_kernels kernels/decode_product.cpp kernels/prefill_product.cpp kerne
 set(other_kernels
   kernels/rowwise.cpp kernels/choosing.cpp kernels/delta_net.cpp
   kernels/delta_prefill.cpp kernels/misses.cpp kernels/streaming.cpp
-  kernels/mamba2.cpp kernels/head_product.cpp)
+  kernels/mamba2.cpp kernels/head_product.cpp kernels/encoder.cpp)
 set(attention_kernels kernels/attention.cpp)
 set(kernel_sources ${product_kernels} ${attention_kernels} ${other_kernels})
 

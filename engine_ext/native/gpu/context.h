@@ -10,7 +10,7 @@ struct FormatInfo {
   int position;  // in `formats::All`
   bool quantised;
   bool halved;  // each half of a group has its own scale
-  bool has_min;
+  int zero;     // the code of a weight of 0
   bool is_bfloat16;
   bool is_f32;
   int block_values;
@@ -45,7 +45,8 @@ struct Context {
   Resources& resources;
   Phase phase;
   int tokens;
-  bool rehearsal;  // nothing is launched, but the workspace grows as it would have to
+  bool rehearsal;       // nothing is launched, but the workspace grows as it would have to
+  size_t reserved = 0;  // of the workspace, by an op that runs as several others
 
   bool is_decode() const { return phase == Phase::kDecode; }
 
@@ -55,6 +56,14 @@ struct Context {
     return reinterpret_cast<T*>(workspace_of(count * sizeof(T)));
   }
   std::byte* workspace_of(size_t bytes) const;
+
+  // Workspace that later calls leave alone. It does not move once the op has been rehearsed.
+  template <class T>
+  T* reserve(size_t count) {
+    T* memory = workspace<T>(count);
+    reserved += round_up<size_t>(count * sizeof(T), 256);
+    return memory;
+  }
 };
 
 // Counts of work-groups. Only `x` may pass 65,535.
@@ -88,6 +97,10 @@ void run(const AssignPicks& op, const Context& context);
 void run(const FetchExperts& op, const Context& context);
 void run(const TakePicks& op, const Context& context);
 void run(const StreamKV& op, const Context& context);
+void run(const Linear& op, const Context& context);
+void run(const LayerNorm& op, const Context& context);
+void run(const Rotate& op, const Context& context);
+void run(const FullAttention& op, const Context& context);
 
 constexpr int kMaxPrefillKey = 128;
 void run_prefill(const DeltaNet& op, const Context& context);

@@ -10,13 +10,12 @@ namespace arclight::gpu {
 namespace {
 
 bool suits_blas(const Matrix& weights, const Context& context) {
-  // The tile takes 16-bit weights twice over, to keep the precision of the activations.
-  const bool is_narrow =
-      weights.format == formats::F16::kId || weights.format == formats::BF16::kId;
-  const int least =
-      is_narrow ? std::min(context.resources.blas_work, 128) : context.resources.blas_work;
+  // The tile takes plain floats twice over, to keep the precision of the activations.
+  const Resources& resources = context.resources;
+  const bool is_quantised = weights.panels && resources.formats.at(weights.format).quantised;
+  const int least = is_quantised ? resources.blas_work : std::min(resources.blas_work, 128);
   // Whoever keeps weights in F32 wants their precision.
-  return context.resources.has_blas && weights.format != formats::F32::kId &&
+  return resources.has_blas && weights.format != formats::F32::kId &&
          std::min(context.tokens, weights.rows) >= least;
 }
 
@@ -28,6 +27,9 @@ void run(const Products& op, const Context& context) {
                                               : multiply_prefill(product, context);
     if (product.activate.out.data) run(product.activate, product.quantize, context);
     if (product.read.out.data) run(product.read, product.quantize, context);
+    if (product.norm.out.data) {
+      run(WriteAndNorm{.norm = product.norm, .quantize = product.quantize}, context);
+    }
   }
 }
 
@@ -48,8 +50,8 @@ void run(const ActivateAndQuantize& op, const Context& context) {
   run(op.activate, op.quantize, context);
 }
 
-void run(const EncoderOp auto& /*op*/, const Context& /*context*/) {
-  throw std::invalid_argument("only the CPU has kernels for an encoder");
+void run(const VarlenAttention& /*op*/, const Context& /*context*/) {
+  throw std::invalid_argument("only the CPU has kernels for a text encoder");
 }
 
 void dispatch(const Op& op, const Context& context) {
@@ -203,7 +205,7 @@ Resources::Resources(const Selector& selector)
                                           .codebook = next};
     if constexpr (F::kQuantised) {
       info.halved = F::kSpan < formats::kGroupSize;
-      info.has_min = F::kHasMin;
+      info.zero = F::kZero;
     }
     transfers.write(next, F::codebook().data(), F::codebook().size_bytes());
     next += F::kCodebookSize;
@@ -213,6 +215,7 @@ Resources::Resources(const Selector& selector)
 }
 
 std::byte* Context::workspace_of(size_t bytes) const {
+  bytes += reserved;
   if (bytes > resources.workspace_bytes) {
     wait_for(*resources.queue, *resources.queue->record(false));
     resources.workspace_bytes = 0;
@@ -220,7 +223,7 @@ std::byte* Context::workspace_of(size_t bytes) const {
     resources.workspace = make_allocation(*resources.queue, bytes, Memory::kDevice);
     resources.workspace_bytes = bytes;
   }
-  return resources.workspace.get();
+  return resources.workspace.get() + reserved;
 }
 
 }  // namespace arclight::gpu

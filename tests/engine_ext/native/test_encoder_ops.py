@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 from engine_ext import _native
-from engine_ext.graph.encoder_ops import EncoderOp
+from engine_ext.graph.encoder_ops import EncoderOp, VarlenAttention
+from engine_ext.weights.formats import format_named
+from tests.conftest import BACKENDS
 from tests.support.encoder_cases import CASES, linear_op
-from tests.support.op_bench import Operands, assert_matches_reference, run_on_device
+from tests.support.op_bench import Operands, assert_matches_reference, opened, run_on_device
 
 
 @pytest.fixture(scope="module", params=_native.instruction_sets())
@@ -17,6 +19,20 @@ def test_op_matches_the_reference(cpu, case, tmp_path):
     operands = Operands(case.tokens, tmp_path)
     (op,) = case.ops(operands)
     assert_matches_reference(cpu, operands, [op], 2e-5 if getattr(op, "exact", True) else 5e-3)
+
+
+@pytest.mark.parametrize("gpu", [name for name, each in BACKENDS.items() if each.device != "cpu"])
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_a_gpu_matches_the_reference_or_says_what_it_lacks(gpu, case, tmp_path):
+    operands = Operands(case.tokens, tmp_path)
+    (op,) = case.ops(operands)
+    is_odd = getattr(op, "head_size", 4) % 4 or getattr(op, "format", 0) == format_named("Q4_0").id
+    if is_odd or isinstance(op, VarlenAttention):
+        with pytest.raises(ValueError, match="only the CPU"):
+            run_on_device(opened(gpu), operands, [op])
+    else:
+        tolerance = 1e-4 if getattr(op, "exact", True) else 2e-2
+        assert_matches_reference(opened(gpu), operands, [op], tolerance)
 
 
 def test_every_op_has_a_case(tmp_path):

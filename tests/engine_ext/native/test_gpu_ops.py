@@ -15,12 +15,13 @@ from engine_ext.graph import ops
 from engine_ext.graph.fused_ops import MAX_TOP_LOGITS, TopLogits
 from engine_ext.graph.fusion import fused
 from engine_ext.graph.graph import Node
+from engine_ext.graph.late_norms import find_late_norms
 from engine_ext.load import load_engine
 from engine_ext.logits import all_logits
 from engine_ext.offload.store import PAGED_SOURCE
 from engine_ext.weights.formats import FORMATS
 from tests.conftest import BACKENDS
-from tests.support.fused_cases import CASES, low_rank, three_products
+from tests.support.fused_cases import CASES, around_a_norm, low_rank, three_products
 from tests.support.op_bench import (
     Operands,
     assert_matches_reference,
@@ -37,7 +38,8 @@ pytestmark = pytest.mark.parametrize("gpu", GPUS)
 
 
 def fused_list(op_list):
-    return [node.op for node in fused([Node(op, None, "test") for op in op_list])]
+    nodes = [Node(op, None, "test") for op in op_list]
+    return [node.op for node in fused(nodes, find_late_norms(nodes))]
 
 
 def assert_fused_matches(device, operands, op_list):
@@ -46,14 +48,15 @@ def assert_fused_matches(device, operands, op_list):
     Reference(expected).run(op_list, operands.tokens, operands.phase)
     actual = run_on_device(device, operands, fused_list(op_list))
 
-    tolerance = tolerance_for(op_list, on_gpu=True)
+    tolerance = tolerance_for(op_list, operands, on_gpu=True)
     for storage, dtype in operands.types.items():
         if dtype is not None:
             old, want, got = (m[storage].view(dtype) for m in (operands.memory, expected, actual))
             written = want != old
             np.testing.assert_array_equal(got[~written], old[~written], "a stray write")
             scale = np.sqrt(np.mean(np.float64(want[written]) ** 2)) if written.any() else 0
-            np.testing.assert_allclose(got, want, 1e-6, tolerance * scale, False)
+            relative = 1e-6 if tolerance < 1e-3 else tolerance  # a gate magnifies f16's rounding
+            np.testing.assert_allclose(got, want, relative, tolerance * scale, False)
 
     # A last bit can tip a code over, so the groups are checked against the device's own floats.
     for op in (op for op in op_list if isinstance(op, ops.Quantize)):
@@ -82,10 +85,28 @@ def test_products_on_devices_of_other_sizes(gpu, words, tokens, tmp_path):
         assert_fused_matches(opened(gpu, words), o, op_list)
 
 
-@pytest.mark.parametrize("words", ["", "cores=132"])
+@pytest.mark.parametrize("tokens", [1, 8, 11])
+@pytest.mark.parametrize(("width", "columns"), [(96, 4096), (5120, 64)])
+def test_a_late_norm_gives_its_readers_the_same_results(gpu, width, columns, tokens, tmp_path):
+    o = Operands(tokens, tmp_path)
+    op_list = around_a_norm(o, width, columns)
+    expected = Reference({storage: data.copy() for storage, data in o.memory.items()})
+    expected.run(op_list, tokens, o.phase)
+
+    actual = Reference(run_on_device(opened(gpu, "cores=132"), o, fused_list(op_list)))
+
+    actual.tokens = tokens
+    for op in op_list:
+        if isinstance(op, ops.Matmul | ops.ExpertMatmul | ops.Activate):
+            want = expected.view(op.out)
+            np.testing.assert_allclose(actual.view(op.out), want, 5e-3, 5e-3 * want.std())
+
+
+@pytest.mark.parametrize("words", ["", "cores=132 decode_tile_tokens=5 lanes=8"])
 def test_a_token_gets_the_same_product_in_any_run(gpu, words, tmp_path):
     o = Operands(8, tmp_path)
     op_list = low_rank(o, "BF16", 10240) + three_products(o, "IQ2_S", 2560)
+    op_list += around_a_norm(o, 2080, 64)
     outputs = [op.out for op in op_list if isinstance(op.out, ops.Rows)]
     widest = Reference(run_on_device(opened(gpu, words), o, fused_list(op_list)))
     for tokens in (1, 2, 5):

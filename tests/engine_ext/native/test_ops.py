@@ -15,7 +15,7 @@ from tests.support.reference_ops import Reference
 def test_op_matches_the_reference(backend, device, case, tmp_path):
     operands = Operands(case.tokens, tmp_path)
     op_list = case.ops(operands)
-    tolerance = tolerance_for(op_list, on_gpu=backend.device != "cpu")
+    tolerance = tolerance_for(op_list, operands, on_gpu=backend.device != "cpu")
     assert_matches_reference(device, operands, op_list, tolerance)
 
 

@@ -44,7 +44,9 @@ def product(o, type_name, rows, columns, *extras):
 def test_a_prompts_product(open_mapping, type_name, cores, tmp_path):
     o, columns = Operands(75, tmp_path), 200 if "F" in type_name[:2] else 768
     op_list = product(o, type_name, 290, columns, o.floats(290), 0.25, True)
-    assert_matches_reference(open_mapping(f"cores={cores}"), o, op_list, 1e-4)
+    assert_matches_reference(
+        open_mapping(f"cores={cores}"), o, op_list, tolerance_for(op_list, o, on_gpu=True)
+    )
 
 
 @pytest.mark.parametrize(("type_name", "per_token"), [("IQ2_S", 1), ("Q4_K", 3), ("BF16", 1)])
@@ -56,7 +58,7 @@ def test_experts_with_many_picks_and_with_few(open_mapping, type_name, per_token
     quantize, groups = o.quantized(x, weights.table.panels)
     matmul = ops.ExpertMatmul(x, groups, weights, routing, o.rows(262, 3))
     op_list = [ops.Route(logits, routing), *quantize, matmul]
-    assert_matches_reference(open_mapping(), o, op_list, 1e-4)
+    assert_matches_reference(open_mapping(), o, op_list, tolerance_for(op_list, o, on_gpu=True))
 
 
 @pytest.mark.parametrize("gpu", GPUS)
@@ -91,5 +93,5 @@ def test_attention(open_mapping, tokens, type, heads, size, start, window, tmp_p
     o = Operands(tokens, tmp_path)
     o.spans(start)
     op_list = [attention_op(o, type, heads, 1, size, None, window)]
-    tolerance = tolerance_for(op_list, on_gpu=True)
+    tolerance = tolerance_for(op_list, o, on_gpu=True)
     assert_matches_reference(open_mapping("cores=40"), o, op_list, tolerance)

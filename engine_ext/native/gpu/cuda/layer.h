@@ -119,6 +119,7 @@ ARC_DEVICE float power_of_two(float x) {
   return x;
 }
 ARC_DEVICE float log_one_plus(float x) { return log1pf(x); }
+ARC_DEVICE float error_function(float x) { return erff(x); }
 ARC_DEVICE float sine(float x) { return sinf(x); }
 ARC_DEVICE float cosine(float x) { return cosf(x); }
 
@@ -135,11 +136,13 @@ ARC_DEVICE uint32_t to_halves(float low, float high) {
 }
 
 // A byte under 0x64 is the f16 of 1,024 plus that byte.
-ARC_DEVICE void scale_to_halves(uint32_t codes, uint32_t scale, uint32_t (&pairs)[2]) {
+ARC_DEVICE void scale_to_halves(uint32_t codes, int zero, uint32_t line, uint32_t (&pairs)[2]) {
+  const uint32_t base = 0x64006400u + zero * 0x10001u;
+  const __half2 both = load_as<__half2>(&line);
   const auto scaled = [&](uint32_t picks) {
-    const uint32_t raised = __byte_perm(codes ^ 0x80808080u, 0x64646464u, picks);
-    const __half2 pair = __hmul2_rn(__hsub2(load_as<__half2>(&raised), __float2half2_rn(1152)),
-                                    __half2half2(__ushort_as_half(static_cast<uint16_t>(scale))));
+    const uint32_t raised = __byte_perm(codes, 0x64646464u, picks);
+    const __half2 pair = __hfma2(__hsub2(load_as<__half2>(&raised), load_as<__half2>(&base)),
+                                 __low2half2(both), __high2half2(both));
     return load_as<uint32_t>(&pair);
   };
   pairs[0] = scaled(0x4140), pairs[1] = scaled(0x4342);
@@ -153,9 +156,7 @@ ARC_DEVICE float byte_value(uint32_t word, int index) {
   return as_float(__byte_perm(word, as_bits(0x1p23f), 0x7650 + index)) - 0x1p23f;
 }
 
-template <bool Signed = false>
 ARC_DEVICE int dot_bytes(uint32_t weights, uint32_t x, int sum) {
-  if constexpr (Signed) return __dp4a(static_cast<int>(weights), static_cast<int>(x), sum);
   asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(x));
   return sum;
 }

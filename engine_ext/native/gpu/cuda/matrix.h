@@ -95,15 +95,9 @@ struct MmaTile {
   template <Element Kind, class T>
   ARC_DEVICE static void mma(const uint32_t (&a)[2][2], const uint32_t (&b)[2], T (&c)[2][2]) {
     if constexpr (Kind == Element::kUint8) ARC_MMA("m16n8k32.row.col.s32.u8.s8.s32", "+r");
-    if constexpr (Kind == Element::kInt8) ARC_MMA("m16n8k32.row.col.s32.s8.s8.s32", "+r");
     if constexpr (Kind == Element::kF16) ARC_MMA("m16n8k16.row.col.f32.f16.f16.f32", "+f");
     if constexpr (Kind == Element::kBF16) ARC_MMA("m16n8k16.row.col.f32.bf16.bf16.f32", "+f");
   }
-
-#define ARC_TURING_MMA(type)                                                                 \
-  asm("mma.sync.aligned.m8n8k16.row.col.s32." type ".s8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};" \
-      : "+r"(c[i][0]), "+r"(c[i][1])                                                         \
-      : "r"(a[i][w]), "r"(b[w]))
 
   // Turing has smaller shapes only, and no bfloat16.
   template <Element Kind, class T>
@@ -119,8 +113,11 @@ struct MmaTile {
       }
       ARC_UNROLL
       for (int i = 0; i < kOwnRows; ++i) {
-        if constexpr (Kind == Element::kUint8) ARC_TURING_MMA("u8");
-        if constexpr (Kind == Element::kInt8) ARC_TURING_MMA("s8");
+        if constexpr (Kind == Element::kUint8) {
+          asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.s8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"
+              : "+r"(c[i][0]), "+r"(c[i][1])
+              : "r"(a[i][w]), "r"(b[w]));
+        }
       }
     }
   }

@@ -4,49 +4,60 @@
 namespace arclight::gpu {
 namespace kernels {
 
+// The values of a head are summed so many at a time.
+constexpr int kStretch = 256;
+
 // Whoever keeps entries in f32 wants their precision, which the tile lacks. A sub-group takes one
 // query head of one token, and its lanes lie along the head.
 struct ExactAttention {
   static constexpr int kThreads = kSubGroup;
   static constexpr int kRows = 1;
   static constexpr int kKeys = 4;
-  static constexpr int kQuads = kMaxHeadQuads / kSubGroup;
+  static constexpr int kQuads = kStretch / 4 / kSubGroup;
   using Local = NoLocal;
   AttentionWork work;
 
-  ARC_DEVICE static int column(int quad) { return 4 * (quad * kSubGroup + lane_index()); }
+  ARC_DEVICE static Quad read(const void* row, int column, int size) {
+    return load<true>(static_cast<const float*>(row) + column, size - column);
+  }
 
   ARC_DEVICE void operator()(Local&) const {
     const int token = work.last_block - group_x();
     const Attended attended = work.attended(token);
     const int length = work.split_length(attended);
     for (int split = group_z(); split * length < attended.count; split += work.split_groups) {
-      attend(token, attended, split, split * length, least((split + 1) * length, attended.count));
+      const int begin = split * length, end = least(begin + length, attended.count);
+#pragma unroll 1
+      for (int first = 0; first < work.op.value_size; first += kStretch) {
+        attend(token, attended, split, begin, end, first + 4 * lane_index());
+      }
     }
   }
 
-  ARC_DEVICE void attend(int token, const Attended& attended, int split, int begin, int end) const {
+  ARC_DEVICE void attend(int token, const Attended& attended, int split, int begin, int end,
+                         int own) const {
     const Attention& op = work.op;
-    const int head = group_y(), key_head = head / work.sharing, size = op.keys.head_size;
-    const auto read = [&](const void* row, int q) ARC_INLINED {
-      return load<true>(static_cast<const float*>(row) + column(q), size - column(q));
-    };
-    Quad query[kQuads], sums[kQuads] = {};
-    unrolled<kQuads>([&](int q)
-                         ARC_INLINED { query[q] = read(op.queries[token] + head * size, q); });
+    const int head = group_y(), key_head = head / work.sharing, size = op.value_size;
+    const auto column = [&](int quad) { return own + 4 * quad * kSubGroup; };
+    Quad sums[kQuads] = {};
     float peak = kNoPeak, total = 0;
 #pragma unroll 1
     for (int first = begin; first < end; first += kKeys) {
       int locations[kKeys];
-      float scores[kKeys], raised = peak;
+      float scores[kKeys] = {}, raised = peak;
       unrolled<kKeys>([&](int k) ARC_INLINED {
         locations[k] = op.keys.locate(attended.table, attended[least(first + k, end - 1)]);
-        float sum = 0;
-        unrolled<kQuads>([&](int q) ARC_INLINED {
-          sum = dot(query[q], read(op.keys.at(key_head, locations[k]), q), sum);
+      });
+#pragma unroll 1
+      for (int at = 4 * lane_index(); at < op.keys.head_size; at += 4 * kSubGroup) {
+        const Quad query = read(op.queries[token] + head * op.keys.head_size, at, kMaxHead);
+        unrolled<kKeys>([&](int k) ARC_INLINED {
+          scores[k] = dot(query, read(op.keys.at(key_head, locations[k]), at, kMaxHead), scores[k]);
         });
-        sum = sum_lanes(sum) * op.scale;
-        scores[k] = first + k < end ? sum : -kInfinity;
+      }
+      unrolled<kKeys>([&](int k) ARC_INLINED {
+        const float score = sum_lanes(scores[k]) * op.scale;
+        scores[k] = first + k < end ? score : -kInfinity;
         raised = larger(raised, scores[k]);
       });
       const float fade = exponential(peak - raised);
@@ -56,22 +67,26 @@ struct ExactAttention {
         const float weight = exponential(scores[k] - peak);
         total += weight;
         unrolled<kQuads>([&](int q) ARC_INLINED {
-          sums[q] = mul_add(read(op.values.at(key_head, locations[k]), q), weight, sums[q]);
+          sums[q] =
+              mul_add(read(op.values.at(key_head, locations[k]), column(q), size), weight, sums[q]);
         });
       });
     }
     float* out = work.partials ? work.partial(token, head, split) : op.out[token] + head * size;
-    if (work.partials && lane_index() == 0) out[size] = peak, out[size + 1] = total;
+    if (work.partials && own == 0) out[size] = peak, out[size + 1] = total;
+    const float scale = work.partials ? 1 : 1 / (total + work.sink(head, peak));
     unrolled<kQuads>([&](int q) ARC_INLINED {
-      store<true>(out + column(q), sums[q] * (work.partials ? 1 : 1 / total), size - column(q));
+      store<true>(out + column(q), sums[q] * scale, size - column(q));
     });
   }
 };
 
-// A work-group takes one query head of one token. Its teams take turns with the splits.
+// A work-group takes a stretch of one query head of one token. Its teams take turns with the
+// splits.
 struct JoinSplits {
   static constexpr int kTeams = 4;
-  static constexpr int kThreads = kTeams * kMaxHeadQuads;
+  static constexpr int kQuads = kStretch / 4;
+  static constexpr int kThreads = kTeams * kQuads;
   static_assert(kThreads >= AttentionWork::kMaxSplits);
   struct Local {
     Pair softmaxes[AttentionWork::kMaxSplits];
@@ -82,8 +97,9 @@ struct JoinSplits {
   Quantize rounding;
 
   ARC_DEVICE void operator()(Local& local) const {
-    const int token = group_x(), head = group_y(), size = work.op.keys.head_size;
-    const int team = thread_index() / kMaxHeadQuads, own = 4 * (thread_index() % kMaxHeadQuads);
+    const int token = group_x(), head = group_y(), size = work.op.value_size;
+    const int team = thread_index() / kQuads,
+              own = group_z() * kStretch + 4 * (thread_index() % kQuads);
     const int at = least(own, size - 4), column = head * size + at;
     const int count = team == 0 && own < size ? 4 : 0;
     const Quad gates = load(gate.x[token] + column, gate.out.data ? count : 0);
@@ -109,7 +125,7 @@ struct JoinSplits {
     for (int split = lane_index(); split < splits; split += kSubGroup) {
       total = mul_add(local.softmaxes[split].second, fade(split), total);
     }
-    total = sum_lanes(total);
+    total = sum_lanes(total) + work.sink(head, peak);
     Quad sum = first * (team < splits ? fade(team) : 0);
 #pragma unroll 8
     for (int split = team + kTeams; split < splits; split += kTeams) {
@@ -120,11 +136,11 @@ struct JoinSplits {
     if (team > 0) return;
 
     ARC_UNROLL
-    for (int i = 1; i < kTeams; ++i) sum = sum + local.sums[i * kMaxHeadQuads + thread_index()];
+    for (int i = 1; i < kTeams; ++i) sum = sum + local.sums[i * kQuads + thread_index()];
     sum = sum * (1 / total);
     store(work.op.out[token] + column, sum, count);
     if (gate.out.data) {
-      sum = activate(gate.function, gates) * sum;
+      sum = activate(gate, gates, sum);
       store(gate.out[token] + column, sum, count);
     }
     if (rounding.out) quantize(rounding, token, column, sum, count > 0);
@@ -187,8 +203,9 @@ void attend(AttentionWork& work, bool lone, const Context& context) {
 
 template <class Tile, int Head>
 void attend_on_tiles(AttentionWork& work, const Context& context) {
-  if constexpr (Head < 4 * kMaxHeadQuads) {
-    if (work.op.keys.head_size > Head) return attend_on_tiles<Tile, 2 * Head>(work, context);
+  if constexpr (Head < kMaxHead) {
+    constexpr int kNext = std::min(2 * Head, kMaxHead);
+    if (work.op.keys.head_size > Head) return attend_on_tiles<Tile, kNext>(work, context);
   }
   // Tokens with selections of their own have no entries in common.
   context.is_decode() || work.op.selection.ids
@@ -212,7 +229,8 @@ void run(const GatedAttention& fused, const Context& context) {
               [&]<class Tile>(Tile) { attend_on_tiles<Tile, KVCache::kSpan>(work, context); });
   }
   if (work.partials) {
-    return launch(context, JoinSplits{work, fused.gate, fused.quantize}, {context.tokens, heads});
+    return launch(context, JoinSplits{work, fused.gate, fused.quantize},
+                  {context.tokens, heads, ceil_div(op.value_size, kStretch)});
   }
   if (fused.gate.out.data) return run(fused.gate, fused.quantize, context);
   if (fused.quantize.out) run(fused.quantize, context);

@@ -23,13 +23,12 @@ struct AttentionWork {
   int splits = 1;
   int min_split = 1;     // every split's length is a multiple of it
   int split_groups = 1;  // that take turns with the splits
-  int first_block = 0;
-  int last_block = 0;  // of this launch
+  int last_block = 0;    // of this launch
   // For each token, query head and split: the weighted sum of values, and then {peak, total}.
   // Without them there is one split, and it writes the output.
   float* partials = nullptr;
 
-  ARC_INLINE int partial_floats() const { return op.keys.head_size + 4; }
+  ARC_INLINE int partial_floats() const { return op.value_size + 4; }
   ARC_INLINE float* partial(int token, int head, int split) const {
     return partials + ((token * heads + head) * splits + split) * partial_floats();
   }
@@ -37,8 +36,15 @@ struct AttentionWork {
   // What any token of a block attends to. Only a block of one token may have a selection.
   ARC_DEVICE Attended attended(int first_token) const {
     Attended all(op, first_token);
-    all.count += least(block_tokens, tokens - first_token) - 1;
+    if (block_tokens > 1) {
+      all.count = op.end_of(op.tokens[least(first_token + block_tokens, tokens) - 1]) - all.tail;
+    }
     return all;
+  }
+
+  // What a head's sink adds to the total of a softmax that is taken from `peak`.
+  ARC_DEVICE float sink(int head, float peak) const {
+    return op.sinks ? exponential(op.sinks[head] - peak) : 0;
   }
 
   // In decode it depends on the token alone, so that its sums do not depend on its company.

@@ -31,14 +31,17 @@ struct UnpackWeights {
     const uint32_t* codebook = operands.copy_codebook(local.codebook);
     const uint8_t* panel =
         operands.panels + static_cast<size_t>(first_panel + group_x()) * operands.panel_bytes;
+    const int own_row =
+        least((first_panel + group_x()) * kPanelRows + panel_row(), operands.rows - 1);
+    const float factor = operands.row_scales ? operands.row_scales[own_row] : 1;
     Words* rows = out + static_cast<size_t>(group_x()) * kPanelRows * row_vectors;
     const int end = least((group_y() + 1) * kVectors, row_vectors);
     for (int first = group_y() * kVectors; first < end; first += kStepVectors) {
       barrier();
       if (const int own = 4 * slice_index(); first + own < end) {
         Words* to = local.rows[panel_row()] + own;
-        operands.format.quantised ? unpack_codes(panel, codebook, (first + own) / 4, to)
-                                  : unpack_floats(panel, first + own, to);
+        operands.format.quantised ? unpack_codes(panel, codebook, (first + own) / 4, factor, to)
+                                  : unpack_floats(panel, first + own, factor, to);
       }
       barrier();
       const int at = thread_index() % kStepVectors;
@@ -51,25 +54,26 @@ struct UnpackWeights {
   }
 
   ARC_DEVICE void unpack_codes(const uint8_t* panel, const uint32_t* codebook, int piece,
-                               Words* to) const {
+                               float factor, Words* to) const {
     Codes codes;
     decode<1>(operands.format, panel, codebook, piece, operands.pieces, &codes);
     ARC_UNROLL
     for (int v = 0; v < 4; ++v) {
       const bool second = v >= 2 && operands.format.halved;
-      const float scale = second ? codes.scales[1] : codes.scales[0];
-      const float offset = second ? codes.offsets[1] : codes.offsets[0];
+      const float scale = (second ? codes.scales[1] : codes.scales[0]) * factor;
+      const float offset = (second ? codes.offsets[1] : codes.offsets[0]) * factor;
       to[v] = eight_bfloat16([&](int i) {
         return mul_add(byte_value(codes.quads[2 * v + i / 4], i % 4), scale, -offset);
       });
     }
   }
 
-  ARC_DEVICE void unpack_floats(const uint8_t* panel, int piece, Words* to) const {
+  ARC_DEVICE void unpack_floats(const uint8_t* panel, int piece, float factor, Words* to) const {
     Floats floats[4];
     decode<4>(operands.format, panel, nullptr, piece, operands.pieces, floats);
     ARC_UNROLL
-    for (int v = 0; v < 4; ++v) to[v] = eight_bfloat16([&](int i) { return floats[v].values[i]; });
+    for (int v = 0; v < 4; ++v)
+      to[v] = eight_bfloat16([&](int i) { return floats[v].values[i] * factor; });
   }
 };
 

@@ -4,6 +4,7 @@
 //   Local                what its work-group keeps in local memory
 //   operator()(Local&)   one thread's work
 //   Tile                 optional: the mapping of tile.h that it runs on
+//   kLargeGrf            optional: whether it takes an Arc's large register file, as its tile does
 //   kFillsRegisters      optional: it would spill with the A series' usual registers
 //
 // Only the multiply-adds that we write are fused, and no sum's order depends on timing.
@@ -158,12 +159,33 @@ ARC_DEVICE Quad emit(float* to, Quad value, int count, bool accumulate) {
 
 ARC_DEVICE float sigmoid(float x) { return reciprocal(1 + exponential(-x)); }
 
-ARC_DEVICE float activate(Activation function, float x) {
-  if (function == Activation::kIdentity) return x;
-  return sigmoid(x) * (function == Activation::kSilu ? x : 1);
+// Most functions are made of one sigmoid, so they need no branch.
+ARC_DEVICE float activate(Activation function, float x, float limit = 0) {
+  using enum Activation;
+  if (function == kClampedSwiglu && x > limit) x = limit;
+  const float slope = function == kGelu            ? mul_add(x * x, kGeluCubic, kGeluLinear)
+                      : function == kClampedSwiglu ? kSwigluSlope
+                      : function == kSoftCap       ? 2 * reciprocal(limit)
+                                                   : 1;
+  const float share = sigmoid(slope * x);
+  if (function == kSoftCap) return mul_add(2 * limit, share, -limit);
+  if (function == kSquaredRelu) return x < 0 ? 0 : x * x;
+  return function == kIdentity ? x : function == kSigmoid ? share : x * share;
 }
-ARC_DEVICE Quad activate(Activation function, const Quad& x) {
-  return make_quad([&](int i) { return activate(function, x[i]); });
+ARC_DEVICE Quad activate(Activation function, const Quad& x, float limit = 0) {
+  return make_quad([&](int i) { return activate(function, x[i], limit); });
+}
+
+// What `Activate::times` multiplies by.
+ARC_DEVICE float gated(Activation function, float times, float limit) {
+  if (function != Activation::kClampedSwiglu) return times;
+  return 1 + (times > limit ? limit : times < -limit ? -limit : times);
+}
+
+ARC_DEVICE Quad activate(const Activate& op, const Quad& x, const Quad& times) {
+  return make_quad([&](int i) {
+    return activate(op.function, x[i], op.limit) * gated(op.function, times[i], op.limit);
+  });
 }
 
 // Over each run of `Lanes` lanes, all of which get the result.
@@ -238,8 +260,40 @@ ARC_DEVICE float fade_of(const DeltaNet& op, int head, float alpha) {
   return exponential(op.decay[head] * (biased > 20 ? biased : log_one_plus(exponential(biased))));
 }
 
+ARC_DEVICE float inverse_rms(float squares, int count, float epsilon) {
+  return inverse_root(mul_add(squares, reciprocal(static_cast<float>(count)), epsilon));
+}
 ARC_DEVICE float inverse_rms(const RmsNorm& op, float squares) {
-  return inverse_root(mul_add(squares, reciprocal(static_cast<float>(op.span)), op.epsilon));
+  return inverse_rms(squares, op.span, op.epsilon);
+}
+
+// The sum of 32 values, of which a lane holds every `Lanes`th. Its order is the same for any
+// number of lanes, and they all get it.
+template <int Lanes>
+ARC_DEVICE float sum_of_32(const float (&own)[32 / Lanes]) {
+  float sum = own[0];
+  if constexpr (Lanes == 16) sum += own[1];
+  if constexpr (Lanes == 8) sum = (sum + own[2]) + (own[1] + own[3]);
+  ARC_UNROLL
+  for (int mask = Lanes / 2; mask > 0; mask /= 2) sum += shuffle_xor(sum, mask);
+  return sum;
+}
+
+// What a late norm has left for the readers of a row to multiply by. All lanes call it.
+template <int Lanes>
+ARC_DEVICE float inverse_rms(const LateNorm& norm, int row) {
+  constexpr int kAtOnce = Lanes / 8;
+  if (!norm.squares) return 1;
+  const int count = norm.width / Int8Group::kSize;
+  float sums[32 / Lanes] = {};
+#pragma unroll 1
+  for (int first = 0; first < count; first += 32 * kAtOnce) {
+    unrolled<kAtOnce * 32 / Lanes>([&](int n) ARC_INLINED {
+      const int at = first + n * Lanes + lane_index();
+      sums[n % (32 / Lanes)] += at < count ? load_fixed(norm.squares + (row * count + at)) : 0;
+    });
+  }
+  return inverse_rms(sum_of_32<Lanes>(sums), norm.width, norm.epsilon);
 }
 
 // Four columns of a `Convolve`. Decode remembers its input as it goes, in places of the ring that
@@ -249,6 +303,7 @@ ARC_DEVICE Quad convolve(const Convolve& op, const Span& span, int token, int co
   constexpr int kAtOnce = kRegisters / 32;
   const int start = span.start, place = start % op.ring();
   const float* history = in_slot(span, op.history);
+  const Quad bias = load<Whole>(op.bias + column, op.bias ? count : 0);
   Quad sum{};
 #pragma unroll 1
   for (int first = 0; first < op.taps; first += kAtOnce) {
@@ -267,7 +322,7 @@ ARC_DEVICE Quad convolve(const Convolve& op, const Span& span, int token, int co
     ARC_UNROLL
     for (int i = 0; i < kAtOnce; ++i) sum = mul_add(x[i], weights[i], sum);
   }
-  return activate(op.function, sum);
+  return activate(op.function, sum + bias);
 }
 
 template <bool Whole = false>

@@ -22,13 +22,16 @@ constexpr int kStep = kRegisters <= 64               ? 2
                       : std::is_same_v<Piece, Codes> ? 4
                                                      : 8;
 
-enum class Finish { kNone, kActivate, kGate, kReadStreams };
+constexpr int kFactorVectors = kMaxDecodeTokens / 4;
+
+enum class Finish { kNone, kActivate, kLateNorm, kGate, kReadStreams };
 
 struct Job {
   Operands operands;
   const int32_t* experts;
   int used;
   Divisor picks_per_input;
+  LateNorm input_norm;
 
   Divisor bands;
   int parts;      // the panels of a band
@@ -36,8 +39,7 @@ struct Job {
   int turns;
   int band_step;  // in panels
   int part_step;
-  int step;         // `kStep` for its format
-  int piece_bytes;  // to ask for ahead
+  int step;  // `kStep` for its format
   int split_pieces;
   int stage_pieces;  // how much of each token's input local memory holds at a time
 
@@ -47,6 +49,9 @@ struct Job {
 
   Finish finish;
   Activation function;
+  float limit;
+  const float* norm_weight;
+  float* squares;
   Rows streams;
   Rows finished;
   Int8Group* rounded;
@@ -90,13 +95,14 @@ struct TileStep {
 template <class Tile>
 class Band {
  public:
-  // `local` has room for the codebook, and then for the slices' sums and the staged inputs, or for
-  // each sub-group's `TileStep`.
+  // `local` has room for the inputs' factors and the codebook, and then for the slices' sums and
+  // the staged inputs, or for each sub-group's `TileStep`.
   ARC_DEVICE Band(const Job& job, int group, int tokens, Words* local)
       : job_(job),
         operands_(job.operands),
-        codebook_(local),
-        sums_(local + job.operands.codebook_vectors()),
+        factors_(reinterpret_cast<float*>(local)),
+        codebook_(local + kFactorVectors),
+        sums_(codebook_ + job.operands.codebook_vectors()),
         staged_(sums_ + thread_count() / 4 * tokens),
         layer_(job.bands.divide(group)),
         band_(group - layer_ * job.bands.value),
@@ -105,10 +111,10 @@ class Band {
   ARC_DEVICE void run() {
     const uint8_t* panels = operands_.panels;
     if (operands_.table) {
-      const int expert = load_fixed(job_.experts + layer_);
-      if (expert < 0) return;
-      panels = operands_.table[expert];
-      if (!gather(expert) || !panels) return;
+      const int id = load_fixed(job_.experts + layer_);
+      if (id < 0) return;
+      panels = operands_.table[Routing::place(id)];
+      if (!gather(id) || !panels) return;
     }
     multiply_columns(panels);
     barrier();
@@ -162,6 +168,9 @@ class Band {
     const bool has_panel = part < job_.parts && panel_of(part) * kPanelRows < operands_.rows;
     int piece = has_panel ? begin + turn * job_.step : end;
     ask_for(panel, piece, end);
+    if (job_.squares)
+      prefetch_line(job_.norm_weight + panel_of(has_panel ? part : 0) * kPanelRows + panel_row());
+    find_factors();
     operands_.copy_codebook(codebook_);
     if constexpr (!std::is_base_of_v<NoTile, Tile>) {
       if (!Tile::kIsNative || job_.suits_tile()) return multiply_on_tile(panel, piece, end);
@@ -179,6 +188,18 @@ class Band {
     }
     for_members([&](int member)
                     ARC_INLINED { sums_of(member, slice_index())[panel_row()] = sums[member]; });
+  }
+
+  // While the first weights are on their way. The last sub-groups have the least to stage.
+  ARC_DEVICE void find_factors() const {
+    if (!job_.input_norm.squares) return;
+    const int sub_groups = thread_count() / kLanes;
+#pragma unroll 1
+    for (int member = sub_groups - 1 - sub_group_index(); member < members_; member += sub_groups) {
+      const int row = job_.picks_per_input.divide(row_of(member));
+      const float factor = inverse_rms<kLanes>(job_.input_norm, row);
+      if (lane_index() == 0) factors_[member] = factor;
+    }
   }
 
   // Each sub-group stages the inputs of its own steps, so none waits for another.
@@ -217,7 +238,7 @@ class Band {
           const TileCodes<Tile> codes = step.spread(weights[i]);
           typename Tile::Narrow strip[1];
           Tile::load(step.x, i, strip);
-          codes.template multiply<Element::kUint8, Halved, true>(strip[0], step.x_scales[i], sums);
+          codes.template multiply<Halved>(strip[0], step.x_scales[i], sums);
         });
       };
       operands_.format.halved ? multiply.template operator()<true>()
@@ -264,9 +285,9 @@ class Band {
   // Starts a step's weights on their way.
   ARC_DEVICE void ask_for(const uint8_t* panel, int piece, int end) const {
     constexpr int kApart = kPanelRows * kLineBytes, kMaxBytes = kRegisters * 32;
-    const int bytes = least(job_.step, end - piece) * job_.piece_bytes,
-              own = panel_row() * kLineBytes;
-    const int at = piece * job_.piece_bytes + own;
+    // A split is so short that asking ahead would only delay its inputs.
+    const int bytes = job_.splits > 1 ? 0 : least(job_.step, end - piece) * operands_.piece_bytes;
+    const int own = panel_row() * kLineBytes, at = piece * operands_.piece_bytes + own;
     ARC_UNROLL
     for (int line = 0; line < kMaxBytes; line += kApart) {
       if (own + line < bytes) prefetch_line(panel + at + line);
@@ -284,12 +305,20 @@ class Band {
       return i < count ? load_fixed(operands_.x + (row * operands_.x_stride + first * vectors + i))
                        : Words{};
     };
+    if (members_ == 1) {
+      constexpr int kLoads = Tile::kIsNative ? 3 : 1;
+#pragma unroll 1
+      for (int i = thread_index(); i < padded; i += kLoads * thread_count()) {
+        Words loaded[kLoads];
+        unrolled<kLoads>([&](int n) ARC_INLINED { loaded[n] = input(0, i + n * thread_count()); });
+        unrolled<kLoads>([&](int n) ARC_INLINED {
+          if (const int at = i + n * thread_count(); at < padded) staged_[at] = loaded[n];
+        });
+      }
+      return;
+    }
 #pragma unroll 1
     for (int i = thread_index(); i < padded; i += thread_count()) {
-      if (members_ == 1) {
-        staged_[i] = input(0, i);
-        continue;
-      }
 #pragma unroll 1
       for (int base = 0; base < members_; base += kAtOnce) {
         Words loaded[kAtOnce];
@@ -342,23 +371,43 @@ class Band {
          item += thread_count() / kLanes) {
       const int member = item >> job_.part_bits, part = item & ((1 << job_.part_bits) - 1);
       const int row = row_of(member), column = panel_of(part) * kPanelRows;
-      if (part >= job_.parts) continue;
-      Results streams{};
-      if (job_.finish == Finish::kReadStreams) {
-        for_lane_rows([&](int r, int at) { streams.rows[r] = job_.streams[row][column + at]; });
+      if (part >= job_.parts || column >= operands_.rows) continue;
+      Results times{};
+      if (job_.finish == Finish::kReadStreams || job_.finish == Finish::kLateNorm) {
+        const float* from = job_.squares ? job_.norm_weight : job_.streams[row];
+        for_lane_rows([&](int r, int at) { times.rows[r] = from[column + at]; });
       }
       Results sum = total(member, part);
       if (job_.splits > 1 && !join_splits(member, sum)) continue;
-      write(row, column, sum);
+      write(row, column, job_.input_norm.squares ? factors_[member] : 1, sum);
       if (job_.finish == Finish::kNone) continue;
-      for_lane_rows([&](int r, int at) {
-        float& value = sum.rows[r];
-        if (job_.finish != Finish::kGate || part == 0) value = activate(job_.function, value);
-        if (job_.finish == Finish::kReadStreams) value *= streams.rows[r];
-        if (job_.folds()) sums_of(member, part)[at] = value;
-      });
-      if (!job_.folds()) write_finished(row, column, sum);
+      job_.squares ? begin_norm(row, column, times, sum) : apply(part, times, sum);
+      if (job_.folds()) {
+        for_lane_rows([&](int r, int at) { sums_of(member, part)[at] = sum.rows[r]; });
+      } else {
+        write_finished(row, column, sum);
+      }
     }
+  }
+
+  ARC_DEVICE void apply(int part, const Results& times, Results& sum) const {
+    for_lane_rows([&](int r, int) {
+      float& value = sum.rows[r];
+      value = job_.finish == Finish::kGate && part > 0 ? gated(job_.function, value, job_.limit)
+                                                       : activate(job_.function, value, job_.limit);
+      if (job_.finish == Finish::kReadStreams) value *= times.rows[r];
+    });
+  }
+
+  ARC_DEVICE void begin_norm(int row, int column, const Results& weights, Results& sum) const {
+    Results squares;
+    for_lane_rows([&](int r, int) {
+      squares.rows[r] = sum.rows[r] * sum.rows[r];
+      sum.rows[r] *= weights.rows[r];
+    });
+    const float all = sum_of_32<kLanes>(squares.rows);
+    if (lane_index() == 0)
+      job_.squares[static_cast<unsigned>(row * operands_.rows + column) / kPanelRows] = all;
   }
 
   ARC_DEVICE Results total(int member, int part) const {
@@ -391,14 +440,14 @@ class Band {
     return true;
   }
 
-  ARC_DEVICE void write(int row, int column, Results& sum) const {
+  ARC_DEVICE void write(int row, int column, float factor, Results& sum) const {
+    const bool is_by_expert = operands_.table && (operands_.bias || operands_.row_scales);
+    const int expert = is_by_expert ? Routing::expert(load_fixed(job_.experts + layer_)) : 0;
     for_lane_rows([&](int r, int at) {
       if (column + at >= operands_.rows) return;
-      float &value = sum.rows[r], &out = operands_.out[row][column + at];
-      if (operands_.bias) value += operands_.bias[column + at];
-      value *= operands_.scale;
-      if (operands_.accumulate) value += out;
-      out = value;
+      float& out = operands_.out[row][column + at];
+      const float before = operands_.accumulate ? out : 0;
+      out = sum.rows[r] = operands_.finish(expert, column + at)(sum.rows[r] * factor) + before;
     });
   }
 
@@ -448,6 +497,7 @@ class Band {
 
   const Job& job_;
   const Operands& operands_;
+  float* factors_;  // for each member, what a late norm has left to multiply by
   Words* codebook_;
   Words* sums_;
   Words* staged_;

@@ -17,10 +17,9 @@ struct Jobs {
 // decoding slower: the two pushed each other out of the instruction cache.
 template <class TileMapping>
 struct DecodeProduct {
+  using Tile = TileMapping;
   // With 16 lanes the usual registers are enough, and a core then holds twice the threads.
-  struct Tile : TileMapping {
-    static constexpr int kRegisters = TileMapping::kLanes == 8 ? TileMapping::kRegisters : 0;
-  };
+  static constexpr bool kLargeGrf = Tile::kLanes == 8 && Tile::kRegisters > 128;
   static constexpr int kThreads = Jobs::kMaxThreads;
   static constexpr bool kFillsRegisters = std::is_same_v<TileMapping, NoTile>;
   using Local = Words;
@@ -47,18 +46,24 @@ Job describe(const Product& product, const Context& context) {
   const FormatInfo& format = job.operands.format;
   job.picks_per_input = Divisor(job.operands.picks_per_input);
   job.step = format.quantised ? kStep<Codes> : kStep<Floats>;
-  job.piece_bytes = job.operands.piece_bytes;
+  job.input_norm = product.input_norm;
   job.rounded = product.quantize.out;
 
   if (const Activate& op = product.activate; op.out.data) {
     job.finish = op.times.data ? Finish::kGate : Finish::kActivate;
     job.function = op.function;
+    job.limit = op.limit;
     job.finished = op.out;
   } else if (product.read.out.data) {
     job.finish = Finish::kReadStreams;
     job.function = Activation::kSigmoid;
     job.streams = product.read.streams;
     job.finished = product.read.out;
+  } else if (product.norm.out.data) {
+    job.finish = Finish::kLateNorm;
+    job.norm_weight = product.norm.weight;
+    job.squares = product.output_norm.squares;
+    job.finished = product.norm.out;
   }
   return job;
 }
@@ -118,7 +123,7 @@ bool launch_on_tile(const Jobs& all, std::span<const Job> jobs, int groups, int 
     if (!job.suits_tile() && !Tile::kIsNative) return false;  // a twin has the tile's path alone
     if (!job.suits_tile()) continue;
     bytes = std::max({bytes, plain_bytes,
-                      job.operands.codebook_vectors() * sizeof(Words) +
+                      (kFactorVectors + job.operands.codebook_vectors()) * sizeof(Words) +
                           threads / Tile::kLanes * sizeof(TileStep<Tile>)});
   }
   if (bytes == 0 || bytes > kMaxLocalBytes) return false;
@@ -159,10 +164,10 @@ void multiply_decode(const Products& op, const Context& context) {
   for (Job& job : jobs) {
     if (job.splits == 1) continue;
     job.partials = std::exchange(partials, partials + job.bands.value * job.splits * kPerSplit);
-    job.piece_bytes = 0;  // a split is so short that asking ahead only delays its inputs
     job.arrivals = std::exchange(arrivals, arrivals + job.bands.value * kMaxDecodeTokens);
   }
-  const size_t bytes = threads * context.tokens * sizeof(float) + vectors * sizeof(Words);
+  const size_t bytes =
+      threads * context.tokens * sizeof(float) + (kFactorVectors + vectors) * sizeof(Words);
   bool done = false;
   if (context.tokens >= context.resources.decode_tile_tokens) {
     with_tile(context.resources, [&]<class Tile>(Tile) {

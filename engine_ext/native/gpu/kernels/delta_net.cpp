@@ -137,7 +137,7 @@ class Strip {
 
   ARC_DEVICE void stage(int first, int count) const {
     const int keys = shape_.padded_keys(), quads = (2 * keys + shape_.columns) / 4;
-    const int key_at = head_ * op_.key_size % op_.keys.width;
+    const int key_at = op_.key_column(head_);
 #pragma unroll 1
     for (int item = thread_index(); item < count * quads; item += thread_count()) {
       const int t = item / quads, at = item % quads * 4, token = first + t;
@@ -150,7 +150,8 @@ class Strip {
       if constexpr (Fused) {
         const auto column = static_cast<int>(from - fused_.convolve.out[token]);
         x = convolve<Fused>(fused_.convolve, span_, token, column, wanted);
-        if (is_value || key_at == head_ * op_.key_size) {  // of the heads that share it, the first
+        // Of the heads that share it, the first.
+        if (is_value || key_at * op_.repeats == head_ * op_.key_size) {
           remember<Fused>(fused_.convolve, span_, token, column, wanted);
           store<Fused>(from, x, wanted);
         }
@@ -263,7 +264,7 @@ class Strip {
         const Quad weight = load<Fused>(norm.weight + first % norm.weight_width + at, count);
         const Quad gate = load<Fused>(fused_.gate.x[token] + first + at, count);
         const Quad normed = load<Fused>(values(t) + at, count) * scale * weight;
-        const Quad gated = activate(fused_.gate.function, gate) * normed;
+        const Quad gated = activate(fused_.gate, gate, normed);
         store<Fused>(norm.out[token] + first + at, normed, count);
         store<Fused>(fused_.gate.out[token] + first + at, gated, count);
         if (fused_.quantize.out) quantize(fused_.quantize, token, first + at, gated, count > 0);
@@ -320,7 +321,8 @@ void run(const GatedDeltaNet& op, const Context& context) {
   const Rows used[] = {op.convolve.x, op.convolve.out, op.norm.out, op.gate.x, op.gate.out};
   const bool whole = std::ranges::all_of(used, has_whole_quads) &&
                      (net.key_size | net.value_size) % 4 == 0 && is_aligned(op.convolve.weight) &&
-                     op.convolve.history % sizeof(Quad) == 0 && is_aligned(op.norm.weight);
+                     is_aligned(op.convolve.bias) && op.convolve.history % sizeof(Quad) == 0 &&
+                     is_aligned(op.norm.weight);
   if (context.is_decode() && whole && shape.threads() <= DeltaRule<true>::kThreads) {
     return launch(context, DeltaRule<true>{op, shape, true}, {net.alpha.width, 1, context.tokens},
                   shape.threads(), shape.local_bytes());

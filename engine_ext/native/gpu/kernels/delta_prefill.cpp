@@ -91,7 +91,7 @@ struct DeltaPrefill {
   }
 
   ARC_DEVICE void stage(int token, Staged& to) const {
-    const int head = group_x(), key_at = head * op.key_size % op.keys.width;
+    const int head = group_x(), key_at = op.key_column(head);
     const int within = group_y() * kColumns + 4 * lane(), value_at = head * op.value_size + within;
     const float alpha = op.alpha[token][head], beta = op.beta[token][head];
     const Quad values = load(op.values[token] + value_at, op.value_size - within);

@@ -4,6 +4,9 @@
 // their running softmax and their sums. The work-group brings the keys and values of a step into
 // local memory once, as f16, for all its rows. Where a lane cannot hold a whole head, or there are
 // too few rows to go round, several sub-groups take a slice of the head each and add up the scores.
+//
+// A head of `kMaxHead` is latent attention's. Its values are the start of its keys, and are brought
+// in only once. The first two slices each take half of the rest.
 #pragma once
 
 #include "gpu/kernels/attention_work.h"
@@ -19,8 +22,11 @@ struct FlashShape {
   static constexpr int kMaxSlice = Tile::kRows < Tile::kLanes ? 256
                                    : Tile::kLanes == 8        ? 32
                                                               : Tile::kRegisters / 4;
-  static constexpr int kSlice = std::min(Lone ? std::max(32, Head / 4) : Head, kMaxSlice);
-  static constexpr int kSlices = Head / kSlice;
+  static constexpr bool kIsLatent = Head == kMaxHead;
+  static constexpr int kValues = kIsLatent ? Head - KVCache::kSpan : Head;
+  static constexpr int kLoneSlice = Tile::kLanes == 32 && Head > 128 ? 64 : 32;
+  static constexpr int kSlice = Lone ? kLoneSlice : std::min(kValues, kMaxSlice);
+  static constexpr int kSlices = kValues / kSlice;
   static constexpr int kRowTiles = Lone ? 16 / Tile::kRows : 256 / Tile::kLanes / kSlices;
   static constexpr int kRows = kRowTiles * Tile::kRows;
   static constexpr int kSubGroups = kRowTiles * kSlices;
@@ -34,8 +40,13 @@ template <class TileMapping, int Head, bool Lone>
 struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
   using Tile = TileMapping;
   using Shape = FlashShape<Tile, Head, Lone>;
-  using Shape::kKeys, Shape::kSlice, Shape::kSlices, Shape::kSubGroups, Shape::kThreads;
-  static constexpr int kResidentGroups = Lone ? 4 : 1;
+  using Shape::kIsLatent, Shape::kKeys, Shape::kSlice, Shape::kSlices, Shape::kSubGroups,
+      Shape::kThreads, Shape::kValues;
+  static constexpr int kResidentGroups = Lone ? std::max(512 / kThreads, 1) : 1;
+  // Whether the keys and the values are each on their way for a whole step. Otherwise they take
+  // turns in the same registers.
+  static constexpr bool kFetchesAhead =
+      kIsLatent || (Lone && Tile::kLanes > 8 && kKeys * Head <= 32 * kThreads);
   static constexpr int kStrips = kKeys / kStripRows;
   static constexpr int kStripVectors = Tile::place(0, Head / 8);
   static constexpr int kSpanVectors = KVCache::kSpan / 8;
@@ -44,8 +55,7 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
 
   using Strips = Words[kStrips][kStripVectors];
   struct Step {
-    Strips keys;
-    Strips values;
+    Strips entries[2];  // the keys and the values; or a latent head's, of even and odd steps
     Quad scores[kSlices > 1 ? kSubGroups : 1][Tile::kOwnRows][kScoreQuads][Tile::kLanes];
   };
   struct Local {
@@ -53,7 +63,7 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
       Words queries[kSubGroups][Tile::kRows][kSpanVectors + 1];  // a span, on its way in
       Step step;
     };
-    uint32_t offsets[kKeys];  // of a step's entries in a head's part of the pool, in words
+    uint32_t offsets[2][kKeys];  // of even and odd steps' entries in a head's pool, in words
   };
 
   AttentionWork work;
@@ -76,7 +86,8 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
           unrolled<kSpans>([&](int span) ARC_INLINED {
             auto& [codes, scales] = stored_[pass][span].pairs;
             codes = load_fixed(first + (offset + quad(span)));
-            if (span % 2 == 0) scales = load_fixed(first + (offset + quads + span / 2));
+            const int word = span < 4 ? span / 2 : least(span / 2, (quads - 1) / (2 * kSpanQuads));
+            if (span % 2 == 0) scales = load_fixed(first + (offset + quads + word));
           });
         });
       } else {
@@ -99,7 +110,8 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
           const bool has_scale = 2 * span <= kSpans || span * KVCache::kSpan < cache.head_size;
           const uint32_t scale = stored_[pass][span & -2].pairs[1] >> 16 * (span % 2);
           Halves four;
-          scale_to_halves(stored_[pass][span].pairs[0], has_scale ? scale : 0, four.pairs);
+          scale_to_halves(stored_[pass][span].pairs[0] ^ 0x80808080u, 128,
+                          has_scale ? scale & 0xFFFF : 0, four.pairs);
           place(pass, span) = four;
         });
       } else {
@@ -139,46 +151,56 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
       first_head_ = key_head_ * work.sharing + skipped;
       heads_ = least(work.block_heads, work.sharing - skipped);
       tokens_ = Lone ? 1 : least(work.block_tokens, work.tokens - first_token_);
+      common_begin_ = Lone ? 0 : begin_of(tokens_ - 1);
+      common_end_ = Lone ? attended_.count : end_of(0);
     }
 
     ARC_DEVICE void run() {
       const int length = work_.split_length(attended_);
       int split = group_z();
       if (split * length >= attended_.count) return;
-      uint32_t offset = locate(split * length);
+      Place place = locate(split * length);
       load_queries();
       while (true) {
-        attend(split * length, least((split + 1) * length, attended_.count), offset);
+        attend(split * length, least((split + 1) * length, attended_.count), place);
         write(split);
         split += work_.split_groups;
         if (!Lone || split * length >= attended_.count) return;
-        offset = locate(split * length);
+        place = locate(split * length);
       }
     }
 
    private:
     using Scores = Sums<Tile>[kStrips];
+    struct Place {
+      int block, entry;
+    };
 
     ARC_DEVICE static int slice() { return Tile::index() % kSlices; }
+    ARC_DEVICE static int first_of_rest() { return kValues + slice() % 2 * 32; }
     ARC_DEVICE static int first_row() { return Tile::index() / kSlices * Tile::kRows; }
     ARC_DEVICE bool is_real(int row) const { return row < tokens_ * heads_; }
     ARC_DEVICE int token_of(int row) const { return Lone ? 0 : row / heads_; }
     ARC_DEVICE int head_of(int row) const { return first_head_ + row - token_of(row) * heads_; }
 
+    // Among the block's entries, those that one of its tokens sees.
+    ARC_DEVICE int begin_of(int own) const {
+      return op_.begin_of(op_.tokens[first_token_ + own]) - attended_.tail;
+    }
+    ARC_DEVICE int end_of(int own) const {
+      return op_.end_of(op_.tokens[first_token_ + own]) - attended_.tail;
+    }
+
     // Where this thread's entry of the step from `first` lies. Past the end, the last one repeats.
-    ARC_DEVICE uint32_t locate(int first) const {
-      if (thread_index() >= kKeys) return 0;
+    ARC_DEVICE Place locate(int first) const {
+      if (thread_index() >= kKeys) return {};
       const int entry = attended_[least(first + thread_index(), attended_.count - 1)];
-      const int location = op_.keys.locate(attended_.table, entry);
-      if constexpr (Lone) {  // no other work-group has brought it into the cache
-        const int bytes = op_.keys.entry_bytes();
-#pragma unroll 1
-        for (int at = 0; at < bytes; at += kLineBytes) {
-          prefetch_line(op_.keys.at(key_head_, location) + at);
-          prefetch_line(op_.values.at(key_head_, location) + at);
-        }
-      }
-      return static_cast<uint32_t>(location) * (op_.keys.entry_bytes() / 4);
+      return {op_.keys.block_of(attended_.table, entry), entry};
+    }
+    ARC_DEVICE void post(int odd, Place place) const {
+      if (thread_index() >= kKeys) return;
+      const auto location = static_cast<uint32_t>(op_.keys.locate(place.block, place.entry));
+      local_.offsets[odd][thread_index()] = location * (op_.keys.entry_bytes() / 4);
     }
 
     // Through local memory, a span at a time: eight lanes rotate a row as the keys are rotated.
@@ -187,8 +209,10 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
       constexpr float kLog2E = 1.44269504f;
       const float scale = op_.scale * kLog2E / static_cast<float>(op_.keys.rotated_span());
       auto& rows = local_.queries[Tile::index()];
-      unrolled<ceil_div(kSlice, kSpan)>([&](int span) ARC_INLINED {
-        const int first = slice() * kSlice + span * kSpan, vector = Tile::lane() % kSpanVectors;
+      constexpr int kOwnSpans = ceil_div(kSlice, kSpan);
+      unrolled<kOwnSpans + kIsLatent>([&](int span) ARC_INLINED {
+        const int first = span < kOwnSpans ? slice() * kSlice + span * kSpan : first_of_rest();
+        const int vector = Tile::lane() % kSpanVectors;
         const int column = (first & -kSpan) + 8 * vector, count = op_.keys.head_size - column;
 #pragma unroll 1
         for (int base = 0; base < Tile::kRows; base += Tile::kLanes / kSpanVectors) {
@@ -207,6 +231,7 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
         }
         sub_group_barrier();
         unrolled<kSteps>([&](int step) ARC_INLINED {
+          if (span == kOwnSpans && step >= 2) return;
           queries_[span * kSteps + step] =
               Tile::load_wide(rows[0] + first % kSpan / 8 + 2 * step, kSpanVectors + 1);
         });
@@ -214,32 +239,40 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
       });
     }
 
-    // The values load while the scores are taken, and the next keys while the values are added.
-    ARC_DEVICE void attend(int begin, int end, uint32_t offset) {
+    ARC_DEVICE void attend(int begin, int end, Place place) {
+      constexpr int kLead = kFetchesAhead ? 2 : 1;  // the steps for which offsets are ready
       for_rows([&](int i) ARC_INLINED { peaks_[i] = kNoPeak, totals_[i] = 0; });
       unrolled<kSlice / 8>([&](int n) ARC_INLINED { sums_[n] = {}; });
-      if (thread_index() < kKeys) local_.offsets[thread_index()] = offset;
+      post(0, place);
+      if (kFetchesAhead && begin + kKeys < end) post(1, locate(begin + kKeys));
       barrier();
-      InFlight entries;
-      entries.fetch(op_.keys, key_head_, local_.offsets);
-      if (begin + kKeys < end) offset = locate(begin + kKeys);
+      InFlight keys, own_values;
+      InFlight& values = kFetchesAhead ? own_values : keys;
+      keys.fetch(op_.keys, key_head_, local_.offsets[0]);
+      if (kFetchesAhead && !kIsLatent) values.fetch(op_.values, key_head_, local_.offsets[0]);
+      if (begin + kLead * kKeys < end) place = locate(begin + kLead * kKeys);
 #pragma unroll 1
-      for (int first = begin; first < end; first += kKeys) {
-        entries.store(op_.keys, local_.step.keys);
-        entries.fetch(op_.values, key_head_, local_.offsets);
+      for (int first = begin, odd = 0; first < end; first += kKeys, odd ^= 1) {
+        const bool has_next = first + kKeys < end;
+        Strips& own_keys = local_.step.entries[kIsLatent ? odd : 0];
+        keys.store(op_.keys, own_keys);
+        if (!kFetchesAhead) values.fetch(op_.values, key_head_, local_.offsets[odd]);
+        if (kFetchesAhead && has_next) keys.fetch(op_.keys, key_head_, local_.offsets[!odd]);
         barrier();
         Scores scores = {};
-        score(scores);
+        score(own_keys, scores);
         if constexpr (kSlices > 1) offer(scores);
-        entries.store(op_.values, local_.step.values);
-        if (thread_index() < kKeys) local_.offsets[thread_index()] = offset;
+        if (!kIsLatent) values.store(op_.values, local_.step.entries[1]);
+        post(kFetchesAhead ? odd : !odd, place);
         barrier();
-        if (first + kKeys < end) entries.fetch(op_.keys, key_head_, local_.offsets);
-        if (first + 2 * kKeys < end) offset = locate(first + 2 * kKeys);
+        if (!kIsLatent && has_next) {
+          values.fetch(kFetchesAhead ? op_.values : op_.keys, key_head_, local_.offsets[!odd]);
+        }
+        if (first + (kLead + 1) * kKeys < end) place = locate(first + (kLead + 1) * kKeys);
         if constexpr (kSlices > 1) add_slices(scores);
         mask(first, scores);
         weigh(scores);
-        add_values(scores);
+        add_values(scores, kIsLatent ? own_keys : local_.step.entries[1]);
       }
     }
 
@@ -259,14 +292,22 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
       return scores[n / Tile::kOwnColumns][i][n % Tile::kOwnColumns];
     }
 
-    ARC_DEVICE void score(Scores& scores) const {
-      for_tiles<Tile, kSlice / 32 * kStrips>([&](int n) ARC_INLINED {
-        const int step = n / kStrips * 2, strip = n % kStrips;
+    ARC_DEVICE void score(const Strips& from, Scores& scores) const {
+      const auto add = [&](int step, int column, int strip) ARC_INLINED {
         typename Tile::Narrow keys[2];
-        Tile::load(local_.step.keys[strip], slice() * kSlice / 16 + step, keys);
+        Tile::load(from[strip], column / 16, keys);
         Tile::template multiply<Element::kF16>(queries_[step], keys[0], scores[strip]);
         Tile::template multiply<Element::kF16>(queries_[step + 1], keys[1], scores[strip]);
+      };
+      for_tiles<Tile, kSlice / 32 * kStrips>([&](int n) ARC_INLINED {
+        const int step = n / kStrips * 2;
+        add(step, slice() * kSlice + 16 * step, n % kStrips);
       });
+      if constexpr (kIsLatent) {
+        if (slice() >= 2) return;
+        for_tiles<Tile, kStrips>([&](int strip)
+                                     ARC_INLINED { add(kSlice / 16, first_of_rest(), strip); });
+      }
     }
 
     ARC_DEVICE void offer(Scores& scores) const {
@@ -285,8 +326,8 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
         if (!is_real(first_row() + Tile::row(i))) return;
         unrolled<kScoreQuads>([&](int q) ARC_INLINED {
           Quad sum = offers[0][i][q][Tile::lane()];
-          unrolled<kSlices - 1>(
-              [&](int s) ARC_INLINED { sum = sum + Quad(offers[s + 1][i][q][Tile::lane()]); });
+#pragma unroll(kSlices > 8 ? 3 : kSlices)
+          for (int s = 1; s < kSlices; ++s) sum = sum + Quad(offers[s][i][q][Tile::lane()]);
           unrolled<4>([&](int at) ARC_INLINED { nth(scores, i, 4 * q + at) = sum[at]; });
         });
       });
@@ -294,13 +335,15 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
 
     // Only the steps at either end hold entries that some row does not see.
     ARC_DEVICE void mask(int first, Scores& scores) const {
-      const int first_end = attended_.count - tokens_ + 1;
-      const int window = op_.window > 0 ? op_.window : attended_.count;
-      if (first + kKeys <= first_end && first >= attended_.count - window) return;
+      if (first >= common_begin_ && first + kKeys <= common_end_) return;
       for_rows([&](int i) ARC_INLINED {
-        const int newest = first_end - 1 + token_of(first_row() + Tile::row(i)) - first;
+        int begin = 0, end = attended_.count;
+        if constexpr (!Lone) {
+          const int own = least(token_of(first_row() + Tile::row(i)), tokens_ - 1);
+          begin = begin_of(own), end = end_of(own);
+        }
         for_scores(scores, i, [&](float& score, int key) ARC_INLINED {
-          if (static_cast<unsigned>(newest - key) >= static_cast<unsigned>(window)) {
+          if (static_cast<unsigned>(first + key - begin) >= static_cast<unsigned>(end - begin)) {
             score = -kInfinity;
           }
         });
@@ -329,13 +372,13 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
       });
     }
 
-    ARC_DEVICE void add_values(const Scores& scores) {
+    ARC_DEVICE void add_values(const Scores& scores, const Strips& from) {
       for_tiles<Tile, kStrips / 2>([&](int pair) ARC_INLINED {
         const Wide<Tile> weights = as_halves(scores[2 * pair], scores[2 * pair + 1]);
         for_tiles<Tile, kSlice / 16>([&](int n) ARC_INLINED {
           typename Tile::Narrow values[2];
-          Tile::load_transposed(local_.step.values[2 * pair], kStripVectors,
-                                slice() * kSlice / 8 + 2 * n, values);
+          Tile::load_transposed(from[2 * pair], kStripVectors, slice() * kSlice / 8 + 2 * n,
+                                values);
           Tile::template multiply<Element::kF16>(weights, values[0], sums_[2 * n]);
           Tile::template multiply<Element::kF16>(weights, values[1], sums_[2 * n + 1]);
         });
@@ -344,7 +387,7 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
 
     ARC_DEVICE void write(int split) const {
       constexpr float kLn2 = 0.693147181f;
-      const int size = op_.keys.head_size;
+      const int size = op_.value_size;
       for_rows([&](int i) ARC_INLINED {
         const float total = sum_lanes<kRowLanes<Tile>>(totals_[i]);
         const int row = first_row() + Tile::row(i);
@@ -355,7 +398,8 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
         if (work_.partials && slice() == 0 && Tile::column(0) == 0) {
           out[size] = peaks_[i] * kLn2, out[size + 1] = total;
         }
-        const float scale = work_.partials ? 1 : reciprocal(total);
+        const float scale =
+            work_.partials ? 1 : reciprocal(total + work_.sink(head, peaks_[i] * kLn2));
         for_tiles<Tile, kSlice / 8 * Tile::kOwnColumns / 2>([&](int n) ARC_INLINED {
           const int tile = 2 * n / Tile::kOwnColumns, own = 2 * n % Tile::kOwnColumns;
           const int column = slice() * kSlice + 8 * tile + Tile::column(own);
@@ -375,8 +419,10 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
     int first_head_;
     int heads_;
     int tokens_;
+    int common_begin_;  // of the entries that every row sees
+    int common_end_;
 
-    Wide<Tile> queries_[kSlice / 16];
+    Wide<Tile> queries_[kSlice / 16 + (kIsLatent ? 2 : 0)];
     Sums<Tile> sums_[kSlice / 8];
     float peaks_[Tile::kOwnRows];   // in powers of two
     float totals_[Tile::kOwnRows];  // of this lane's keys

@@ -35,9 +35,10 @@ void run(const HeadMatmul& op, const Context& context) {
   const Routing routing{ids, nullptr, ids + picks, starts, heads, heads};
   const FormatInfo& format = context.resources.formats.at(op.weight.format);
   const int blocks = rows / formats::kPanelRows * (op.weight.columns / format.block_values);
-  launch(context,
-         PickEveryHead{routing, table, op.weight.panels, blocks * format.block_bytes, context.tokens},
-         {ceil_div(picks + 1, PickEveryHead::kThreads)});
+  launch(
+      context,
+      PickEveryHead{routing, table, op.weight.panels, blocks * format.block_bytes, context.tokens},
+      {ceil_div(picks + 1, PickEveryHead::kThreads)});
 
   const ExpertMatrices matrices{table, op.weight.format, rows, op.weight.columns};
   const Product product{.routed = {op.x, op.groups, matrices, routing, op.out, nullptr, nullptr}};

@@ -80,7 +80,7 @@ struct Scan {
     float* entry = op.logged(span, index, head());
     float* deltas = entry + op.key_size;
     const float* key = replays ? entry : op.keys[token] + key_at;
-    ARC_UNROLL
+#pragma unroll(kRegisters / 32)
     for (int quad = 0; quad < Quads; ++quad) {
       const int row = first_row(quad), count = op.key_size - row;
       const Quad own = load(key + row, count);
@@ -91,7 +91,7 @@ struct Scan {
 
     const float dt = op.dt[token][head()] + op.dt_bias[head()];
     const float step = dt > 20 ? dt : log_one_plus(exponential(dt));
-    ARC_UNROLL
+#pragma unroll(kRegisters / 32)
     for (int i = 0; i < kColumns / kLanes; ++i) {
       const int within = i * kLanes + lane(), at = least(column(within), op.value_size - 1);
       const float value = op.values[token][head() * op.value_size + at];

@@ -60,8 +60,10 @@ struct Assign {
     }
     if (local.posted == 0 || !op.posted) return;
     for (int token = 0; token < tokens; ++token) {
+      const float scale = inverse_rms<kSubGroup>(op.norm, token);
       for (int i = 4 * pick; i < op.x.width; i += 4 * kThreads) {
-        store(op.posted_x[token] + i, load(op.x[token] + i, op.x.width - i), op.x.width - i);
+        store(op.posted_x[token] + i, load(op.x[token] + i, op.x.width - i) * scale,
+              op.x.width - i);
       }
     }
   }

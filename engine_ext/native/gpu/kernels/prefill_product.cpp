@@ -1,8 +1,64 @@
 // Products for prefill on the tile, straight from the packed weights.
-#include "gpu/kernels/tile_weights.h"
+//
+// Quantised weights and their activations are widened to f16 on the way. Bytes would multiply twice
+// as fast, but scaling each group's sums costs more than that saves.
+#include "gpu/kernels/weights.h"
+#include "matrix.h"  // of sycl/ or of cuda/
 
 namespace arclight::gpu {
 namespace kernels {
+
+// Stores eight floats as sums of two bfloat16 each, which keep 16 bits of precision; or `whole`.
+ARC_DEVICE void store_split(const float (&x)[8], bool whole, Words& high, Words& low) {
+  Words first, rest;
+  unrolled<4>([&](int w) ARC_INLINED {
+    first[w] = to_bfloat16(x[2 * w], x[2 * w + 1]);
+    rest[w] = to_bfloat16(x[2 * w] - value_of<Element::kBF16>(first[w], 0),
+                          x[2 * w + 1] - value_of<Element::kBF16>(first[w], 1));
+    if (whole) first[w] = as_bits(x[w]), rest[w] = as_bits(x[4 + w]);
+  });
+  high = first, low = rest;
+}
+
+// Turns a row of `Int8Group`s into f16, over a factor that keeps them within its range.
+struct WidenInputs {
+  static constexpr int kThreads = 256;
+  using Local = GroupSum;
+  const Int8Group* groups;
+  int count;          // in a row
+  bool is_for_quads;  // of lanes that share a row of the tile, and take 4 weights in turn
+  Words* out;
+  float* factors;
+
+  ARC_DEVICE void operator()(Local& sum) const {
+    const Int8Group* row = groups + static_cast<size_t>(group_x()) * count;
+    float scales = 0;
+#pragma unroll 1
+    for (int i = thread_index(); i < count; i += thread_count())
+      scales += load_fixed(&row[i].scale);
+    scales = sum(scales);
+    if (thread_index() == 0) factors[group_x()] = scales / 127;
+#pragma unroll 1
+    for (int i = thread_index(); i < 2 * count; i += thread_count()) {
+      const Words codes = load_fixed(reinterpret_cast<const Words*>(row[i / 2].codes) + i % 2);
+      const float scale = load_fixed(&row[i / 2].scale) * code_factor(scales);
+      const auto pair = [&](int at) ARC_INLINED {
+        const auto value = [&](int k) {
+          return (byte_value(codes[k / 4] ^ 0x80808080u, k % 4) - 128) * scale;
+        };
+        return to_halves(value(2 * at), value(2 * at + 1));
+      };
+      Words* to = out + 2 * (static_cast<size_t>(group_x()) * 2 * count + i);
+      unrolled<2>([&](int v) ARC_INLINED {
+        Words words;
+        unrolled<4>([&](int w) ARC_INLINED {
+          words[w] = is_for_quads ? pair(2 * w + v) : pair(4 * v + w);
+        });
+        to[v] = words;
+      });
+    }
+  }
+};
 
 // How a product is shared among work-groups. Each passes a block of tokens over several panels.
 // In a routed product, the block is some of one expert's picks.
@@ -14,6 +70,7 @@ struct PrefillWork {
   Operands operands;
   Routing routing;
   int tokens;
+  const float* factors = nullptr;  // of `WidenInputs`
   int first_block = 0;
   int split_pieces = 0;       // a product with few work-groups also splits its columns
   float* partials = nullptr;  // [splits][tokens][rows], if it does
@@ -21,11 +78,6 @@ struct PrefillWork {
   // Expert e's blocks begin at this one, which leaves room for them and needs no table.
   ARC_DEVICE int first_block_of(int expert) const {
     return load_fixed(routing.starts + expert) / kTokens + expert;
-  }
-
-  ARC_DEVICE void finish(float sum, int column, float* out) const {
-    const float value = (sum + (operands.bias ? operands.bias[column] : 0)) * operands.scale;
-    out[column] = operands.accumulate ? out[column] + value : value;
   }
 };
 
@@ -40,22 +92,28 @@ struct PrefillProduct {
   static constexpr int kStrips = kTokens / kStripRows;
   static constexpr bool kQuantised = std::is_same_v<Piece, Codes>;
   static constexpr int kStagePieces = kQuantised ? 4 : 8;
-  static constexpr int kAtOnce = Tile::kIsNative ? kStagePieces : 1;  // pieces that are decoded
-  static constexpr int kStageVectors = kStagePieces * kVectors<Piece>;
-  static constexpr int kRowVectors = kStageVectors + 1;  // an odd number spreads over the banks
+  // Pieces that are decoded together. Narrower sub-groups have fewer registers to spare.
+  static constexpr int kAtOnce = !Tile::kIsNative ? 1
+                                 : kQuantised     ? kStagePieces
+                                                  : Tile::kLanes / 4;
+  static constexpr int kStageVectors = 16;  // of a token
+  static constexpr int kPieceVectors = kStageVectors / kStagePieces;
+  static constexpr int kRowTiles = Tile::kLanes / Tile::kRows;
+  static constexpr int kRowVectors = kQuantised ? 11 : 17;  // an odd number spreads over the banks
 
-  // Floats lie in fours of vectors: the high parts of two pieces, and then their low parts. F32
-  // has the first quads and the second ones there.
+  // A quantised row has its codes, and then a word for each half of a group: the scale and the
+  // offset. Floats lie in fours of vectors: the high parts of two pieces, and then their low parts.
+  // F32 has the first quads and the second ones there.
   struct Local {
     Words weights[kThreads][kRowVectors];
-    Words x[kStrips][Tile::place(0, 2 * kStagePieces)];
-    Quad x_scales[kQuantised ? kStagePieces : 1][kTokens + 1];
-    int rows[kTokens];
+    Words x[kStrips][Tile::place(0, kStageVectors)];
+    float* outs[kTokens];
     int inputs[kTokens];
+    float factors[kTokens];
     int expert;
     Words codebook[1];
   };
-  using Totals = Sums<Tile>[kStrips][kRowTiles<Tile>];
+  using Totals = Sums<Tile>[kStrips][kRowTiles];
 
   PrefillWork work;
 
@@ -75,26 +133,31 @@ struct PrefillProduct {
     }
     const int count = least(kTokens, end - first);
     if (count <= 0 || !panels) return;
+    const uint8_t* panel =
+        panels + static_cast<size_t>(first_row() / kPanelRows) * operands.panel_bytes;
+    if (first_row() < operands.rows) ask_for(panel, group_z() * work.split_pieces, operands.pieces);
     if (const int t = thread_index(); t < kTokens) {
       const int at = first + least(t, count - 1);
       const int row = operands.table ? work.routing.order[at] : at;
-      local.rows[t] = row;
-      local.inputs[t] = row / operands.picks_per_input;
+      local.outs[t] = work.partials
+                          ? work.partials + (group_z() * work.tokens + row) * operands.rows
+                          : operands.out[row];
+      const int input = local.inputs[t] = row / operands.picks_per_input;
+      local.factors[t] = kQuantised ? load_fixed(work.factors + input) : 1;
     }
     operands.copy_codebook(local.codebook);
 
     Totals totals = {};
-    multiply_columns(panels + static_cast<size_t>(first_row() / kPanelRows) * operands.panel_bytes,
-                     count, local, totals);
+    multiply_columns(panel, count, local, totals);
     write(totals, count, local);
   }
 
   ARC_DEVICE int expert_of(int block, Local& local) const {
     const int experts = work.routing.expert_count;
-#pragma unroll 1
+#pragma unroll 5
     for (int e = thread_index(); e <= experts; e += kThreads) {
-      if (work.first_block_of(e) > block) break;
-      if (e == experts || work.first_block_of(e + 1) > block) local.expert = e < experts ? e : -1;
+      const int own = work.first_block_of(e), next = work.first_block_of(least(e + 1, experts));
+      if (own <= block && (e == experts || next > block)) local.expert = e < experts ? e : -1;
     }
     barrier();
     return local.expert;
@@ -118,7 +181,7 @@ struct PrefillProduct {
             [&](int n) ARC_INLINED { decode_row(panel, first, n * kAtOnce, local); });
       }
       barrier();
-      store_inputs(inputs, local);
+      store_inputs(inputs, count, local);
       barrier();
       if (has_rows) multiply_stage(pieces, count, local, totals);
     }
@@ -154,29 +217,26 @@ struct PrefillProduct {
       const int token = own_token(pass);
       const Words* from = operands.x +
                           static_cast<size_t>(local.inputs[token]) * operands.x_stride +
-                          first * kVectors<Piece>;
+                          first * kPieceVectors;
       unrolled<kStageVectors / 4>([&](int n) ARC_INLINED {
         const int at = own_vector(n);
-        const bool is_real = token < count && at < pieces * kVectors<Piece>;
+        const bool is_real = token < count && at < pieces * kPieceVectors;
         inputs.vectors[pass][n] = is_real ? load_fixed(from + at) : Words{};
       });
     });
     return inputs;
   }
 
-  ARC_DEVICE void store_inputs(const Inputs& inputs, Local& local) const {
+  ARC_DEVICE void store_inputs(const Inputs& inputs, int count, Local& local) const {
     unrolled<kPasses>([&](int pass) ARC_INLINED {
       const unsigned token = own_token(pass);
+      if (pass > 0 && count <= pass * kThreads / 4) return;
       const Words* x = inputs.vectors[pass];
       const auto place = [&](int vector) ARC_INLINED {
         return local.x[token / kStripRows] + Tile::place(token % kStripRows, vector);
       };
       if constexpr (kQuantised) {
-        unrolled<kStageVectors / 4>([&](int n) ARC_INLINED {
-          const unsigned group = own_vector(n) / 3, within = own_vector(n) % 3;
-          *(within < 2 ? place(2 * group + within)
-                       : reinterpret_cast<Words*>(&local.x_scales[group][token])) = x[n];
-        });
+        unrolled<kStageVectors / 4>([&](int n) ARC_INLINED { *place(own_vector(n)) = x[n]; });
       } else {
         unrolled<kStageVectors / 8>([&](int n) ARC_INLINED {
           float values[8];
@@ -200,7 +260,7 @@ struct PrefillProduct {
           unrolled<kAtOnce>([&](int n) ARC_INLINED {
             const int i = skipped + n;
             if constexpr (kQuantised) {
-              store_codes(centred<Format>(own[n]), row + 3 * i);
+              store_codes<Format>(own[n], i, row);
             } else {
               store_split(own[n].values, std::is_same_v<Format, formats::F32>, row[high_part(i)],
                           row[high_part(i) + 2]);
@@ -209,78 +269,94 @@ struct PrefillProduct {
         });
   }
 
-  // Signed codes spare every token the offset of a format that has no minimum.
   template <class Format>
-  ARC_DEVICE static Codes centred(Codes codes) {
-    if constexpr (Format::kZero > 0) {
-      static_assert(Format::kMaxCode - Format::kZero < 128);
-      ARC_UNROLL
-      for (uint32_t& quad : codes.quads) {
-        quad = (quad + (128 - Format::kZero) * 0x01010101u) ^ 0x80808080u;
-      }
-      codes.offsets[0] = codes.offsets[1] = 0;
-    }
-    return codes;
+  ARC_DEVICE static void store_codes(const Codes& codes, int piece, Words* row) {
+    const uint32_t* quads = codes.quads;
+    row[2 * piece] = {{quads[0], quads[1], quads[2], quads[3]}};
+    row[2 * piece + 1] = {{quads[4], quads[5], quads[6], quads[7]}};
+    const auto line = [&](int half) ARC_INLINED {
+      return as_float(to_halves(codes.scales[half], Format::kHasMin ? -codes.offsets[half] : 0));
+    };
+    lines_of(row)[piece] = {line(0), line(Format::kSpan < formats::kGroupSize)};
+  }
+  ARC_DEVICE static Pair* lines_of(Words* row) {
+    return reinterpret_cast<Pair*>(row + 2 * kStagePieces);
   }
 
-  // Several strips go without a branch between them, so that their products overlap.
+  // Calls body(a loop over the strips that hold tokens). On the matrix units its length is fixed:
+  // with branches between the strips, their products would not overlap, and their sums be copied.
   template <class Body>
-  ARC_DEVICE static void for_strips(int count, const Body& body) {
+  ARC_DEVICE static void with_strips(int count, const Body& body) {
     if constexpr (Tile::kIsNative) {
-      static_assert(kStrips == 8);
-      body(0);
-      if (count <= kStripRows) return;
-      body(1), body(2), body(3);
-      if (count <= 4 * kStripRows) return;
-      body(4), body(5), body(6), body(7);
+      const auto fixed = [&]<int Count>() ARC_INLINED {
+        body([](const auto& each) ARC_INLINED { unrolled<Count>(each); });
+      };
+      count <= kStripRows    ? fixed.template operator()<1>()
+      : count <= kTokens / 2 ? fixed.template operator()<kStrips / 2>()
+                             : fixed.template operator()<kStrips>();
     } else {
+      body([&](const auto& each) ARC_INLINED {
 #pragma unroll 1
-      for (int strip = 0; strip * kStripRows < count; ++strip) body(strip);
+        for (int strip = 0; strip * kStripRows < count; ++strip) each(strip);
+      });
     }
   }
 
-  ARC_DEVICE void multiply_stage(int pieces, int count, const Local& local, Totals& totals) const {
-    const FormatInfo& format = work.operands.format;
-    if constexpr (!kQuantised) {
-      format.is_f32 ? multiply_exactly(pieces, count, local, totals)
-                    : multiply_floats(pieces, count, local, totals);
-    } else if (format.halved) {
-      format.has_min ? multiply_codes<true, true>(pieces, count, local, totals)
-                     : multiply_codes<true, false>(pieces, count, local, totals);
-    } else {
-      format.has_min ? multiply_codes<false, true>(pieces, count, local, totals)
-                     : multiply_codes<false, false>(pieces, count, local, totals);
-    }
+  ARC_DEVICE void multiply_stage(int pieces, int count, Local& local, Totals& totals) const {
+    with_strips(count, [&](const auto& for_strips) ARC_INLINED {
+      if constexpr (kQuantised) {
+        multiply_codes(pieces, for_strips, local, totals);
+      } else {
+        work.operands.format.is_f32 ? multiply_exactly(pieces, for_strips, local, totals)
+                                    : multiply_floats(pieces, for_strips, local, totals);
+      }
+    });
   }
 
-  template <bool Halved, bool HasOffsets>
-  ARC_DEVICE static void multiply_codes(int pieces, int count, const Local& local, Totals& totals) {
-    const Words* rows = local.weights[Tile::index() * Tile::kLanes];
+  // A lane's bytes of each half of a group become its part of an f16 operand.
+  ARC_DEVICE void multiply_codes(int pieces, const auto& for_strips, Local& local,
+                                 Totals& totals) const {
+    constexpr int kHalfWords = Tile::kOwnWords / 2;
+    auto* rows = local.weights + Tile::index() * Tile::kLanes;
 #pragma unroll 1
-    for (int i = 0; i < pieces; ++i) {
-      const TileCodes<Tile> weights(rows + 3 * i, kRowVectors);
-      for_strips(count, [&](int strip) ARC_INLINED {
-        typename Tile::Narrow x[1];
-        Tile::load(local.x[strip], i, x);
-        weights.template multiply<Element::kInt8, Halved, HasOffsets>(
-            x[0], local.x_scales[i] + strip * kStripRows, totals[strip]);
+    for (int piece = 0; piece < pieces; ++piece) {
+      Wide<Tile> codes[kRowTiles], weights[2][kRowTiles];
+      unrolled<kRowTiles>([&](int tile) ARC_INLINED {
+        codes[tile] = Tile::load_wide(rows[tile * Tile::kRows] + 2 * piece, kRowVectors);
+      });
+      for_own_rows([&](int tile, int i) ARC_INLINED {
+        const Pair lines = lines_of(rows[tile * Tile::kRows + Tile::row(i)])[piece];
+        unrolled<Tile::kOwnWords>([&](int w) ARC_INLINED {
+          uint32_t pairs[2], *to = weights[w / kHalfWords][tile].words[i] + w % kHalfWords * 2;
+          scale_to_halves(codes[tile].words[i][w], work.operands.format.zero,
+                          as_bits(w < kHalfWords ? lines.first : lines.second), pairs);
+          to[0] = pairs[0], to[1] = pairs[1];
+        });
+      });
+      for_strips([&](int strip) ARC_INLINED {
+        typename Tile::Narrow x[2];
+        Tile::load(local.x[strip], 2 * piece, x);
+        unrolled<2 * kRowTiles>([&](int n) ARC_INLINED {
+          const int half = n / kRowTiles, tile = n % kRowTiles;
+          Tile::template multiply<Element::kF16>(weights[half][tile], x[half], totals[strip][tile]);
+        });
       });
     }
   }
 
   // Whoever keeps weights in F32 wants their precision, so each lane takes its own sums.
-  ARC_DEVICE static void multiply_exactly(int pieces, int count, const Local& local,
+  ARC_DEVICE static void multiply_exactly(int pieces, const auto& for_strips, const Local& local,
                                           Totals& totals) {
     const auto* rows = local.weights + Tile::index() * Tile::kLanes;
     const auto quad = [](const Words& words)
                           ARC_INLINED { return reinterpret_cast<const Quad&>(words); };
 #pragma unroll 1
     for (int vector = 0; vector < 2 * round_up(pieces, 2); ++vector) {
-      Quad weights[kRowTiles<Tile>][Tile::kOwnRows];
+      Quad weights[kRowTiles][Tile::kOwnRows];
       for_own_rows([&](int tile, int i) ARC_INLINED {
         weights[tile][i] = quad(rows[tile * Tile::kRows + Tile::row(i)][vector]);
       });
-      for_strips(count, [&](int strip) ARC_INLINED {
+      for_strips([&](int strip) ARC_INLINED {
         unrolled<Tile::kOwnColumns>([&](int j) ARC_INLINED {
           const Quad x = quad(local.x[strip][Tile::place(Tile::column(j), vector)]);
           for_own_rows([&](int tile, int i) ARC_INLINED {
@@ -293,27 +369,28 @@ struct PrefillProduct {
 
   template <class Body>
   ARC_DEVICE static void for_own_rows(const Body& body) {
-    unrolled<kRowTiles<Tile> * Tile::kOwnRows>(
+    unrolled<kRowTiles * Tile::kOwnRows>(
         [&](int n) ARC_INLINED { body(n / Tile::kOwnRows, n % Tile::kOwnRows); });
   }
 
   // The high parts of the weights meet both parts of x, and their low parts its high one.
-  ARC_DEVICE void multiply_floats(int pieces, int count, const Local& local, Totals& totals) const {
+  ARC_DEVICE void multiply_floats(int pieces, const auto& for_strips, const Local& local,
+                                  Totals& totals) const {
     const Words* rows = local.weights[Tile::index() * Tile::kLanes];
     const int terms = work.operands.format.is_bfloat16 ? 2 : 3;
 #pragma unroll 1
     for (int i = 0; i < pieces; i += 2) {
 #pragma unroll 1
       for (int term = 0; term < terms; ++term) {
-        Wide<Tile> weights[kRowTiles<Tile>];
-        unrolled<kRowTiles<Tile>>([&](int t) ARC_INLINED {
+        Wide<Tile> weights[kRowTiles];
+        unrolled<kRowTiles>([&](int t) ARC_INLINED {
           weights[t] = Tile::load_wide(rows + t * Tile::kRows * kRowVectors + 2 * i + (term & 2),
                                        kRowVectors);
         });
-        for_strips(count, [&](int strip) ARC_INLINED {
+        for_strips([&](int strip) ARC_INLINED {
           typename Tile::Narrow x[1];
           Tile::load(local.x[strip], i + (term & 1), x);
-          unrolled<kRowTiles<Tile>>([&](int t) ARC_INLINED {
+          unrolled<kRowTiles>([&](int t) ARC_INLINED {
             Tile::template multiply<Element::kBF16>(weights[t], x[0], totals[strip][t]);
           });
         });
@@ -321,24 +398,38 @@ struct PrefillProduct {
     }
   }
 
-  ARC_DEVICE void write(const Totals& totals, int count, const Local& local) const {
+  ARC_DEVICE void write(Totals& totals, int count, const Local& local) const {
     const Operands& operands = work.operands;
-    for_tiles<Tile, kStrips * Tile::kOwnColumns>([&](int n) ARC_INLINED {
-      const int strip = n / Tile::kOwnColumns, j = n % Tile::kOwnColumns;
-      const int token = strip * kStripRows + Tile::column(j);
-      if (token >= count) return;
-      const int row = local.rows[token];
-      float* out = work.partials ? work.partials + (group_z() * work.tokens + row) * operands.rows
-                                 : operands.out[row];
-      for_own_rows([&](int tile, int i) ARC_INLINED {
-        const int column = first_row() + tile * Tile::kRows + Tile::row(i);
-        if (column >= operands.rows) return;
-        const float sum = totals[strip][tile][i][j];
-        if (work.partials) {
-          out[column] = sum;
-        } else {
-          work.finish(sum, column, out);
-        }
+    const int expert = operands.table ? local.expert : 0, first = first_row() + Tile::row(0);
+    const auto distance = [](int tile, int i) {
+      return tile * Tile::kRows + i * Tile::kRows / Tile::kOwnRows;
+    };
+    Affine finishes[kRowTiles][Tile::kOwnRows];
+    for_own_rows([&](int tile, int i) ARC_INLINED {
+      const int row = least(first + distance(tile, i), operands.rows - 1);
+      finishes[tile][i] = work.partials ? Affine{1, 0} : operands.finish(expert, row);
+    });
+    const bool accumulate = operands.accumulate && !work.partials;
+    for_tiles<Tile, kStrips>([&](int strip) ARC_INLINED {
+      if (strip * kStripRows >= count) return;
+      const auto for_sums = [&](const auto& body) ARC_INLINED {
+        for_tiles<Tile, Tile::kOwnColumns>([&](int j) ARC_INLINED {
+          const int token = strip * kStripRows + Tile::column(j);
+          const int rows = token < count ? operands.rows - first : 0;
+          float* out = local.outs[token] + first;
+          const float factor = local.factors[token];
+          for_own_rows([&](int tile, int i) ARC_INLINED {
+            const int at = distance(tile, i);
+            body(totals[strip][tile][i][j], finishes[tile][i], factor, at < rows, out + at);
+          });
+        });
+      };
+      // A strip's reads all come before its writes, so that they overlap.
+      for_sums(
+          [&](float& sum, const Affine& finish, float factor, bool is_real, const float* out)
+              ARC_INLINED { sum = finish(sum * factor) + (accumulate && is_real ? *out : 0); });
+      for_sums([](float sum, const Affine&, float, bool is_real, float* out) ARC_INLINED {
+        if (is_real) *out = sum;
       });
     });
   }
@@ -360,7 +451,8 @@ struct AddSplits {
     for (int split = 0; split < splits; ++split) {
       sum += load_fixed(work.partials + (split * work.tokens + token) * rows + column);
     }
-    work.finish(sum, column, work.operands.out[token]);
+    float& out = work.operands.out[token][column];
+    out = work.operands.finish(0, column)(sum) + (work.operands.accumulate ? out : 0);
   }
 };
 
@@ -401,13 +493,23 @@ void multiply_prefill(const Product& product, const Context& context) {
       operands.table ? 1 : std::max(3 * context.resources.cores / (grid.x * grid.y), 1);
   work.split_pieces = round_up(ceil_div(operands.pieces, splits), PrefillWork::kSplitMultiple);
   grid.z = ceil_div(operands.pieces, work.split_pieces);
-  if (grid.z > 1) {
-    work.partials = context.workspace<float>(size_t{1} * grid.z * context.tokens * operands.rows);
-  }
+
+  const int inputs = context.tokens * (operands.table ? product.routed.x.per_token : 1);
+  const size_t vectors = operands.format.quantised ? size_t{4} * inputs * operands.pieces : 0;
+  const size_t partials = grid.z > 1 ? size_t{1} * grid.z * context.tokens * operands.rows : 0;
+  Words* widened = context.workspace<Words>(vectors + ceil_div<size_t>(inputs + partials, 4));
+  auto* factors = reinterpret_cast<float*>(widened + vectors);
+  if (grid.z > 1) work.partials = factors + inputs;
 
   with_tile(context.resources, [&]<class Tile>(Tile) {
-    operands.format.quantised ? multiply_blocks<PrefillProduct<Tile, Codes>>(work, grid, context)
-                              : multiply_blocks<PrefillProduct<Tile, Floats>>(work, grid, context);
+    if (!operands.format.quantised) {
+      return multiply_blocks<PrefillProduct<Tile, Floats>>(work, grid, context);
+    }
+    const auto* groups = reinterpret_cast<const Int8Group*>(operands.x);
+    launch(context, WidenInputs{groups, operands.pieces, kRowLanes<Tile> == 4, widened, factors},
+           {inputs}, std::min(round_up(operands.pieces, kSubGroup), WidenInputs::kThreads));
+    work.operands.x = widened, work.operands.x_stride = 4 * operands.pieces, work.factors = factors;
+    multiply_blocks<PrefillProduct<Tile, Codes>>(work, grid, context);
   });
   if (grid.z == 1) return;
   launch(context, AddSplits{work, grid.z},

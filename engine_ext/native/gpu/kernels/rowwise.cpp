@@ -36,7 +36,7 @@ void for_quads(const Context& context, const Rows& rows, const Body& body) {
 struct CopyQuad {
   Copy op;
   ARC_DEVICE void operator()(int row, int column, int count) const {
-    const Quad x = load(op.x[op.rows ? op.rows[row] : row] + column, count);
+    const Quad x = load(op.x[op.rows ? op.rows[row] : row] + column, count) * op.scale;
     for (int at = column; at < op.out.width; at += op.x.width) {
       emit(op.out[row] + at, x, count, op.accumulate);
     }
@@ -54,8 +54,9 @@ struct ActivateQuad {
   Activate op;
   Quantize rounding;
   ARC_DEVICE void operator()(int row, int column, int count) const {
-    Quad value = activate(op.function, load(op.x[row] + column, count));
-    if (op.times.data) value = value * load(op.times[row] + column, count);
+    const Quad x = load(op.x[row] + column, count);
+    const Quad value = op.times.data ? activate(op, x, load(op.times[row] + column, count))
+                                     : activate(op.function, x, op.limit);
     store(op.out[row] + column, value, count);
     if (rounding.out) quantize(rounding, row, column, value, count > 0);
   }
@@ -65,10 +66,12 @@ struct AnglesQuad {
   RopeAngles op;
   ARC_DEVICE void operator()(int token, int first, int count) const {
     const int32_t* position = op.tokens[token].position;
+    const auto periods = static_cast<float>(position[0] / op.period);
+    const float length = op.scale * mul_add(op.growth, log_one_plus(periods), 1);
     for (int i = first; i < first + count; ++i) {
       const float angle = static_cast<float>(position[op.axes[i]]) * op.frequencies[i];
-      op.out[token][i] = cosine(angle);
-      op.out[token][op.out.width / 2 + i] = sine(angle);
+      op.out[token][i] = cosine(angle) * length;
+      op.out[token][op.out.width / 2 + i] = sine(angle) * length;
     }
   }
 };
@@ -78,7 +81,7 @@ ARC_DEVICE Quad mix(const MixExperts& op, int token, int column, int count) {
   constexpr int kAtOnce = kRegisters > 64 && Whole ? 10 : 4;
   const int end = (token + 1) * op.routing.used;
   const Quad shared = load<Whole>(op.shared[token] + column, op.shared.data ? count : 0);
-  const float gate = op.shared.data ? *op.shared_gate[token] : 0;
+  const float gate = op.shared_gate.data ? *op.shared_gate[token] : 0;
   Quad sum{};
 #pragma unroll 1
   for (int first = token * op.routing.used; first < end; first += kAtOnce) {
@@ -92,7 +95,7 @@ ARC_DEVICE Quad mix(const MixExperts& op, int token, int column, int count) {
     ARC_UNROLL
     for (int i = 0; i < kAtOnce; ++i) sum = mul_add(picks[i], weights[i], sum);
   }
-  return mul_add(shared, sigmoid(gate), sum) * op.scale;
+  return mul_add(shared, op.shared_gate.data ? sigmoid(gate) : 1, sum) * op.scale;
 }
 
 struct MixQuad {
@@ -104,11 +107,23 @@ struct MixQuad {
 
 struct ConvolveQuad {
   Convolve op;
-  bool is_decode;
   ARC_DEVICE void operator()(int token, int column, int count) const {
     const Span span = span_of(op.tokens, token);
     emit(op.out[token] + column, convolve(op, span, token, column, count), count, op.accumulate);
-    if (is_decode) remember(op, span, token, column, count);
+    remember(op, span, token, column, count);
+  }
+};
+
+// In a prompt a thread takes several tokens, which find most of their inputs in its core's cache.
+struct ConvolveRun {
+  static constexpr int kTokens = 8;
+  Convolve op;
+  ARC_DEVICE void operator()(int run, int column, int count) const {
+    const Span span = span_of(op.tokens, 0);
+#pragma unroll 1
+    for (int token = run * kTokens; token < least((run + 1) * kTokens, span.length); ++token) {
+      emit(op.out[token] + column, convolve(op, span, token, column, count), count, op.accumulate);
+    }
   }
 };
 
@@ -150,7 +165,8 @@ struct WriteQuad {
 template <bool Whole>
 struct Norm {
   static constexpr int kThreads = kMaxThreads;
-  using Local = GroupSum;
+  static constexpr bool kFillsRegisters = !Whole;
+  using Local = GroupSum[2];
   WriteAndNorm op;
 
   ARC_DEVICE Quad input(int row, int span, int column, int count) const {
@@ -167,17 +183,36 @@ struct Norm {
     return written;
   }
 
-  ARC_DEVICE void operator()(Local& sum) const {
-    const RmsNorm& norm = op.norm;
-    const int spans = norm.x.width / norm.span, row = group_x() / spans, span = group_x() % spans;
+  ARC_DEVICE void operator()(Local& sums) const {
+    const int spans = op.norm.x.width / op.norm.span;
+    const int row = group_x() / spans, span = group_x() % spans;
+    Quad added{};
+    if (op.post.out.data) {
+      added = normalise(op.post, {}, row, 0, sums[1], [&](int column, int count) ARC_INLINED {
+        return load<Whole>(op.post.x[row] + column, count);
+      });
+    }
+    normalise(op.norm, op.quantize, row, span, sums[0], [&](int column, int count) ARC_INLINED {
+      const bool is_held = op.post.out.data && column == 4 * thread_index();
+      return is_held ? added : input(row, span, column, count);
+    });
+  }
+
+  // Gives the thread's first quad of the result.
+  template <class Input>
+  ARC_DEVICE static Quad normalise(const RmsNorm& norm, const Quantize& rounding, int row, int span,
+                                   GroupSum& sum, const Input& input) {
     const int first = span * norm.span, own = 4 * thread_index(), stride = 4 * thread_count();
     const float* weights = norm.weight + first % norm.weight_width;
+    float* out = norm.out[row] + first;
 
-    Quad weight = load<Whole>(weights + own, norm.span - own), x{};
+    Quad weight = load<Whole>(weights + own, norm.span - own), x{}, result{};
+    Quad before = load<Whole>(out + own, norm.accumulate ? norm.span - own : 0);
+    const float gain = norm.gain ? *norm.gain : 1;
     float squares = 0;
 #pragma unroll 1
     for (int column = own; column < norm.span; column += stride) {
-      const Quad value = input(row, span, column, norm.span - column);
+      const Quad value = input(column, norm.span - column);
       if (column == own) x = value;
       squares = dot(value, value, squares);
     }
@@ -189,17 +224,20 @@ struct Norm {
       if (base > 0) {
         x = load<Whole>(norm.x[row] + first + column, count);
         weight = load<Whole>(weights + column, count);
+        before = load<Whole>(out + column, norm.accumulate ? count : 0);
       }
-      const Quad value = x * scale * weight;
-      store<Whole>(norm.out[row] + first + column, value, count);
-      if (op.quantize.out) quantize(op.quantize, row, first + column, value, count > 0);
+      const Quad value = mul_add(x * scale, weight, before) * gain;
+      if (base == 0) result = value;
+      store<Whole>(out + column, value, count);
+      if (rounding.out) quantize(rounding, row, first + column, value, count > 0);
     }
+    return result;
   }
 };
 
 // A work-group takes one head of one token through its steps.
 struct Heads {
-  static constexpr int kThreads = 64;
+  static constexpr int kThreads = round_up(kMaxHead / 4, kSubGroup);
   static constexpr bool kFillsRegisters = true;
   struct Local {
     Quad head[kThreads];
@@ -327,8 +365,8 @@ void run(const RopeAngles& op, const Context& context) {
 void run(const MixExperts& op, const Context& context) { for_quads(context, op.out, MixQuad{op}); }
 
 void run(const Convolve& op, const Context& context) {
-  for_quads(context, op.x, ConvolveQuad{op, context.is_decode()});
-  if (context.is_decode()) return;
+  if (context.is_decode()) return for_quads(context, op.x, ConvolveQuad{op});
+  for_quads(context, ceil_div(context.tokens, ConvolveRun::kTokens), op.x.width, ConvolveRun{op});
   const int kept = std::min(context.tokens, op.ring());
   for_quads(context, kept, op.x.width, RememberQuad{op, context.tokens - kept});
 }
@@ -356,18 +394,20 @@ void run(const WriteAndNorm& op, const Context& context) {
     rest.mix = {};
   }
   const RmsNorm& norm = op.norm;
-  const int threads = std::min(round_up(ceil_div(norm.span, 4), kSubGroup), kMaxThreads);
+  // A prompt has rows enough, and several smaller work-groups on a core hide each other's waits.
+  const int threads = std::min(round_up(ceil_div(norm.span, 4), kSubGroup),
+                               context.is_decode() ? kMaxThreads : 256);
   const Grid grid{context.tokens * norm.x.per_token * (norm.x.width / norm.span)};
-  const Rows used[] = {op.mix.picks, op.mix.shared, op.write.x, norm.x, norm.out};
-  const bool whole =
-      std::ranges::all_of(used, has_whole_quads) && norm.span % 4 == 0 && is_aligned(norm.weight);
+  const Rows used[] = {op.mix.picks, op.mix.shared, op.write.x, op.post.x, norm.x, norm.out};
+  const bool whole = std::ranges::all_of(used, has_whole_quads) && norm.span % 4 == 0 &&
+                     is_aligned(norm.weight) && is_aligned(op.post.weight);
   whole ? launch(context, Norm<true>{rest}, grid, threads)
         : launch(context, Norm<false>{rest}, grid, threads);
 }
 
 void run(const PrepareHeads& op, const Context& context) {
   Heads kernel{};
-  int heads = 0;
+  int heads = 0, threads = 0;
   for (int i = 0; i < PrepareHeads::kMax; ++i) {
     HeadSteps steps = op.each[i];
     if (steps.convolve.out.data && !context.is_decode()) {
@@ -377,11 +417,11 @@ void run(const PrepareHeads& op, const Context& context) {
     Heads::Job job{steps, steps.store.x, steps.store.cache.head_size};
     if (steps.rope.out.data) job = {steps, steps.rope.x, steps.rope.head_size};
     if (steps.norm.out.data) job = {steps, steps.norm.x, steps.norm.span};
-    if (job.size > 4 * Heads::kThreads) throw std::invalid_argument("a head is too large");
+    threads = std::max(threads, round_up(ceil_div(job.size, 4), kSubGroup));
     kernel.jobs[i] = job;
     kernel.ends[i] = heads += job.x.data ? job.x.width / job.size : 0;
   }
-  launch(context, kernel, {context.tokens, heads});
+  launch(context, kernel, {context.tokens, heads}, threads);
 }
 
 }  // namespace arclight::gpu

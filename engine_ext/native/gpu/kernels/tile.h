@@ -7,12 +7,13 @@
 //   kIsNative                   false for a twin, which does the same in plain code
 //   kLanes, lane(), index()     the sub-group, which may be narrower than other kernels'
 //   kRegisters                  32-bit values that a lane may hold
-//   row(i), column(j)           a lane's kOwnRows x kOwnColumns sums; it has kOwnWords of those
-//   rows place(row, vector)          where 16 bytes lie in a strip: 8 narrow rows in local memory
+//   row(i), column(j)           a lane's kOwnRows x kOwnColumns sums; of each of those rows of the
+//                               wide operand, it has kOwnWords
+//   place(row, vector)          where 16 bytes lie in a strip: 8 narrow rows in local memory
 //   load(strip, step, narrows)  narrow operands from 32 bytes of each row, then from the next 32
 //   load_wide(rows, apart)      a wide operand from plain rows in local memory
-//   load_transposed(...)        narrow ones from a vector of 16-bit values in each row of two
-//   strips multiply<Element>(...)      the product
+//   load_transposed(...)        narrow ones from a vector of 16-bit values in each row of 2 strips
+//   multiply<Element>(...)      the product
 //
 // cuda/matrix.h and sycl/matrix.h have the native mappings, and `with_tile`, which chooses one.
 #pragma once
@@ -22,7 +23,7 @@
 namespace arclight::gpu {
 
 // Of the wide operand. Bytes meet signed bytes, and give integers.
-enum class Element { kUint8, kInt8, kF16, kBF16 };
+enum class Element { kUint8, kF16, kBF16 };
 
 constexpr int kStripRows = 8;
 constexpr int kRowWords = 8;
@@ -79,7 +80,7 @@ ARC_DEVICE float value_of(uint32_t word, int index) {
 template <Element Kind, class T>
 ARC_DEVICE T dot_words(uint32_t wide, uint32_t narrow, T sum) {
   if constexpr (std::is_same_v<T, int>) {
-    return dot_bytes<Kind == Element::kInt8>(wide, narrow, sum);
+    return dot_bytes(wide, narrow, sum);
   } else {
     sum = mul_add(value_of<Kind>(wide, 0), value_of<Kind>(narrow, 0), sum);
     return mul_add(value_of<Kind>(wide, 1), value_of<Kind>(narrow, 1), sum);

@@ -48,7 +48,7 @@ class TileCodes {
   }
 
   // `x` has the codes of the tokens' groups, and `x_scales` the rest of each `Int8Group`.
-  template <Element Kind, bool Halved, bool HasOffsets>
+  template <bool Halved>
   ARC_DEVICE void multiply(const typename Tile::Narrow& x, const Quad* x_scales,
                            Sums<Tile> (&sums)[kRowTiles<Tile>]) const {
     Quad theirs[Tile::kOwnColumns];
@@ -57,11 +57,12 @@ class TileCodes {
       const int which = n / kRowTiles<Tile>, tile = n % kRowTiles<Tile>;
       Sums<Tile, int> dots;
       for_sums([&](int i, int j) ARC_INLINED { dots[i][j] = static_cast<int>(as_bits(kBias)); });
-      Tile::template multiply<Kind>(Halved ? half(codes_[tile], which) : codes_[tile], x, dots);
+      Tile::template multiply<Element::kUint8>(Halved ? half(codes_[tile], which) : codes_[tile], x,
+                                               dots);
       for_sums([&](int i, int j) ARC_INLINED {
         const float scale = scales_[tile][i][2 * which], offset = scales_[tile][i][2 * which + 1];
         float& sum = sums[tile][i][j];
-        if constexpr (HasOffsets) sum = mul_add(-offset, theirs[j][Halved ? 2 + which : 1], sum);
+        sum = mul_add(-offset, theirs[j][Halved ? 2 + which : 1], sum);
         sum = mul_add(mul_add(as_float(dots[i][j]), scale, -kBias * scale), theirs[j][0], sum);
       });
     });
@@ -89,17 +90,5 @@ class TileCodes {
   Wide<Tile> codes_[kRowTiles<Tile>];
   Quad scales_[kRowTiles<Tile>][Tile::kOwnRows];  // the scale and the offset of each half
 };
-
-// Stores eight floats as sums of two bfloat16 each, which keep 16 bits of precision; or `whole`.
-ARC_DEVICE void store_split(const float (&x)[8], bool whole, Words& high, Words& low) {
-  Words first, rest;
-  unrolled<4>([&](int w) ARC_INLINED {
-    first[w] = to_bfloat16(x[2 * w], x[2 * w + 1]);
-    rest[w] = to_bfloat16(x[2 * w] - value_of<Element::kBF16>(first[w], 0),
-                          x[2 * w + 1] - value_of<Element::kBF16>(first[w], 1));
-    if (whole) first[w] = as_bits(x[w]), rest[w] = as_bits(x[4 + w]);
-  });
-  high = first, low = rest;
-}
 
 }  // namespace arclight::gpu

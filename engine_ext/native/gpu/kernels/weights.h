@@ -138,6 +138,12 @@ ARC_DEVICE float multiply(const Floats& weights, const Words* x, float sum) {
   return sum;
 }
 
+struct Affine {
+  float factor, offset;
+
+  ARC_DEVICE float operator()(float x) const { return mul_add(x, factor, offset); }
+};
+
 // A dense or a routed product, in the kernels' terms.
 struct Operands {
   FormatInfo format;
@@ -150,7 +156,8 @@ struct Operands {
   const Words* x;
   int x_stride;
   int picks_per_input;
-  const float* bias;
+  const float* bias;        // optional; for a routed product, a row for each expert
+  const float* row_scales;  // the same
   float scale;
   bool accumulate;
   Rows out;
@@ -163,10 +170,11 @@ struct Operands {
     const Matmul op = each.table ? Matmul{routed.x,
                                           routed.groups,
                                           {nullptr, each.format, each.rows, each.columns},
-                                          nullptr,
+                                          routed.bias,
                                           1,
                                           false,
-                                          routed.out}
+                                          routed.out,
+                                          routed.row_scales}
                                  : product.dense;
     format = context.resources.formats.at(op.weight.format);
     panels = op.weight.panels;
@@ -180,6 +188,7 @@ struct Operands {
     x_stride = format.quantised ? pieces * vectors() : op.x.stride / 4;
     picks_per_input = table ? routed.routing.used / op.x.per_token : 1;
     bias = op.bias;
+    row_scales = op.row_scales;
     scale = op.scale;
     accumulate = op.accumulate;
     out = op.out;
@@ -191,6 +200,13 @@ struct Operands {
   ARC_INLINE int panel_count() const { return ceil_div(rows, kPanelRows); }
   ARC_INLINE int vectors() const { return format.quantised ? kVectors<Codes> : kVectors<Floats>; }
   ARC_INLINE int codebook_vectors() const { return format.codebook_size >> 2; }
+
+  // What turns a row's sum into its result. A dense product's `expert` is 0.
+  ARC_DEVICE Affine finish(int expert, int row) const {
+    const int own = expert * rows + row;
+    return {row_scales ? scale * load_fixed(row_scales + own) : scale,
+            bias ? scale * load_fixed(bias + own) : 0};
+  }
 
   // Lookups scatter, which local memory bears far better than a cache. A barrier must follow.
   ARC_DEVICE const uint32_t* copy_codebook(Words* local) const {

@@ -137,6 +137,7 @@ ARC_DEVICE float reciprocal(float x) { return inverse_root(x) * inverse_root(x);
 ARC_DEVICE float exponential(float x) { return sycl::exp(x); }
 ARC_DEVICE float power_of_two(float x) { return sycl::native::exp2(x); }
 ARC_DEVICE float log_one_plus(float x) { return sycl::log1p(x); }
+ARC_DEVICE float error_function(float x) { return sycl::erf(x); }
 ARC_DEVICE float sine(float x) { return sycl::sin(x); }
 ARC_DEVICE float cosine(float x) { return sycl::cos(x); }
 
@@ -149,10 +150,15 @@ ARC_DEVICE uint32_t to_half(float x) { return sycl::bit_cast<uint16_t>(sycl::hal
 
 ARC_DEVICE uint32_t to_halves(float low, float high) { return to_half(low) | to_half(high) << 16; }
 
-// Four signed bytes times an f16, as two pairs of f16.
-ARC_DEVICE void scale_to_halves(uint32_t codes, uint32_t scale, uint32_t (&pairs)[2]) {
-  const auto scaled = [&](int i) { return static_cast<int8_t>(codes >> 8 * i) * from_half(scale); };
-  pairs[0] = to_halves(scaled(0), scaled(1)), pairs[1] = to_halves(scaled(2), scaled(3));
+// (each of four bytes - zero) * the low f16 of `line` + its high one, as two pairs of f16.
+ARC_DEVICE void scale_to_halves(uint32_t codes, int zero, uint32_t line, uint32_t (&pairs)[2]) {
+  const float scale = from_half(line), offset = from_half(line >> 16) - zero * scale;
+  const auto bytes = __builtin_bit_cast(Vector<uint8_t, 4>, codes);
+  const auto scaled = [&](int i) {
+    return static_cast<_Float16>(mul_add(bytes[i], scale, offset));
+  };
+  pairs[0] = __builtin_bit_cast(uint32_t, Vector<_Float16, 2>{scaled(0), scaled(1)});
+  pairs[1] = __builtin_bit_cast(uint32_t, Vector<_Float16, 2>{scaled(2), scaled(3)});
 }
 
 ARC_DEVICE uint32_t to_bfloat16(float low, float high) {
@@ -164,10 +170,8 @@ ARC_DEVICE float byte_value(uint32_t word, int index) {
 }
 
 // sum + four bytes . four signed ones. Intel's compiler makes a lone dp4a of this very shape.
-template <bool Signed = false>
 ARC_DEVICE int dot_bytes(uint32_t weights, uint32_t x, int sum) {
-  using Weight = std::conditional_t<Signed, int8_t, uint8_t>;
-  const auto a = __builtin_bit_cast(Vector<Weight, 4>, weights);
+  const auto a = __builtin_bit_cast(Vector<uint8_t, 4>, weights);
   const auto b = __builtin_bit_cast(Vector<int8_t, 4>, x);
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3] + sum;
 }
@@ -205,7 +209,7 @@ struct Grf : Kernel {
 
 }  // namespace kernels
 
-// A kernel on the tile has that tile's sub-groups and registers.
+// A kernel on the tile has that tile's sub-groups and, unless it says otherwise, its registers.
 template <class Kernel>
 constexpr int lanes_of() {
   if constexpr (requires { typename Kernel::Tile; }) return Kernel::Tile::kLanes;
@@ -215,6 +219,8 @@ template <class Kernel>
 constexpr bool has_large_grf() {
   if constexpr (requires { Kernel::kGrf; }) {
     return Kernel::kGrf > 128;
+  } else if constexpr (requires { Kernel::kLargeGrf; }) {
+    return Kernel::kLargeGrf;
   } else if constexpr (requires { typename Kernel::Tile; }) {
     return Kernel::Tile::kRegisters > 128;
   }

@@ -15,7 +15,6 @@ using Eight = Vector<T, 8>;
       arclight::gpu::Eight<A>, arclight::gpu::Eight<B>, arclight::gpu::Eight<Sum>);
 #define ARC_DECLARE_DPAS_FOR(A)                            \
   ARC_DECLARE_DPAS(i8_u8_matrix_mad_k32, A, unsigned, int) \
-  ARC_DECLARE_DPAS(i8_i8_matrix_mad_k32, A, int, int)      \
   ARC_DECLARE_DPAS(f16_f16_matrix_mad_k16, A, int, float)  \
   ARC_DECLARE_DPAS(bf16_bf16_matrix_mad_k16, A, int, float)
 ARC_DECLARE_DPAS_FOR(int)
@@ -54,7 +53,6 @@ struct Dpas {
     ARC_UNROLL
     for (int i = 0; i < 8; ++i) a[i] = narrow.parts[i], b[i] = wide[i], c[i] = sums[i];
     if constexpr (Kind == Element::kUint8) c = intel_sub_group_i8_u8_matrix_mad_k32(a, b, c);
-    if constexpr (Kind == Element::kInt8) c = intel_sub_group_i8_i8_matrix_mad_k32(a, b, c);
     if constexpr (Kind == Element::kF16) c = intel_sub_group_f16_f16_matrix_mad_k16(a, b, c);
     if constexpr (Kind == Element::kBF16) c = intel_sub_group_bf16_bf16_matrix_mad_k16(a, b, c);
     ARC_UNROLL
