@@ -302,6 +302,13 @@ class EngineOptions(_Declared):
         lowest=64,
         highest=DETAILS["full"],
     )
+    image_device: str = _option(
+        str,
+        "auto",
+        "Picture device",
+        "Where pictures are read. Auto takes the graphics card if it has memory to spare.",
+        choices=("auto", "cpu", "gpu"),
+    )
     lora: tuple[Adapter, ...] = ()  # as stored, a list of FILE:SCALE
     # No front end offers these two. Small blocks and a small pool let tests reach their limits.
     block_size: int = BLOCK_SIZE

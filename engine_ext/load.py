@@ -21,6 +21,7 @@ from engine_ext.offload.ranking import Ranking
 from engine_ext.placement import ModelSizes
 from engine_ext.placement.starting import Prepared, needed_devices, start
 from engine_ext.ram import total_ram
+from engine_ext.vision.card import card_for
 from engine_ext.vision.processor import ImageProcessor
 from engine_ext.weights.model_file import open_model
 
@@ -55,6 +56,8 @@ def load_engine(
     with watch.working(), ExitStack() as undo:
         started = start(sizes, options, prepared)
         placement, config = started.placement, started.placement.config
+        if not image_processor.why_blind:
+            image_processor.card = card_for(options, started, prepared)
         head = head if placement.drafts else None
         whole_norm = options.mtp_norm == "whole"
         graph = record(file, config, head, whole_norm=whole_norm, adapters=options.lora)

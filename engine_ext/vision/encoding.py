@@ -1,4 +1,4 @@
-"""From an image to its vectors, on the CPU, whichever device the language model is on."""
+"""From an image to its vectors."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine_ext._native import Cancel, Device
+from engine_ext._native import Cancel
 from engine_ext.config import EngineOptions
 from engine_ext.devices import open_device
 from engine_ext.devices.arena import Arena
@@ -17,6 +17,7 @@ from engine_ext.graph.encoder_graph import EncoderGraph, Upload
 from engine_ext.graph.encoder_recorder import EncoderRecorder
 from engine_ext.graph.layout import lay_out
 from engine_ext.models.encoders.encoder import Floats, ImageLayout, VisionEncoder
+from engine_ext.vision.card import Card
 from engine_ext.vision.image import ImageData
 from engine_ext.weights.reading import TensorReader
 
@@ -36,16 +37,16 @@ def encode(
     layout: ImageLayout,
     options: EngineOptions,
     cancel: Cancel,
+    card: Card | None = None,
 ) -> Generator[float, None, Floats]:
     """Yields the share that is done after each step, and returns a row for each token.
 
     The threads and all working memory end with the generator.
     """
-    device = open_device(replace(options, device="cpu"))[1]
     try:
         graph = _record(encoder, image, layout)
         yield 0
-        vectors = yield from _run(graph, device, cancel)
+        vectors = yield from _run(graph, _arena_for(graph, options, card), cancel)
     except (MemoryError, OutOfMemoryError):
         raise ImageError(
             f"There is not enough free memory to read {image.name}: choose less detail."
@@ -65,8 +66,15 @@ def _record(encoder: VisionEncoder, image: ImageData, layout: ImageLayout) -> En
     return graph
 
 
-def _run(graph: EncoderGraph, device: Device, cancel: Cancel) -> Generator[float, None, Floats]:
-    arena = Arena(device, lay_out([graph.as_one_segment()], []))
+def _arena_for(graph: EncoderGraph, options: EngineOptions, card: Card | None) -> Arena:
+    whole = graph.as_one_segment()
+    places = lay_out([whole], [])
+    if card and card.takes(whole, sum(places.bytes_by_use().values())):
+        return Arena(card.open(), places)
+    return Arena(open_device(replace(options, device="cpu"))[1], places)
+
+
+def _run(graph: EncoderGraph, arena: Arena, cancel: Cancel) -> Generator[float, None, Floats]:
     reader, done, total = TensorReader(), 0, sum(step.products for step in graph.steps)
     for step in graph.steps:
         while step.uploads:  # each is dropped, with any pixels that it holds

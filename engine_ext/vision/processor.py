@@ -18,6 +18,7 @@ from engine_ext.models.encoders.encoder import Floats, ImageLayout, VisionEncode
 from engine_ext.request import PromptImage
 from engine_ext.vision import encoding
 from engine_ext.vision.cache import Encodings, Key
+from engine_ext.vision.card import Card
 from engine_ext.vision.image import ImageData
 from engine_ext.vision.projector import find_encoder, open_encoder
 from engine_ext.weights.model_file import ModelFile
@@ -97,6 +98,7 @@ class ImageProcessor:
         self._options = options
         self._encoder: VisionEncoder | None = None
         self.why_blind = ""
+        self.card: Card | None = None  # the model's GPU, once it has one that images may use
         try:
             named = options.mmproj
             self._encoder = open_encoder(model, Path(named)) if named else find_encoder(model)
@@ -213,7 +215,9 @@ class ImageProcessor:
         """It is remembered at once, so that a later cancel does not lose it."""
         if (vectors := self._remembered(placed)) is None:  # or another job has made it meanwhile
             image, layout = placed.image, placed.layout
-            vectors = yield from encoding.encode(self.encoder, image, layout, self._options, cancel)
+            vectors = yield from encoding.encode(
+                self.encoder, image, layout, self._options, cancel, self.card
+            )
             with self._lock:
                 self._encodings[placed.key] = vectors
         return vectors

@@ -1148,6 +1148,14 @@
         <translation>Diagnose starten</translation>
     </message>
     <message>
+        <source>Picture device</source>
+        <translation>Gerät für Bilder</translation>
+    </message>
+    <message>
+        <source>Where pictures are read. Auto takes the graphics card if it has memory to spare.</source>
+        <translation>Wo Bilder gelesen werden. „Auto“ nimmt die Grafikkarte, wenn sie Speicher übrig hat.</translation>
+    </message>
+    <message>
         <source>Quick also on a card that holds only part of it</source>
         <translation>Schnell, auch wenn die Karte nur einen Teil fasst</translation>
     </message>

@@ -1148,6 +1148,14 @@
         <translation>Ejecutar el diagnóstico</translation>
     </message>
     <message>
+        <source>Picture device</source>
+        <translation>Dispositivo para imágenes</translation>
+    </message>
+    <message>
+        <source>Where pictures are read. Auto takes the graphics card if it has memory to spare.</source>
+        <translation>Dónde se leen las imágenes. «Auto» usa la tarjeta gráfica si le sobra memoria.</translation>
+    </message>
+    <message>
         <source>Quick also on a card that holds only part of it</source>
         <translation>Rápido aunque la tarjeta solo aloje una parte</translation>
     </message>

@@ -1148,6 +1148,14 @@
         <translation>运行诊断</translation>
     </message>
     <message>
+        <source>Picture device</source>
+        <translation>图片设备</translation>
+    </message>
+    <message>
+        <source>Where pictures are read. Auto takes the graphics card if it has memory to spare.</source>
+        <translation>在哪里读取图片。“自动”会在显卡有空余显存时使用显卡。</translation>
+    </message>
+    <message>
         <source>Quick also on a card that holds only part of it</source>
         <translation>即使显卡只能容纳一部分也很快</translation>
     </message>

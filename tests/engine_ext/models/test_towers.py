@@ -68,6 +68,7 @@ def test_vectors_match_transformers(name):
 def test_logits_after_a_picture_match_transformers(backend, name):
     reference = reference_of(name)
     options = replace(backend, kv="f32", context=512, mmproj=str(PROJECTORS[name]))
+    options = replace(options, image_device="cpu" if backend.device == "cpu" else "gpu")
     with load_engine(TINY[name], options) as engine:
         spans = tiny_spans(engine.image_processor, name)
         for chunk in None, 19:
