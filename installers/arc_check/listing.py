@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 _LABEL = re.compile(r"(\w+):")
 _INSTRUCTION = re.compile(r"(\([^)]*\))?\s*([a-z]\w*)([^/]*)")
 _TARGET = re.compile(r"(?<=\s)(?:_|L)\w+")
+# On the A series the compiler works round a fault with a dpas of one register by itself.
+_SQUARED = re.compile(r"\b(r\d+):\w+\s+\1\.0:")
 # Which of a branch's labels a lane goes to. The other is where the thread waits for its lanes.
 _BRANCHES = {"jmpi": 0, "if": 0, "else": 0, "while": 0, "goto": -1, "break": -1, "cont": -1}
 
@@ -55,6 +57,27 @@ def read_listing(text: str) -> MachineCode:
     )
 
 
+def longest_passes(text: str, op: str, count: int) -> list[int]:
+    """For each loop that can run just `count` of `op` in one pass, the most instructions that such
+    a pass takes. The innermost comes first, and a loop within counts once."""
+    blocks, lengths = _blocks(text), []
+    for loop in sorted(_loops(blocks), key=len):
+        head, *rest = (block for block in blocks if block in loop)
+        # For each block: the longest way to its end, by the number of `op` on the way.
+        ways = {head: {head.ops[op]: head.ops.total()}}
+        for block in rest:
+            own: dict[int, int] = {}
+            for seen, length in (
+                way for each in block.comes_from for way in ways.get(each, {}).items()
+            ):
+                total = seen + block.ops[op]
+                own[total] = max(own.get(total, 0), length + block.ops.total())
+            ways[block] = own
+        if whole := [ways[tail][count] for tail in head.comes_from if count in ways.get(tail, ())]:
+            lengths.append(max(whole))
+    return lengths
+
+
 def _blocks(text: str) -> list[_BasicBlock]:
     blocks = [_BasicBlock()]
     labels, jumps = {}, []
@@ -65,7 +88,7 @@ def _blocks(text: str) -> list[_BasicBlock]:
             labels[label[1]] = blocks[-1]
         elif instruction := _INSTRUCTION.match(line):
             predicate, op, operands = instruction.groups("")
-            block.ops[op] += 1
+            block.ops["nop" if op == "dpas" and _SQUARED.search(operands) else op] += 1
             if op in _BRANCHES:
                 jumps.append((block, _TARGET.findall(operands)[_BRANCHES[op]]))
                 blocks.append(_BasicBlock(comes_from=[block] if "f" in predicate else []))

@@ -5,7 +5,7 @@ import pytest
 from installers.arc_check import __main__ as arc_check
 from installers.arc_check import ocloc, rules
 from installers.arc_check.images import read_image
-from installers.arc_check.listing import MachineCode, read_listing
+from installers.arc_check.listing import MachineCode, longest_passes, read_listing
 from installers.arc_check.rules import Compiled, faults_of
 
 # An outer loop holds a loop of dpas, which holds a loop of copies, and a loop of additions. The
@@ -65,6 +65,16 @@ def listings(monkeypatch, tmp_path):
 
 def test_the_inner_loop_is_the_tightest_around_the_products():
     assert read_listing(LISTING) == MachineCode(17, (5,), dpas=2, dp4a=0, spilled_bytes=64)
+
+
+def test_a_pass_is_counted_in_each_loop_that_holds_so_many_products():
+    assert longest_passes(LISTING, "dpas", 2) == [5]
+    assert longest_passes(LISTING, "dpas", 3) == []
+
+
+def test_the_compilers_own_dpas_is_not_counted():
+    filler = "dpas.8x8 (8|M0)    r79:d    null:d    r79:ub    r79.0:b    {Atomic}"
+    assert read_listing(LISTING.replace("_copy:", f"        {filler}\n_copy:")).dpas == 2
 
 
 def test_without_products_the_inner_loops_are_those_that_hold_no_other():
