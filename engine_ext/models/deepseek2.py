@@ -5,9 +5,7 @@ experts beside a shared one.
 from engine_ext.graph.model_weights import ModelWeights
 from engine_ext.graph.ops import Rows
 from engine_ext.graph.recorder import Recorder
-from engine_ext.models.layers.feed_forward import (
-    feed_forward,
-)
+from engine_ext.models.layers.feed_forward import feed_forward
 from engine_ext.models.layers.latent_attention import latent_attention
 from engine_ext.models.layers.residual import draft_input, head_for_drafts, norm
 from engine_ext.models.layers.rotary import rotary_angles

@@ -6,9 +6,7 @@ from engine_ext.graph.model_weights import ModelWeights
 from engine_ext.graph.ops import Activation, Rows
 from engine_ext.graph.recorder import Recorder
 from engine_ext.models.layers.attention import attention, sliding_window
-from engine_ext.models.layers.feed_forward import (
-    mlp,
-)
+from engine_ext.models.layers.feed_forward import mlp
 from engine_ext.models.layers.residual import head, norm
 from engine_ext.models.layers.rotary import head_size, rotary_angles, sliding_angles
 

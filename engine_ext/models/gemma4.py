@@ -10,11 +10,7 @@ from engine_ext.graph.model_weights import ModelWeights
 from engine_ext.graph.ops import Activation, Rows
 from engine_ext.graph.recorder import KV, Recorder
 from engine_ext.models.layers.attention import place, project_out, sliding_window, widths
-from engine_ext.models.layers.feed_forward import (
-    experts,
-    mlp,
-    route,
-)
+from engine_ext.models.layers.feed_forward import experts, mlp, route
 from engine_ext.models.layers.residual import head_for_drafts, norm, output_matrix
 from engine_ext.models.layers.rotary import head_size, rotary_angles, sliding_angles
 

@@ -5,9 +5,7 @@ from engine_ext.graph.ops import Activation, Rows
 from engine_ext.graph.recorder import Recorder
 from engine_ext.models.layers.attention import attention, sliding_window
 from engine_ext.models.layers.convolution import convolve
-from engine_ext.models.layers.feed_forward import (
-    feed_forward,
-)
+from engine_ext.models.layers.feed_forward import feed_forward
 from engine_ext.models.layers.residual import head, norm
 from engine_ext.models.layers.rotary import rotary_angles
 

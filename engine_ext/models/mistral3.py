@@ -4,9 +4,7 @@ from engine_ext.graph.model_weights import ModelWeights
 from engine_ext.graph.ops import Rows
 from engine_ext.graph.recorder import Recorder
 from engine_ext.models.layers.attention import attention
-from engine_ext.models.layers.feed_forward import (
-    feed_forward,
-)
+from engine_ext.models.layers.feed_forward import feed_forward
 from engine_ext.models.layers.residual import head, norm
 from engine_ext.models.layers.rotary import head_size, rotary_angles
 

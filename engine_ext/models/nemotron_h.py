@@ -6,12 +6,7 @@ from engine_ext.graph.model_weights import ModelWeights
 from engine_ext.graph.ops import Activation, Rows
 from engine_ext.graph.recorder import Recorder
 from engine_ext.models.layers.attention import attention
-from engine_ext.models.layers.feed_forward import (
-    experts,
-    mixture_of_experts,
-    mlp,
-    route,
-)
+from engine_ext.models.layers.feed_forward import experts, mixture_of_experts, mlp, route
 from engine_ext.models.layers.mamba2 import mamba2
 from engine_ext.models.layers.residual import draft_input, head_for_drafts, norm
 

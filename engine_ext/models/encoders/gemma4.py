@@ -11,11 +11,7 @@ from engine_ext.graph.encoder_graph import Activations, Pieces
 from engine_ext.graph.encoder_recorder import EncoderRecorder
 from engine_ext.graph.ops import Activation
 from engine_ext.models.encoders.encoder import EncoderWeights, ImageLayout, VisionEncoder
-from engine_ext.models.encoders.transformer import (
-    Transformer,
-    axial_angles,
-    head_size,
-)
+from engine_ext.models.encoders.transformer import Transformer, axial_angles, head_size
 
 if TYPE_CHECKING:
     from PIL.Image import Image

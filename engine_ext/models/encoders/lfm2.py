@@ -10,10 +10,7 @@ from engine_ext.graph.encoder_graph import Activations
 from engine_ext.graph.encoder_ops import Gelu
 from engine_ext.graph.encoder_recorder import EncoderRecorder
 from engine_ext.models.encoders.encoder import EncoderWeights, ImageLayout, VisionEncoder
-from engine_ext.models.encoders.positions import (
-    antialiased,
-    stretched_positions,
-)
+from engine_ext.models.encoders.positions import antialiased, stretched_positions
 from engine_ext.models.encoders.siglip import cut_into_tiles, siglip
 
 if TYPE_CHECKING:

@@ -12,11 +12,7 @@ from engine_ext.graph.encoder_ops import Gelu
 from engine_ext.graph.encoder_recorder import EncoderRecorder
 from engine_ext.graph.ops import Activation
 from engine_ext.models.encoders.encoder import ImageLayout, VisionEncoder
-from engine_ext.models.encoders.transformer import (
-    Transformer,
-    axial_angles,
-    neighbours_apart,
-)
+from engine_ext.models.encoders.transformer import Transformer, axial_angles, neighbours_apart
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -13,14 +13,8 @@ from engine_ext.graph.encoder_graph import Activations, Pieces
 from engine_ext.graph.encoder_ops import Gelu
 from engine_ext.graph.encoder_recorder import EncoderRecorder
 from engine_ext.models.encoders.encoder import EncoderWeights, ImageLayout, VisionEncoder
-from engine_ext.models.encoders.positions import (
-    corner_to_corner,
-    stretched_positions,
-)
-from engine_ext.models.encoders.transformer import (
-    Transformer,
-    axial_angles,
-)
+from engine_ext.models.encoders.positions import corner_to_corner, stretched_positions
+from engine_ext.models.encoders.transformer import Transformer, axial_angles
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING
 from engine_ext.graph.encoder_graph import Activations, Pieces
 from engine_ext.graph.encoder_recorder import EncoderRecorder
 from engine_ext.models.encoders.encoder import VisionEncoder
-from engine_ext.models.encoders.transformer import (
-    Transformer,
-)
+from engine_ext.models.encoders.transformer import Transformer
 
 if TYPE_CHECKING:
     from PIL.Image import Image
