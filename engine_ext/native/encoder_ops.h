@@ -8,8 +8,8 @@
 
 namespace arclight {
 
-// Unless an op is `exact`, its products on the CPU are of 16-bit integers. That is as precise as f16, and
-// twice as fast as floats. The length of every product must be even.
+// Unless an op is `exact`, its products on the CPU are of 16-bit integers. That is as precise as
+// f16, and twice as fast as floats. The length of every product must be even.
 
 constexpr int kMaxEncoderHead = 128;
 

@@ -94,8 +94,8 @@ struct TopLogits {
   float* values;
 };
 
-using Op = BasicOpOr<Linear, LayerNorm, Rotate, FullAttention, VarlenAttention,
-                     Products, ActivateAndQuantize, WriteAndNorm, PrepareHeads, GatedAttention,
-                     GatedDeltaNet, TopLogits, AssignPicks, FetchExperts, TakePicks, StreamKV>;
+using Op = BasicOpOr<Linear, LayerNorm, Rotate, FullAttention, VarlenAttention, Products,
+                     ActivateAndQuantize, WriteAndNorm, PrepareHeads, GatedAttention, GatedDeltaNet,
+                     TopLogits, AssignPicks, FetchExperts, TakePicks, StreamKV>;
 
 }  // namespace arclight
