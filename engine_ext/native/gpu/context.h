@@ -57,7 +57,7 @@ struct Context {
   }
   std::byte* workspace_of(size_t bytes) const;
 
-  // Workspace that later calls leave alone. It does not move once the op has been rehearsed.
+  // Workspace that later calls leave alone. It stays put only in a run as long as was rehearsed.
   template <class T>
   T* reserve(size_t count) {
     T* memory = workspace<T>(count);

@@ -3,6 +3,7 @@
 // Quantised weights and their activations are widened to f16 on the way. Bytes would multiply twice
 // as fast, but scaling each group's sums costs more than that saves.
 #include "gpu/kernels/weights.h"
+#include "gpu/kernels/widen_inputs.h"
 #include "matrix.h"  // of sycl/ or of cuda/
 
 namespace arclight::gpu {
@@ -19,46 +20,6 @@ ARC_DEVICE void store_split(const float (&x)[8], bool whole, Words& high, Words&
   });
   high = first, low = rest;
 }
-
-// Turns a row of `Int8Group`s into f16, over a factor that keeps them within its range.
-struct WidenInputs {
-  static constexpr int kThreads = 256;
-  using Local = GroupSum;
-  const Int8Group* groups;
-  int count;          // in a row
-  bool is_for_quads;  // of lanes that share a row of the tile, and take 4 weights in turn
-  Words* out;
-  float* factors;
-
-  ARC_DEVICE void operator()(Local& sum) const {
-    const Int8Group* row = groups + static_cast<size_t>(group_x()) * count;
-    float scales = 0;
-#pragma unroll 1
-    for (int i = thread_index(); i < count; i += thread_count())
-      scales += load_fixed(&row[i].scale);
-    scales = sum(scales);
-    if (thread_index() == 0) factors[group_x()] = scales / 127;
-#pragma unroll 1
-    for (int i = thread_index(); i < 2 * count; i += thread_count()) {
-      const Words codes = load_fixed(reinterpret_cast<const Words*>(row[i / 2].codes) + i % 2);
-      const float scale = load_fixed(&row[i / 2].scale) * code_factor(scales);
-      const auto pair = [&](int at) ARC_INLINED {
-        const auto value = [&](int k) {
-          return (byte_value(codes[k / 4] ^ 0x80808080u, k % 4) - 128) * scale;
-        };
-        return to_halves(value(2 * at), value(2 * at + 1));
-      };
-      Words* to = out + 2 * (static_cast<size_t>(group_x()) * 2 * count + i);
-      unrolled<2>([&](int v) ARC_INLINED {
-        Words words;
-        unrolled<4>([&](int w) ARC_INLINED {
-          words[w] = is_for_quads ? pair(2 * w + v) : pair(4 * v + w);
-        });
-        to[v] = words;
-      });
-    }
-  }
-};
 
 // How a product is shared among work-groups. Each passes a block of tokens over several panels.
 // In a routed product, the block is some of one expert's picks.
@@ -98,7 +59,7 @@ struct PrefillProduct {
                                                   : Tile::kLanes / 4;
   static constexpr int kStageVectors = 16;  // of a token
   static constexpr int kPieceVectors = kStageVectors / kStagePieces;
-  static constexpr int kRowTiles = Tile::kLanes / Tile::kRows;
+  static constexpr int kRowTiles = gpu::kRowTiles<Tile>;
   static constexpr int kRowVectors = kQuantised ? 11 : 17;  // an odd number spreads over the banks
 
   // A quantised row has its codes, and then a word for each half of a group: the scale and the
@@ -494,6 +455,7 @@ void multiply_prefill(const Product& product, const Context& context) {
   work.split_pieces = round_up(ceil_div(operands.pieces, splits), PrefillWork::kSplitMultiple);
   grid.z = ceil_div(operands.pieces, work.split_pieces);
 
+  // In one piece, since a run shorter than the rehearsed one may still make the workspace grow.
   const int inputs = context.tokens * (operands.table ? product.routed.x.per_token : 1);
   const size_t vectors = operands.format.quantised ? size_t{4} * inputs * operands.pieces : 0;
   const size_t partials = grid.z > 1 ? size_t{1} * grid.z * context.tokens * operands.rows : 0;

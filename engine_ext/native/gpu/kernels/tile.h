@@ -66,6 +66,10 @@ ARC_DEVICE Wide<Tile> as_halves(const Sums<Tile>& first, const Sums<Tile>& secon
   return wide;
 }
 
+// How many tiles a sub-group has, if each lane brings a row.
+template <class Tile>
+constexpr int kRowTiles = Tile::kLanes / Tile::kRows;
+
 // How many neighbouring lanes share a row of sums.
 template <class Tile>
 constexpr int kRowLanes = kStripRows / Tile::kOwnColumns;

@@ -10,9 +10,6 @@
 
 namespace arclight::gpu {
 
-template <class Tile>
-constexpr int kRowTiles = Tile::kLanes / Tile::kRows;
-
 // A decoded group in local memory is three vectors, as an `Int8Group` is: codes, and then scales.
 ARC_DEVICE void store_codes(const Codes& codes, Words* to) {
   const uint32_t* quads = codes.quads;
