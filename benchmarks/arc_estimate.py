@@ -72,11 +72,7 @@ def q4_k_products() -> list[KernelImage]:
         includes = ["-I.", "-Igpu/sycl", "-isystem", sycl.compiler().parents[1] / "include"]
         command = [sycl.compiler(), *FLAGS.split(), *includes, *sources, "-o", "products.so"]
         subprocess.run([*map(str, command)], cwd=native, check=True, capture_output=True)
-        return images_in(native / "products.so")
-
-
-def images_in(library: Path) -> list[KernelImage]:
-    return images_of(library, sycl.compiler().parent / "compiler" / "clang-offload-extract")
+        return images_of(native / "products.so")
 
 
 def count(compiler: ocloc.Ocloc, images: list[KernelImage], chip: str) -> Counts:
@@ -126,7 +122,7 @@ def estimate(card: Card, counts: Counts, model: str, prompt: int) -> tuple[float
 def main() -> None:
     if not ((compiler := ocloc.find()) and (plugin := plugin_path("sycl"))):
         sys.exit("This needs what `python3 start.py arc-check` installs: run that first.")
-    images = q4_k_products() + images_in(Path(plugin))
+    images = q4_k_products() + images_of(Path(plugin))
     counts = {chip: count(compiler, images, chip) for chip in CHIPS}
     for chip, each in counts.items():
         print(chip, *(f"{name} {value:,.1f}" for name, value in vars(each).items()), sep=", ")

@@ -8,7 +8,6 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from installers import sycl
 from installers.arc_check import ocloc, rules
 from installers.arc_check.images import KernelImage, images_of
 from installers.arc_check.listing import read_listing
@@ -28,8 +27,7 @@ def main() -> None:
             raise SetupError(f"Nothing was checked: {lack}. Put Intel's ocloc on PATH.")
         say(f"Not checked: {lack}.")
         return
-    extractor = sycl.compiler().parent / "compiler" / "clang-offload-extract"
-    images = images_of(options.plugin or _built_plugin(), extractor)
+    images = images_of(options.plugin or _built_plugin())
     jobs = [
         (image, chip)
         for image in images

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from installers import sycl
+
 _MAGIC = struct.pack("<I", 0x07230203)
 _OP_ENTRY_POINT, _OP_CAPABILITY, _FLOAT64 = 15, 17, 10
 
@@ -23,7 +25,8 @@ class KernelImage:
         return (_OP_CAPABILITY, struct.pack("<I", _FLOAT64)) in _instructions(self.spirv)
 
 
-def images_of(plugin: Path, extractor: Path) -> list[KernelImage]:
+def images_of(plugin: Path) -> list[KernelImage]:
+    extractor = sycl.compiler().parent / "compiler" / "clang-offload-extract"
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([extractor, "-q", "--stem=image", plugin.resolve()], cwd=folder, check=True)
         files = [each.read_bytes() for each in Path(folder).iterdir()]
