@@ -59,7 +59,7 @@ class alignas(64) Queries {
     for (int lane = 0; lane < kTileColumns; ++lane) {
       const float* query = op.queries[first + std::min(lane, count - 1)] + head * size_;
       const float scale = make_line<Number, kTileColumns>(query, size_, words_ + lane);
-      scales_[lane] = scale / std::sqrt(static_cast<float>(size_));
+      scales_[lane] = scale * std::numbers::log2e_v<float> / std::sqrt(static_cast<float>(size_));
       peaks_[lane] = -INFINITY;
       totals_[lane] = 0;
     }
@@ -72,7 +72,8 @@ class alignas(64) Queries {
     for (int k = std::max(visible, 0); k < block.count; ++k) {
       std::fill_n(weights.floats[k], std::min(k - visible + 1, kTileColumns), -INFINITY);
     }
-    for (int lane = 0; lane < kTileColumns; lane += kLanes) soften(block, lane, weights);
+    soften(block.count, weights);
+    round(block.even_count() / Number::kPerWord, weights);
     for (int i = 0; i < size_; i += kTileRows) mix(block, i, weights);
   }
 
@@ -94,32 +95,54 @@ class alignas(64) Queries {
                                                      size_ / Number::kPerWord, keep);
   }
 
-  void soften(const Block<Number>& block, int lane, Weights& weights) {
-    const int count = block.count, words = block.even_count() / Number::kPerWord;
-    const Real scale = load(scales_ + lane), old_peak = load(peaks_ + lane);
-    Real best = -INFINITY, total = 0.0f, squares = kTiny;
-    for (int k = 0; k < count; ++k) best = larger(best, load(weights.floats[k] + lane));
-    const Real peak = larger(old_peak, best * scale);
+  // The panel's vectors go side by side, or each sum would wait for the one before it.
+  template <class Body>
+  ARC_INLINE static void for_vectors(const Body& body) {
+    ARC_UNROLL
+    for (int v = 0; v < kTileVectors; ++v) body(v, v * kLanes);
+  }
+
+  // Leaves the sum of the weights' squares in their `scales`.
+  void soften(int count, Weights& weights) {
+    Real scales[kTileVectors], peaks[kTileVectors], totals[kTileVectors], squares[kTileVectors];
+    for_vectors([&](int v, int) { peaks[v] = -INFINITY, totals[v] = 0.0f, squares[v] = kTiny; });
     for (int k = 0; k < count; ++k) {
-      const Real weight = exponential(load(weights.floats[k] + lane) * scale - peak);
-      store(weights.floats[k] + lane, weight);
-      total = total + weight;
-      squares = mul_add(weight, weight, squares);
+      for_vectors(
+          [&](int v, int at) { peaks[v] = larger(peaks[v], load(weights.floats[k] + at)); });
     }
-    if (count % 2) store(weights.floats[count] + lane, 0.0f);
+    for_vectors([&](int v, int at) {
+      scales[v] = load(scales_ + at);
+      peaks[v] = larger(load(peaks_ + at), peaks[v] * scales[v]);
+    });
+    for (int k = 0; k < count; ++k) {
+      for_vectors([&](int v, int at) {
+        float* score = weights.floats[k] + at;
+        const Real weight = Number::power_of_two(load(score) * scales[v] - peaks[v]);
+        store(score, weight);
+        totals[v] = totals[v] + weight;
+        squares[v] = mul_add(weight, weight, squares[v]);
+      });
+    }
+    if (count % 2) std::fill_n(weights.floats[count], kTileColumns, 0.0f);
+    for_vectors([&](int v, int at) {
+      const Real fade = Number::power_of_two(load(peaks_ + at) - peaks[v]);
+      store(weights.fades + at, fade);
+      store(peaks_ + at, peaks[v]);
+      store(totals_ + at, mul_add(load(totals_ + at), fade, totals[v]));
+      store(weights.scales + at, squares[v]);
+    });
+  }
 
-    const Real fade = exponential(old_peak - peak);
-    store(weights.fades + lane, fade);
-    store(peaks_ + lane, peak);
-    store(totals_ + lane, mul_add(load(totals_ + lane), fade, total));
-
-    float* scales = weights.scales + lane;
-    store(scales, squares);
-    std::transform(scales, scales + kLanes, scales, Number::scale_for);
-    const Real factor = Real(1.0f) / load(scales);
+  static void round(int words, Weights& weights) {
+    std::ranges::transform(weights.scales, weights.scales, Number::scale_for);
+    Real factors[kTileVectors];
+    for_vectors([&](int v, int at) { factors[v] = Real(1.0f) / load(weights.scales + at); });
     for (int k = 0; k < words; ++k) {
-      store_words(weights.words + k * kTileColumns + lane,
-                  Number::words(weights.floats[k] + lane, words * kTileColumns, factor, kLanes));
+      for_vectors([&](int v, int at) {
+        store_words(
+            weights.words + k * kTileColumns + at,
+            Number::words(weights.floats[k] + at, words * kTileColumns, factors[v], kLanes));
+      });
     }
   }
 
@@ -136,7 +159,8 @@ class alignas(64) Queries {
 
   uint32_t words_[kMaxEncoderHead * kTileColumns];
   Row sums_[kHeadRows];
-  Row scales_, peaks_, totals_;
+  Row scales_, totals_;
+  Row peaks_;  // in powers of two
   int size_;
 };
 

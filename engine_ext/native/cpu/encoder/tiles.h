@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "cpu/kernels/kernels.h"
 #include "cpu/lanes/pairs.h"
@@ -33,6 +34,10 @@ struct Exact {
     ARC_INLINE Real result() const { return total; }
   };
 
+  ARC_INLINE static Real power_of_two(Real x) {
+    return exponential(x * std::numbers::ln2_v<float>);
+  }
+
   static float scale_for(float /*sum_of_squares*/) { return 1; }
   ARC_INLINE static Real words(const float* from, int /*gap*/, Real /*factor*/, int count) {
     return load(from, count);
@@ -44,6 +49,13 @@ struct Exact {
 struct Rounded {
   static constexpr int kPerWord = 2;
   using Sum = PairDot;
+
+  // Within 3e-6, by a fitted polynomial. It stops falling where its square is still a normal float.
+  ARC_INLINE static Real power_of_two(Real x) {
+    const Real held = larger(-60.0f, x), whole = nearest(held), rest = held - whole;
+    const Real series = mul_add(mul_add(rest, 0.00960046f, 0.05591731f), rest, 0.24023719f);
+    return times_power_of_two(mul_add(mul_add(series, rest, 0.69312194f), rest, 1.0f), whole);
+  }
 
   static float scale_for(float sum_of_squares) { return std::sqrt(sum_of_squares) / 32760; }
   // The values of the line's second half, which are `gap` floats on, join those of its first.
