@@ -25,16 +25,18 @@ class File {
   File(const File&) = delete;
   File& operator=(const File&) = delete;
 
-  // Fills all of `out`, or throws.
-  void read(uint64_t offset, std::span<uint8_t> out) const;
+  // Fills all of `out` with a piece from each offset, all of one length, or throws. Scattered
+  // pieces are asked for together: an SSD serves dozens in the time of one.
+  void read(std::span<const uint64_t> offsets, std::span<uint8_t> out) const;
 
   // Throws if the file has been written to since it was opened, so that what was read is suspect.
   void check_unchanged() const;
 
  private:
-  size_t read_some(uint64_t offset, std::span<uint8_t> out) const;
+  class Request;
 
   intptr_t handle_;
+  bool scattered_;
   [[maybe_unused]] int64_t modified_ = 0;  // in nanoseconds
 };
 

@@ -37,9 +37,8 @@ void read_pieces(const File& file, const Array<uint64_t>& offsets, Array<uint8_t
   if (starts.empty() || to.size() % starts.size() != 0) {
     throw py::value_error("the pieces do not fill the array evenly");
   }
-  const size_t size = to.size() / starts.size();
   const py::gil_scoped_release unlocked;
-  for (size_t i = 0; i < starts.size(); ++i) file.read(starts[i], to.subspan(i * size, size));
+  file.read(starts, to);
   file.check_unchanged();
 }
 
