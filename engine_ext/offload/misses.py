@@ -38,6 +38,7 @@ from engine_ext.placement.command_graphs import max_relay_graphs
 from engine_ext.placement.speed import hit_rate
 
 TRIALS = 7
+RUNS_PER_CHOICE = 16
 Bind = Callable[[list[Node], dict[Storage, int]], _native.Segment]
 
 
@@ -57,26 +58,29 @@ class Misses:
         self._layers, self._log = partition.moe_layers, log
         self._used = used = self._layers[0].routing.used
         device, picks = cache.store.device, MAX_DECODE_TOKENS * used
-        self._quotas, self._sources = Port(4 * (used + 1)), Port(8 * picks)
-        self._controls = Arena(device, _layout_of(self._quotas, self._sources))
+        self._mirror_quotas, self._relay_quotas = Port(4 * (used + 1)), Port(4 * (used + 1))
+        self._sources = Port(8 * picks)
+        ports = self._mirror_quotas, self._relay_quotas, self._sources
+        self._controls = Arena(device, _layout_of(*ports))
         self._helpers = Helpers(cache.store, "decode", MAX_DECODE_TOKENS)
-        self._moved = self._helpers.shared | {
-            port: self._controls.address(port) for port in (self._quotas, self._sources)
-        }
+        self._moved = self._helpers.shared | {port: self._controls.address(port) for port in ports}
         self._mirrored: _native.Segment | None = None
         self._relay: _native.Relay | None = None
 
         self.costs = self._measure() if asked != "mirror" else None
-        self.route = asked
-        if asked == "auto":
-            share = cache.store.directory.counts[Tier.VRAM] / cache.store.directory.sizes.size
-            self.route = (
-                choose_route(self.costs, used, 1 - hit_rate(share)) if self.costs else "cpu"
-            )
-        quotas = link_quotas(asked if self.route == "both" else self.route, used, self.costs)
-        self._controls.write(self._quotas, np.array(quotas, np.int32))
+        quotas = link_quotas(asked, used, self.costs)
+        self._controls.write(self._relay_quotas, np.array(quotas, np.int32))
+        self._controls.write(self._mirror_quotas, np.arange(used + 1, dtype=np.int32))
+        self._relay_fetches = any(quotas)
+        self.route = "cpu" if asked == "auto" else asked
+        self._chooses, self._runs = asked == "auto" and self.costs is not None, 0
+        if self._chooses:
+            self._choose_route()
 
     def run(self, tokens: int, seconds: Floats | None) -> None:
+        self._runs += 1
+        if self._chooses and self._cache.adapts and self._runs % RUNS_PER_CHOICE == 0:
+            self._choose_route()
         if self.route == "mirror" and not self._cache.needs_cpu():
             self._mirrored = self._mirrored or self._bind_mirrored()
             self._profiler.run(self._mirrored, tokens, NEVER, seconds)
@@ -87,6 +91,16 @@ class Misses:
 
         self._relay = self._relay or self._bind_relay()
         self._profiler.book(self._relay.run(tokens, seconds is not None, load), seconds)
+
+    def _choose_route(self) -> None:
+        """By the recent misses, and before there are any by their forecast."""
+        assert self.costs
+        cache, directory = self._cache, self._cache.store.directory
+        if cache.tokens >= RUNS_PER_CHOICE:
+            hits = cache.recent_hits / cache.recent_picks
+        else:
+            hits = hit_rate(directory.counts[Tier.VRAM] / directory.sizes.size)
+        self.route = choose_route(self.costs, self._used, 1 - hits)
 
     def _halves(self, index: int, *, posting: bool) -> tuple[list[Node], list[Node]]:
         """A layer's entries up to the assigning of its picks, and those after."""
@@ -101,7 +115,7 @@ class Misses:
             layer.routing,
             layer.tables[0],
             tables.mirror(index),
-            self._quotas,
+            self._relay_quotas if posting else self._mirror_quotas,
             self._log[index],
             self._sources,
             helpers.posted_port if posting else None,
@@ -109,7 +123,7 @@ class Misses:
             helpers.posted_x(layer) if posting else None,
             self._partition.late_norms.get(layer.x),
         )
-        fetch = [] if self.route == "cpu" else [self._fetching(index)]
+        fetch = [] if posting and not self._relay_fetches else [self._fetching(index)]
         lead = [*before[:routed], replace(before[routed - 1], op=assign)]
         return lead, [*before[routed:], *fetch, *experts]
 

@@ -17,6 +17,8 @@ from engine_ext.events import Home
 from engine_ext.load import load_engine
 from engine_ext.logits import all_logits
 from engine_ext.offload import yielding
+from engine_ext.offload.misses import RUNS_PER_CHOICE, Misses
+from engine_ext.offload.routes import Costs
 from engine_ext.offload.store import ExpertStore
 from engine_ext.placement import Tier
 from tests.support.placements import GPUS, loaded, on_cards, short_of_ram
@@ -153,6 +155,21 @@ def test_a_prompt_that_is_cancelled_between_waves_spoils_nothing(gpu, monkeypatc
             list(feeder.feed(np.array(TOKENS), cancel))
         feeder.close()
         np.testing.assert_allclose(all_logits(engine, TOKENS, 4), expected, atol=2e-4)
+
+
+@pytest.mark.parametrize("gpu", GPUS)
+def test_the_route_follows_the_recent_misses(gpu, monkeypatch):
+    monkeypatch.setattr(Misses, "_measure", lambda _: Costs(link=1e-3, cpu=1e-3))
+    tokens = TOKENS[: RUNS_PER_CHOICE + 2]
+    with load_engine(FLASH_NEXT, options_for(gpu)) as engine:
+        expected = all_logits(engine, tokens)
+    with load_engine(FLASH_NEXT, options_for(gpu, expert_cache_mib=1)) as engine:
+        cache = the_cache(engine)
+        all_logits(engine, tokens, 1)
+        for hits, route in ((0.99, "mirror"), (0.3, "both"), (0.99, "mirror")):
+            cache.recent_hits, cache.recent_picks = hits * 1e9, 1e9
+            np.testing.assert_allclose(all_logits(engine, tokens, 1), expected, atol=2e-4)
+            assert engine.executor.experts.routes == [route]
 
 
 @pytest.mark.parametrize("gpu", GPUS)
