@@ -15,6 +15,7 @@ Floats = NDArray[np.float32]
 
 NEVER = Cancel()
 
+EMBED = "embed"  # a stage of every graph, which also gets the host's reading of rows
 WAIT_FOR_LINK = "wait for link"
 WAIT_FOR_CPU = "wait for CPU"
 WAIT_FOR_DISK = "wait for disk"

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import get_args
 
@@ -12,6 +13,7 @@ from engine_ext import _native
 from engine_ext.devices.arena import Arena, new_segment
 from engine_ext.devices.body import Body
 from engine_ext.devices.profiler import (
+    EMBED,
     NEVER,
     TRANSFERS,
     WAIT_FOR_CARD,
@@ -22,9 +24,10 @@ from engine_ext.devices.profiler import (
 from engine_ext.errors import OutOfMemoryError
 from engine_ext.events import Phase
 from engine_ext.executor.slots import Slots
-from engine_ext.executor.work import Input, Ports, Work
+from engine_ext.executor.work import Input, Ports, Work, values_of
 from engine_ext.graph.graph import Graph
 from engine_ext.graph.layout import ALIGNMENT
+from engine_ext.graph.ops import Pointer
 from engine_ext.graph.partition import Partition
 from engine_ext.graph.streaming import streams_of
 from engine_ext.offload.body import RoutedBody
@@ -69,6 +72,9 @@ class DeviceRunner:
         }
         self._spare_bytes = spare_bytes
         self._tags = [op.tags for op in streams_of(partition.forms[0])]
+        self._first_readers: dict[Pointer, int] = {
+            each.out: partition.first_layer_with(each.out) for each in graph.lookups[1:]
+        }
         self.forget_resident_kv()
 
     def forget_resident_kv(self) -> None:
@@ -90,9 +96,17 @@ class DeviceRunner:
         for tags in self._stale_tags:
             self.arena.write(tags, np.full(tags.nbytes // 4, -1, np.int32))
         self._stale_tags = []
+        late = None
         if layers.start == own.start:
+            late = self._late_input(inputs, layers) if work.phase == "prefill" else None
             with self.profiler.hosting(seconds, TRANSFERS):
-                self.ports[work.phase].write(work.spans, inputs)
+                self.ports[work.phase].write(work.spans, [x for x in inputs if x is not late])
+        if late:
+            first_reader = self._first_readers[late[0]]
+            self.body.prefill(work.tokens, range(layers.start, first_reader), cancel, seconds)
+            with self.profiler.hosting(seconds, EMBED):
+                arena.write(late[0], values_of(late))
+            layers = range(first_reader, layers.stop)
         if work.phase == "decode":
             self.body.decode(work.tokens, seconds)
         else:
@@ -105,6 +119,11 @@ class DeviceRunner:
             arena.read(where, values)
         self.profiler.add(seconds, None, WAIT_FOR_CARD, time.perf_counter() - began)
         return [*(each for each in inputs if each[0] not in outgoing), *handed]
+
+    def _late_input(self, inputs: Sequence[Input], layers: range) -> Input | None:
+        """One that is still being read, and that the first of these layers can do without."""
+        pending = (each for each in inputs if isinstance(each[1], Future))
+        return next((each for each in pending if self._first_readers[each[0]] in layers[1:]), None)
 
     def run_on_trial(self, work: Work) -> Sequence[Input]:
         """A span that `slots.restore` can take back, with the one before it still open."""

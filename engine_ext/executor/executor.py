@@ -7,7 +7,7 @@ from functools import partial
 
 from engine_ext._native import MAX_DECODE_TOKENS, Cancel
 from engine_ext.batch import Batch, Output, Span, in_runs
-from engine_ext.devices.profiler import SAMPLING, Floats
+from engine_ext.devices.profiler import EMBED, SAMPLING, Floats
 from engine_ext.errors import CancelledError, DeviceError, NotANumberError
 from engine_ext.events import Phase, StepTimings
 from engine_ext.executor.assistant_head import AssistantHead
@@ -260,9 +260,8 @@ class Executor:
     def _work(
         self, phase: Phase, spans: list[Span], seconds: Floats | None, *, fill_drafts: bool = True
     ) -> Work:
-        began = time.perf_counter()
-        rows = self._lookups.of_spans(spans, self.graph.deepstack)
-        self.profiler.add(seconds, None, "embed", time.perf_counter() - began)
+        with self.profiler.hosting(seconds, EMBED):
+            rows = self._lookups.of_spans(spans, self.graph.deepstack)
         fill = fill_drafts and phase == "prefill"
         then = partial(self.draft.follow, phase, spans, fill=fill) if self.draft else None
         return Work(phase, spans, sum(span.length for span in spans), rows, then)

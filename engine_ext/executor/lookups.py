@@ -50,9 +50,15 @@ class Lookups:
             self._reader.rows(lookup.table, np.zeros(1, np.int64))
 
     def of_spans(self, spans: Sequence[Span], deepstack: Port | None = None) -> list[Input]:
-        """With the vectors of any images in their tokens' places."""
-        rows = self.of_tokens([(span.seq.token_ids[: span.end], span.start) for span in spans])
-        first, embeddings = 0, rows[0][1]
+        """With the vectors of any images in their tokens' places.
+
+        Rows that no image changes may still be on their way.
+        """
+        tails = [(span.seq.token_ids[: span.end], span.start) for span in spans]
+        reads = [self._begin(lookup, tails) for lookup in self._lookups]  # side by side
+        first, embeddings = 0, reads[0].result(self._reader)
+        changed = [each for each in reads if each.lookup.image_id is not None]
+        rows = [self._input(each, waits=each in changed) for each in reads[1:]]
         width = embeddings.shape[1]
         deep = np.zeros((len(embeddings), deepstack.token_bytes // 4 if deepstack else 0), "f4")
         for span in spans:
@@ -61,17 +67,17 @@ class Lookups:
                 embeddings[first:][among] = image.vectors[own, :width]
                 further = image.vectors[own, width : width + deep.shape[1]]
                 deep[first:][among, : further.shape[1]] = further
-                for lookup, (_, values) in zip(self._lookups, rows, strict=True):
-                    if lookup.image_id is not None and len(further):
-                        row = self._reader.rows(lookup.table, np.array([lookup.image_id]))
-                        values[first:][among] = row * np.float32(lookup.scale)
+                for read in changed if len(further) else ():
+                    row = self._reader.rows(read.lookup.table, np.array([read.lookup.image_id]))
+                    read.rows[first:][among] = row * np.float32(read.lookup.scale)
             first += span.length
+        rows.insert(0, (reads[0].lookup.out, embeddings))
         return [*rows, (deepstack, deep)] if deepstack else rows
 
     def of_tokens(self, tails: Sequence[tuple[Ids, int]]) -> list[Input]:
         """Each of `tails` is a sequence, and where the wanted tokens start in it."""
-        reads = [self._begin(lookup, tails) for lookup in self._lookups]  # side by side
-        return [(read.lookup.out, read.result(self._reader)) for read in reads]
+        reads = [self._begin(lookup, tails) for lookup in self._lookups]
+        return [self._input(each, waits=True) for each in reads]
 
     def prefetch(self, span: Span) -> None:
         """Begin to read a chunk that is likely to be the next."""
@@ -83,6 +89,11 @@ class Lookups:
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
+
+    def _input(self, read: _Read, *, waits: bool) -> Input:
+        if waits or all(part.done() for part in read.parts):
+            return read.lookup.out, read.result(self._reader)
+        return read.lookup.out, self._pool.submit(read.result, self._reader)
 
     def _begin(self, lookup: Lookup, tails: Sequence[tuple[Ids, int]]) -> _Read:
         ids = np.concatenate([lookup.row_ids(tokens, start) for tokens, start in tails])

@@ -1,6 +1,7 @@
 """One run of some spans, and the writing of it to a device's ports."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +16,11 @@ from engine_ext.graph.graph import Graph
 from engine_ext.graph.ops import TOKEN, Pointer
 from engine_ext.sequence import BlockTable
 
-Input = tuple[Pointer, NDArray[Any]]
+Input = tuple[Pointer, NDArray[Any] | Future[NDArray[Any]]]  # a prompt's rows may be on their way
+
+
+def values_of(each: Input) -> NDArray[Any]:
+    return values.result() if isinstance(values := each[1], Future) else values
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +41,7 @@ class Work:
         return (
             (self.phase, self.tokens) == (earlier.phase, earlier.tokens)
             and now._replace(tables=tables) == then
-            and all(np.array_equal(one, other) for (_, one), (_, other) in rows)
+            and all(np.array_equal(values_of(one), values_of(other)) for one, other in rows)
         )
 
 
@@ -57,9 +62,9 @@ class Ports:
 
     def write(self, spans: Sequence[Span], rows: Sequence[Input], state: int = 0) -> None:
         """`state` is an address that stands in for the slot's."""
-        for where, values in rows:
-            if self._arena.holds(where):
-                self._arena.write(where, values)
+        for each in rows:
+            if self._arena.holds(each[0]):
+                self._arena.write(each[0], values_of(each))
         tokens = []
         for place, (seq, start, end, committed, tables, slot) in enumerate(spans):
             table_start, address = place * self._table_length, state or self._slots.address(slot)

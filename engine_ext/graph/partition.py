@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import chain
 
 from engine_ext._native import MAX_DECODE_TOKENS
 from engine_ext.events import Phase
@@ -61,6 +62,14 @@ class Partition:
 
     def capacity(self, phase: Phase) -> int:
         return self.chunk if phase == "prefill" else MAX_DECODE_TOKENS
+
+    def first_layer_with(self, storage: Storage) -> int:
+        """The first that names it in any form; if none does, the end of the layers."""
+        groups = (zip(self.layers, by_layer(form, self.layers), strict=True) for form in self.forms)
+        naming = (
+            layer for layer, nodes in chain(*groups) if storage in Segment(0, nodes).storages()
+        )
+        return min(naming, default=self.layers.stop)
 
     @cached_property
     def lasting_layout(self) -> Layout:

@@ -1,11 +1,22 @@
-import numpy as np
+import threading
+from dataclasses import replace
 
+import numpy as np
+import pytest
+
+from engine_ext.executor import lookups as lookups_module
 from engine_ext.executor.lookups import Lookups
 from engine_ext.graph.graph import Lookup
 from engine_ext.graph.storage import Port
+from engine_ext.load import load_engine
+from engine_ext.logits import all_logits
 from engine_ext.weights.formats import format_named
 from engine_ext.weights.header import TensorInfo
+from engine_ext.weights.reading import TensorReader
+from tests.conftest import BACKENDS
 from tests.support.blocks import oracle_values, random_blocks
+from tests.support.placements import GPUS
+from tests.support.tiny_models import FLASH_NEXT
 
 
 def test_rows_of_a_table_of_28_gigabytes(tmp_path):
@@ -24,3 +35,30 @@ def test_rows_of_a_table_of_28_gigabytes(tmp_path):
         ((_, found),) = lookups.of_tokens([(ids, start)])
         np.testing.assert_allclose(found, expected[start:], atol=1e-6)
     lookups.close()
+
+
+@pytest.mark.parametrize(
+    ("name", "cache_mib"), [("portable", None), *((gpu, mib) for gpu in GPUS for mib in (None, 1))]
+)
+def test_a_prompts_first_layers_run_while_its_ngrams_are_read(name, cache_mib, monkeypatch):
+    options = replace(BACKENDS[name], kv="f32", context=128, spec=0, expert_cache_mib=cache_mib)
+    tokens, has_begun = list(range(100, 124)), threading.Event()
+    with load_engine(FLASH_NEXT, options) as engine:
+        expected = all_logits(engine, tokens)
+        body, ngrams = engine.executor.runners[0].body, engine.executor.graph.lookups[1].table
+        prefill, rows = body.prefill, TensorReader.rows
+
+        def telling(*arguments):
+            prefill(*arguments)
+            has_begun.set()
+
+        def held_back(reader, table, *arguments):
+            assert table is not ngrams or has_begun.wait(20)
+            return rows(reader, table, *arguments)
+
+        all_logits(engine, tokens[::-1])  # leaves other rows in the port
+        monkeypatch.setattr(lookups_module, "MIN_TASK_VALUES", 1)
+        monkeypatch.setattr(lookups_module, "READERS", 4)
+        monkeypatch.setattr(body, "prefill", telling)
+        monkeypatch.setattr(TensorReader, "rows", held_back)
+        np.testing.assert_allclose(all_logits(engine, tokens), expected, atol=2e-4)
