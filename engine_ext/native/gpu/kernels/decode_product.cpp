@@ -1,7 +1,7 @@
 // Products for decode, which read each weight once: how they are shared among work-groups.
 #include <bit>
 
-#include "gpu/kernels/decode_band.h"
+#include "gpu/kernels/band_product.h"
 
 namespace arclight::gpu {
 namespace kernels {
@@ -28,7 +28,7 @@ struct DecodeProduct {
   ARC_DEVICE void operator()(Local& local) const {
     const auto [index, group] = find_share(jobs.ends, group_x());
     const Job& job = choose(jobs.each, index);
-    Band<TileMapping>(job, group, jobs.tokens, &local).run();
+    BandProduct<TileMapping>(job, group, jobs.tokens, &local).run();
   }
 };
 

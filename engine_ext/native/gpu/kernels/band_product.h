@@ -1,17 +1,10 @@
-// One work-group's share of a product for 1 to 8 tokens.
-//
-// It takes a band: a panel, or the few panels that a fused op folds into one. Its slices share out
-// the band's columns, and their sums meet in local memory. Where a matrix has too few bands to fill
-// the device, several work-groups split the columns of each, and whichever ends last adds up. None
-// of this depends on the number of tokens, so neither does a token's result.
+// How a band's weights meet its tokens.
 //
 // For a few tokens, a thread multiplies its own row with `dot_bytes`. For more, dense quantised
 // rows go through the tile, which takes eight tokens in the time of one and gives the same bits.
-//
-// Most of these launches are over in a few microseconds, where every instruction before and after
-// the loop shows. So the host works out all that it can, and nothing here divides.
 #pragma once
 
+#include "gpu/kernels/band_results.h"
 #include "gpu/kernels/tile_weights.h"
 
 namespace arclight::gpu::kernels {
@@ -21,44 +14,6 @@ template <class Piece>
 constexpr int kStep = kRegisters <= 64               ? 2
                       : std::is_same_v<Piece, Codes> ? 4
                                                      : 8;
-
-constexpr int kFactorVectors = kMaxDecodeTokens / 4;
-
-enum class Finish { kNone, kActivate, kLateNorm, kGate, kReadStreams };
-
-struct Job {
-  Operands operands;
-  const int32_t* experts;
-  int used;
-  Divisor picks_per_input;
-  LateNorm input_norm;
-
-  Divisor bands;
-  int parts;      // the panels of a band
-  int part_bits;  // a slice's part is the low bits of its index, and its turn the rest
-  int turns;
-  int band_step;  // in panels
-  int part_step;
-  int step;  // `kStep` for its format
-  int split_pieces;
-  int stage_pieces;  // how much of each token's input local memory holds at a time
-
-  int splits;
-  float* partials;  // [bands][kMaxDecodeTokens][splits][kPanelRows]
-  int* arrivals;    // [bands][kMaxDecodeTokens]
-
-  Finish finish;
-  Activation function;
-  float limit;
-  const float* norm_weight;
-  float* squares;
-  Rows streams;
-  Rows finished;
-  Int8Group* rounded;
-
-  ARC_INLINE bool suits_tile() const { return operands.format.quantised && !operands.table; }
-  ARC_INLINE bool folds() const { return finish >= Finish::kGate; }
-};
 
 // In place of a tile, for the kernel that does without.
 struct NoTile {
@@ -93,20 +48,12 @@ struct TileStep {
 };
 
 template <class Tile>
-class Band {
+class BandProduct : Band {
  public:
-  // `local` has room for the inputs' factors and the codebook, and then for the slices' sums and
-  // the staged inputs, or for each sub-group's `TileStep`.
-  ARC_DEVICE Band(const Job& job, int group, int tokens, Words* local)
-      : job_(job),
-        operands_(job.operands),
-        factors_(reinterpret_cast<float*>(local)),
-        codebook_(local + kFactorVectors),
-        sums_(codebook_ + job.operands.codebook_vectors()),
-        staged_(sums_ + thread_count() / 4 * tokens),
-        layer_(job.bands.divide(group)),
-        band_(group - layer_ * job.bands.value),
-        members_(tokens) {}
+  // After the slices' sums, `local` has room for the staged inputs. On the tile, each sub-group's
+  // `TileStep` takes the place of both.
+  ARC_DEVICE BandProduct(const Job& job, int group, int tokens, Words* local)
+      : Band(job, group, tokens, local), staged_(sums_ + thread_count() / 4 * tokens) {}
 
   ARC_DEVICE void run() {
     const uint8_t* panels = operands_.panels;
@@ -117,30 +64,11 @@ class Band {
       if (!gather(id) || !panels) return;
     }
     multiply_columns(panels);
-    barrier();
-    write_panels();
-    if (!job_.folds()) return;
-    barrier();
-    fold_panels();
+    BandResults<kLanes>(*this).run();
   }
 
  private:
   static constexpr int kLanes = Tile::kLanes;
-
-  // A sub-group finishes one token's results for one panel, so a lane may have several rows.
-  struct Results {
-    float rows[kPanelRows / kLanes];
-  };
-  template <class Body>
-  ARC_DEVICE static void for_lane_rows(const Body& body) {
-    unrolled<kPanelRows / kLanes>([&](int r) ARC_INLINED { body(r, r * kLanes + lane_index()); });
-  }
-
-  ARC_DEVICE int row_of(int member) const { return static_cast<int>(rows_ >> 8 * member) & 0xFF; }
-  ARC_DEVICE int panel_of(int part) const { return band_ * job_.band_step + part * job_.part_step; }
-  ARC_DEVICE float* sums_of(int member, int slice) const {
-    return reinterpret_cast<float*>(sums_) + member * thread_count() + slice * kPanelRows;
-  }
 
   // Finds the picks of `expert`. The first one's work-group serves them all.
   ARC_DEVICE bool gather(int expert) {
@@ -364,147 +292,7 @@ class Band {
     });
   }
 
-  // Writes the product itself. What is to be folded goes back to the first turn's sums.
-  ARC_DEVICE void write_panels() const {
-#pragma unroll 1
-    for (int item = sub_group_index(); item < members_ << job_.part_bits;
-         item += thread_count() / kLanes) {
-      const int member = item >> job_.part_bits, part = item & ((1 << job_.part_bits) - 1);
-      const int row = row_of(member), column = panel_of(part) * kPanelRows;
-      if (part >= job_.parts || column >= operands_.rows) continue;
-      Results times{};
-      if (job_.finish == Finish::kReadStreams || job_.finish == Finish::kLateNorm) {
-        const float* from = job_.squares ? job_.norm_weight : job_.streams[row];
-        for_lane_rows([&](int r, int at) { times.rows[r] = from[column + at]; });
-      }
-      Results sum = total(member, part);
-      if (job_.splits > 1 && !join_splits(member, sum)) continue;
-      write(row, column, job_.input_norm.squares ? factors_[member] : 1, sum);
-      if (job_.finish == Finish::kNone) continue;
-      job_.squares ? begin_norm(row, column, times, sum) : apply(part, times, sum);
-      if (job_.folds()) {
-        for_lane_rows([&](int r, int at) { sums_of(member, part)[at] = sum.rows[r]; });
-      } else {
-        write_finished(row, column, sum);
-      }
-    }
-  }
-
-  ARC_DEVICE void apply(int part, const Results& times, Results& sum) const {
-    for_lane_rows([&](int r, int) {
-      float& value = sum.rows[r];
-      value = job_.finish == Finish::kGate && part > 0 ? gated(job_.function, value, job_.limit)
-                                                       : activate(job_.function, value, job_.limit);
-      if (job_.finish == Finish::kReadStreams) value *= times.rows[r];
-    });
-  }
-
-  ARC_DEVICE void begin_norm(int row, int column, const Results& weights, Results& sum) const {
-    Results squares;
-    for_lane_rows([&](int r, int) {
-      squares.rows[r] = sum.rows[r] * sum.rows[r];
-      sum.rows[r] *= weights.rows[r];
-    });
-    const float all = sum_of_32<kLanes>(squares.rows);
-    if (lane_index() == 0)
-      job_.squares[static_cast<unsigned>(row * operands_.rows + column) / kPanelRows] = all;
-  }
-
-  ARC_DEVICE Results total(int member, int part) const {
-    Results sum{};
-#pragma unroll 4
-    for (int turn = 0; turn < job_.turns; ++turn) {
-      const float* each = sums_of(member, (turn << job_.part_bits) + part);
-      for_lane_rows([&](int r, int at) { sum.rows[r] += each[at]; });
-    }
-    return sum;
-  }
-
-  // True in the work-group that ends last, which gets the sum over all the splits.
-  ARC_DEVICE bool join_splits(int member, Results& sum) const {
-    const int index = band_ * kMaxDecodeTokens + member;
-    float* partials = job_.partials + index * job_.splits * kPanelRows;
-    for_lane_rows([&](int r, int at) { partials[layer_ * kPanelRows + at] = sum.rows[r]; });
-    if (!arrives_last(job_.arrivals + index, job_.splits)) return false;
-    sum = {};
-    constexpr int kAtOnce = kRegisters / 8;
-#pragma unroll 1
-    for (int first = 0; first < job_.splits; first += kAtOnce) {
-      ARC_UNROLL
-      for (int split = first; split < first + kAtOnce; ++split) {
-        for_lane_rows([&](int r, int at) {
-          sum.rows[r] += split < job_.splits ? load_fresh(partials + split * kPanelRows + at) : 0;
-        });
-      }
-    }
-    return true;
-  }
-
-  ARC_DEVICE void write(int row, int column, float factor, Results& sum) const {
-    const bool is_by_expert = operands_.table && (operands_.bias || operands_.row_scales);
-    const int expert = is_by_expert ? Routing::expert(load_fixed(job_.experts + layer_)) : 0;
-    for_lane_rows([&](int r, int at) {
-      if (column + at >= operands_.rows) return;
-      float& out = operands_.out[row][column + at];
-      const float before = operands_.accumulate ? out : 0;
-      out = sum.rows[r] = operands_.finish(expert, column + at)(sum.rows[r] * factor) + before;
-    });
-  }
-
-  ARC_DEVICE void fold_panels() const {
-#pragma unroll 1
-    for (int member = sub_group_index(); member < members_; member += thread_count() / kLanes) {
-      Results folded;
-      for_lane_rows([&](int r, int at) {
-        const auto term = [&](int part) {
-          return part < job_.parts ? sums_of(member, part)[at] : 0;
-        };
-        static_assert(Product::kMaxStreams == 4);
-        folded.rows[r] = job_.finish == Finish::kGate
-                             ? term(0) * term(1)
-                             : (term(0) + term(1) + term(2) + term(3)) *
-                                   reciprocal(static_cast<float>(job_.parts));
-      });
-      write_finished(row_of(member), band_ * kPanelRows, folded);
-    }
-  }
-
-  ARC_DEVICE void write_finished(int row, int column, const Results& results) const {
-    const Rows& out = job_.finished;
-    if (column >= out.width) return;
-    uint32_t peak = 0;  // as bits, among which NaN is the largest
-    for_lane_rows([&](int r, int at) {
-      if (column + at < out.width) out[row][column + at] = results.rows[r];
-      peak = most(peak, as_bits(magnitude(results.rows[r])));
-    });
-    if (!job_.rounded) return;
-
-    // As `quantize`, with a group's values across the lanes.
-    Int8Group& group =
-        job_.rounded[static_cast<unsigned>(row * out.width + column) / Int8Group::kSize];
-    const float largest = as_float(largest_of_all(peak)), inverse = code_factor(largest);
-    int halves = 0;  // the sum of each half's codes, in 16 bits
-    for_lane_rows([&](int r, int at) {
-      const auto code = static_cast<int8_t>(code_bits(results.rows[r] * inverse));
-      group.codes[at] = code;
-      halves += at < Int8Group::kSize / 2 ? code : code * 0x10000;
-    });
-    halves = sum_of_all(halves);
-    const int first = static_cast<int16_t>(halves), second = (halves - first) >> 16;
-    if (lane_index() == 0)
-      write_scales(group, largest, static_cast<float>(first), static_cast<float>(second));
-  }
-
-  const Job& job_;
-  const Operands& operands_;
-  float* factors_;  // for each member, what a late norm has left to multiply by
-  Words* codebook_;
-  Words* sums_;
   Words* staged_;
-  int layer_;  // which split of a dense product, or which pick of a routed one
-  int band_;
-  int members_;                         // the tokens that this work-group serves
-  uint64_t rows_ = 0x0706050403020100;  // a byte for each: its row of the output
 };
 
 }  // namespace arclight::gpu::kernels
