@@ -82,6 +82,11 @@ ARC_DEVICE void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 ARC_DEVICE float load_fresh(float* from) { return __ldcg(from); }
 
 template <class T>
+ARC_DEVICE T* as_global(T* address) {
+  return address;
+}
+
+template <class T>
 ARC_DEVICE T load_fixed(const T* from) {
   return __ldg(from);
 }

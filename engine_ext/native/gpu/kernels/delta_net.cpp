@@ -90,11 +90,11 @@ class Strip {
   template <class Body>
   ARC_DEVICE void for_state(const Body& body) {
     const auto for_rows = [&](int rows) ARC_INLINED {
-      float* at = stored();
+      auto at = as_global(stored());
       ARC_UNROLL
       for (int i = 0; i < kOwnRows; ++i, at += op_.value_size) {
         if (i >= rows) break;
-        body(state_[i], *at);
+        body(state_[i], at);
       }
     };
     own_rows() >= kOwnRows ? for_rows(kOwnRows) : for_rows(own_rows());
@@ -102,10 +102,10 @@ class Strip {
 
   // The loads do not wait to learn whether the state counts; `replay` sees to that.
   ARC_DEVICE void load_state() {
-    for_state([](float& own, float kept) { own = kept; });
+    for_state([](float& own, auto at) { own = *at; });
   }
   ARC_DEVICE void store_state() {
-    for_state([](float own, float& kept) { kept = own; });
+    for_state([](float own, auto at) { *at = own; });
   }
 
   ARC_DEVICE void stage_log() const {

@@ -90,10 +90,18 @@ ARC_DEVICE void fence() {
 // Reads what another work-group of this launch has written.
 ARC_DEVICE float load_fresh(float* from) { return GlobalAtomic<float>(*from).load(); }
 
+// Where Intel's compiler cannot tell a pointer's memory, it tests that at each use, in some twenty
+// instructions. So does `address_space_cast`, always.
+template <class T>
+ARC_DEVICE sycl::decorated_global_ptr<T> as_global(T* address) {
+  using Pointer = sycl::decorated_global_ptr<T>;
+  return Pointer((typename Pointer::pointer)address);
+}
+
 // Reads global memory that this launch does not write.
 template <class T>
 ARC_DEVICE T load_fixed(const T* from) {
-  return *sycl::address_space_cast<Space::global_space, sycl::access::decorated::yes>(from);
+  return *as_global(from);
 }
 
 ARC_DEVICE void load_fixed_words(const uint32_t* from, uint32_t (&to)[4]) {
@@ -103,8 +111,7 @@ ARC_DEVICE void load_fixed_words(const uint32_t* from, uint32_t (&to)[4]) {
 
 constexpr int kLineBytes = 64;
 ARC_DEVICE void prefetch_line(const void* address) {
-  const auto* word = static_cast<const uint32_t*>(address);
-  sycl::address_space_cast<Space::global_space, sycl::access::decorated::yes>(word).prefetch(1);
+  as_global(static_cast<const uint32_t*>(address)).prefetch(1);
 }
 
 // Keeps a compiler from working an address out again for each load from it.
