@@ -28,7 +28,7 @@ FLAGS = (
     "-foffload-fp32-prec-div -foffload-fp32-prec-sqrt -fp-model=precise -ffp-contract=off -DNDEBUG "
     "-fno-strict-aliasing --no-default-config --gcc-toolchain=/usr --sysroot=/ -fPIC -shared"
 )
-HEAD, PROMPT_TOKENS, LONE_ROWS = 128, 64, 16  # a head's values; a tile's tokens; a tile's heads
+HEAD, SPAN, PROMPT_TOKENS = 128, 64, 64  # a head's values; those with one scale; a tile's tokens
 DPAS_CYCLES, DPAS_PRODUCTS = 16, 8 * 16  # of an f16 one; the second for each lane
 # What is taken to be reached, of the bandwidth and of the engines' time. They are assumptions.
 BANDWIDTH_SHARE, ENGINE_SHARE = 0.8, 0.6
@@ -56,7 +56,7 @@ class Counts:
     decode: float  # for each weight, with one token
     batch: float  # the same with 5 to 8
     prefill: float  # the same with 64
-    decode_attention: float  # for each key and its value, and up to 16 query heads
+    decode_attention: float  # for each 8-bit key and its value, and up to 8 query heads
     prefill_attention: float  # for each key and query head
 
 
@@ -92,13 +92,17 @@ def count(compiler: ocloc.Ocloc, images: list[KernelImage], chip: str) -> Counts
     decode = longest_passes(listing(f"Grf<{registers},DecodeProduct<NoTile>>"), "dp4a", 16)[0]
     batch = longest_passes(listing(f"DecodeProduct<{tile}>"), "dpas", 2)[0]
     group, stage = longest_passes(listing(f"PrefillProduct<{tile},Group<Lanes>>"), "dpas", 16)[:2]
+    # A pass takes one span: of a key in each lane, or of 16 values.
+    attention = listing(f"DecodeAttention<{tile},true,1>")
+    keys = longest_passes(attention, "dpas", SPAN // 16)[0]
+    values = longest_passes(attention, "dpas", SPAN // lanes + 1)[0]
     dpas_a_key = 2 * HEAD / DPAS_PRODUCTS
     return Counts(
         decode / 64,
         batch / 64,
         (stage + 3 * group) / 128,
-        for_each_dpas(f"FlashAttention<{tile},{HEAD},true>") * dpas_a_key * LONE_ROWS,
-        for_each_dpas(f"FlashAttention<{tile},{HEAD},false>") * dpas_a_key,
+        (keys + values * lanes / 16) * HEAD / SPAN,
+        for_each_dpas(f"FlashAttention<{tile},{HEAD}>") * dpas_a_key,
     )
 
 

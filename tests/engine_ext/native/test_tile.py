@@ -13,6 +13,7 @@ from engine_ext.graph import ops
 from engine_ext.weights.formats import FORMATS
 from tests.conftest import BACKENDS
 from tests.support.op_bench import (
+    GUARD_BYTES,
     Operands,
     assert_matches_reference,
     opened,
@@ -20,7 +21,7 @@ from tests.support.op_bench import (
     tolerance_for,
 )
 from tests.support.op_cases import attention_op
-from tests.support.reference_ops import Reference
+from tests.support.reference_ops import Reference, entry_layout
 
 GPUS = [name for name, options in BACKENDS.items() if options.device != "cpu"]
 QUANTISED = [each.name for each in FORMATS.values() if each.quantised]
@@ -95,3 +96,12 @@ def test_attention(open_mapping, tokens, type, heads, size, start, window, tmp_p
     op_list = [attention_op(o, type, heads, 1, size, None, window)]
     tolerance = tolerance_for(op_list, o, on_gpu=True)
     assert_matches_reference(open_mapping("cores=40"), o, op_list, tolerance)
+
+
+@pytest.mark.parametrize("size", [1e-2, 2e4])
+def test_decode_over_small_and_large_8_bit_values_in_several_steps(open_mapping, size, tmp_path):
+    o = Operands(1, tmp_path)
+    o.spans(34_000)
+    op = attention_op(o, KVType.INT8, 2, 1, 32)
+    o.memory[op.values.data][:-GUARD_BYTES].view(entry_layout(KVType.INT8, 32))["scales"] *= size
+    assert_matches_reference(open_mapping(), o, [op], tolerance_for([op], o, on_gpu=True))

@@ -1,4 +1,5 @@
 // Attention, dense or over chosen strides: which kernel runs, and how the splits are joined.
+#include "gpu/kernels/decode_attention.h"
 #include "gpu/kernels/flash_attention.h"
 
 namespace arclight::gpu {
@@ -72,11 +73,9 @@ struct ExactAttention {
         });
       });
     }
-    float* out = work.partials ? work.partial(token, head, split) : op.out[token] + head * size;
-    if (work.partials && own == 0) out[size] = peak, out[size + 1] = total;
-    const float scale = work.partials ? 1 : 1 / (total + work.sink(head, peak));
+    const AttentionWork::Result to = work.finish(token, head, split, peak, total, own == 0);
     unrolled<kQuads>([&](int q) ARC_INLINED {
-      store<true>(out + column(q), sums[q] * scale, size - column(q));
+      store<true>(to.out + column(q), sums[q] * to.scale, size - column(q));
     });
   }
 };
@@ -165,11 +164,11 @@ int max_attended(const Attention& op) {
 // Decode splits the entries in the same way for any number of tokens, and on a card of any size.
 // A prompt does so only if it has too few work-groups to fill the device, as a short one deep in a
 // conversation has.
-void split(AttentionWork& work, int step_keys, int blocks, int chunks, const Context& context) {
-  constexpr int kDecodeGroups = 528;  // four for each core of a large card
+void split(AttentionWork& work, int blocks, int chunks, const Context& context) {
+  constexpr int kDecodeGroups = 264;  // two for each core of a large card
   const int cores = context.resources.cores, groups = blocks * chunks;
   const int wanted = context.is_decode() ? ceil_div(kDecodeGroups, chunks) : cores / groups;
-  work.min_split = context.is_decode() ? step_keys : 256;
+  if (!context.is_decode()) work.min_split = 256;
   work.splits = std::clamp(std::min(wanted, ceil_div(max_attended(work.op), work.min_split)), 1,
                            AttentionWork::kMaxSplits);
   // A short sequence leaves most of the splits empty, and a batch has work-groups enough.
@@ -180,13 +179,14 @@ void split(AttentionWork& work, int step_keys, int blocks, int chunks, const Con
 }
 
 template <class Kernel>
-void attend(AttentionWork& work, bool lone, const Context& context) {
+void attend(AttentionWork& work, bool lone, const Context& context,
+            size_t local_bytes = sizeof(typename Kernel::Local)) {
   const Attention& op = work.op;
   work.block_heads = std::min(work.sharing, Kernel::kRows);
   work.block_tokens = lone ? 1 : Kernel::kRows / work.block_heads;
   const int blocks = ceil_div(work.tokens, work.block_tokens);
   const int chunks = op.keys.heads * ceil_div(work.sharing, work.block_heads);
-  split(work, std::max(Kernel::kKeys, 16), blocks, chunks, context);
+  split(work, blocks, chunks, context);
 
   const int64_t block_work = int64_t{2} * max_attended(op) * op.queries.width * work.block_tokens;
   const int64_t most_work = kMaxAttentionMultiplyAdds * context.resources.cores *
@@ -197,20 +197,32 @@ void attend(AttentionWork& work, bool lone, const Context& context) {
     work.last_block = std::min(first + at_once, blocks) - 1;
     Kernel kernel;
     kernel.work = work;
-    launch(context, kernel, {work.last_block + 1 - first, chunks, work.split_groups});
+    launch(context, kernel, {work.last_block + 1 - first, chunks, work.split_groups},
+           Kernel::kThreads, local_bytes);
   }
 }
 
-template <class Tile, int Head>
-void attend_on_tiles(AttentionWork& work, const Context& context) {
+template <class Tile, int Head = KVCache::kSpan>
+void attend_in_blocks(AttentionWork& work, const Context& context) {
   if constexpr (Head < kMaxHead) {
     constexpr int kNext = std::min(2 * Head, kMaxHead);
-    if (work.op.keys.head_size > Head) return attend_on_tiles<Tile, kNext>(work, context);
+    if (work.op.keys.head_size > Head) return attend_in_blocks<Tile, kNext>(work, context);
   }
+  attend<FlashAttention<Tile, Head>>(work, false, context);
+}
+
+template <class Kernel>
+void attend_alone(AttentionWork& work, const Context& context) {
+  work.min_split = std::max(Kernel::step_entries(work.op), 32);
+  attend<Kernel>(work, true, context, Kernel::local_bytes(work.op));
+}
+
+template <class Tile>
+void attend_on_tiles(AttentionWork& work, const Context& context) {
   // Tokens with selections of their own have no entries in common.
-  context.is_decode() || work.op.selection.ids
-      ? attend<FlashAttention<Tile, Head, true>>(work, true, context)
-      : attend<FlashAttention<Tile, Head, false>>(work, false, context);
+  if (!context.is_decode() && !work.op.selection.ids) return attend_in_blocks<Tile>(work, context);
+  work.op.keys.is_int8() ? attend_alone<DecodeAttention<Tile, true>>(work, context)
+                         : attend_alone<DecodeAttention<Tile, false>>(work, context);
 }
 
 }  // namespace
@@ -225,8 +237,7 @@ void run(const GatedAttention& fused, const Context& context) {
   if (op.keys.type == KVType::kF32) {
     attend<ExactAttention>(work, true, context);
   } else {
-    with_tile(context.resources,
-              [&]<class Tile>(Tile) { attend_on_tiles<Tile, KVCache::kSpan>(work, context); });
+    with_tile(context.resources, [&]<class Tile>(Tile) { attend_on_tiles<Tile>(work, context); });
   }
   if (work.partials) {
     return launch(context, JoinSplits{work, fused.gate, fused.quantize},

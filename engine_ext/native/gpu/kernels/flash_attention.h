@@ -1,9 +1,9 @@
-// Flash attention over f16 or 8-bit entries, on the tile.
+// Flash attention of a prompt over f16 or 8-bit entries, on the tile.
 //
 // A row is one query head of one token, and a sub-group keeps a tile of rows in registers, with
 // their running softmax and their sums. The work-group brings the keys and values of a step into
-// local memory once, as f16, for all its rows. Where a lane cannot hold a whole head, or there are
-// too few rows to go round, several sub-groups take a slice of the head each and add up the scores.
+// local memory once, as f16, for all its rows. Where a lane cannot hold a whole head, several
+// sub-groups take a slice of the head each and add up the scores.
 //
 // A head of `kMaxHead` is latent attention's. Its values are the start of its keys, and are brought
 // in only once. The first two slices each take half of the rest.
@@ -14,8 +14,8 @@
 
 namespace arclight::gpu::kernels {
 
-// `Head` is at least the size of a head. `Lone` is for blocks of one token.
-template <class Tile, int Head, bool Lone>
+// `Head` is at least the size of a head.
+template <class Tile, int Head>
 struct FlashShape {
   // A lane holds its part of a slice's queries and sums, in well under half of its registers.
   // With 8 lanes, addresses take many more of them.
@@ -24,10 +24,9 @@ struct FlashShape {
                                                               : Tile::kRegisters / 4;
   static constexpr bool kIsLatent = Head == kMaxHead;
   static constexpr int kValues = kIsLatent ? Head - KVCache::kSpan : Head;
-  static constexpr int kLoneSlice = Tile::kLanes == 32 && Head > 128 ? 64 : 32;
-  static constexpr int kSlice = Lone ? kLoneSlice : std::min(kValues, kMaxSlice);
+  static constexpr int kSlice = std::min(kValues, kMaxSlice);
   static constexpr int kSlices = kValues / kSlice;
-  static constexpr int kRowTiles = Lone ? 16 / Tile::kRows : 256 / Tile::kLanes / kSlices;
+  static constexpr int kRowTiles = 256 / Tile::kLanes / kSlices;
   static constexpr int kRows = kRowTiles * Tile::kRows;
   static constexpr int kSubGroups = kRowTiles * kSlices;
   static constexpr int kThreads = kSubGroups * Tile::kLanes;
@@ -36,17 +35,12 @@ struct FlashShape {
       std::clamp(std::min(kMaxSlice * 64, 32 * kThreads) / Head, 16, std::min(kMaxSlice / 2, 64));
 };
 
-template <class TileMapping, int Head, bool Lone>
-struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
+template <class TileMapping, int Head>
+struct FlashAttention : FlashShape<TileMapping, Head> {
   using Tile = TileMapping;
-  using Shape = FlashShape<Tile, Head, Lone>;
+  using Shape = FlashShape<Tile, Head>;
   using Shape::kIsLatent, Shape::kKeys, Shape::kSlice, Shape::kSlices, Shape::kSubGroups,
       Shape::kThreads, Shape::kValues;
-  static constexpr int kResidentGroups = Lone ? std::max(512 / kThreads, 1) : 1;
-  // Whether the keys and the values are each on their way for a whole step. Otherwise they take
-  // turns in the same registers.
-  static constexpr bool kFetchesAhead =
-      kIsLatent || (Lone && Tile::kLanes > 8 && kKeys * Head <= 32 * kThreads);
   static constexpr int kStrips = kKeys / kStripRows;
   static constexpr int kStripVectors = Tile::place(0, Head / 8);
   static constexpr int kSpanVectors = KVCache::kSpan / 8;
@@ -144,30 +138,19 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
           local_(local),
           // The last tokens have the most to do, so they start first.
           first_token_((work.last_block - group_x()) * work.block_tokens),
-          attended_(work.attended(first_token_)) {
-      const int chunks = ceil_div(work.sharing, work.block_heads);
-      key_head_ = group_y() / chunks;
-      const int skipped = group_y() % chunks * work.block_heads;
-      first_head_ = key_head_ * work.sharing + skipped;
-      heads_ = least(work.block_heads, work.sharing - skipped);
-      tokens_ = Lone ? 1 : least(work.block_tokens, work.tokens - first_token_);
-      common_begin_ = Lone ? 0 : begin_of(tokens_ - 1);
-      common_end_ = Lone ? attended_.count : end_of(0);
-    }
+          attended_(work.attended(first_token_)),
+          heads_(work.heads_of(group_y())),
+          tokens_(least(work.block_tokens, work.tokens - first_token_)),
+          common_begin_(begin_of(tokens_ - 1)),
+          common_end_(end_of(0)) {}
 
     ARC_DEVICE void run() {
-      const int length = work_.split_length(attended_);
-      int split = group_z();
-      if (split * length >= attended_.count) return;
-      Place place = locate(split * length);
+      const int length = work_.split_length(attended_), begin = group_z() * length;
+      if (begin >= attended_.count) return;
+      const Place place = locate(begin);
       load_queries();
-      while (true) {
-        attend(split * length, least((split + 1) * length, attended_.count), place);
-        write(split);
-        split += work_.split_groups;
-        if (!Lone || split * length >= attended_.count) return;
-        place = locate(split * length);
-      }
+      attend(begin, least(begin + length, attended_.count), place);
+      write();
     }
 
    private:
@@ -179,9 +162,9 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
     ARC_DEVICE static int slice() { return Tile::index() % kSlices; }
     ARC_DEVICE static int first_of_rest() { return kValues + slice() % 2 * 32; }
     ARC_DEVICE static int first_row() { return Tile::index() / kSlices * Tile::kRows; }
-    ARC_DEVICE bool is_real(int row) const { return row < tokens_ * heads_; }
-    ARC_DEVICE int token_of(int row) const { return Lone ? 0 : row / heads_; }
-    ARC_DEVICE int head_of(int row) const { return first_head_ + row - token_of(row) * heads_; }
+    ARC_DEVICE bool is_real(int row) const { return row < tokens_ * heads_.count; }
+    ARC_DEVICE int token_of(int row) const { return row / heads_.count; }
+    ARC_DEVICE int head_of(int row) const { return heads_.first + row % heads_.count; }
 
     // Among the block's entries, those that one of its tokens sees.
     ARC_DEVICE int begin_of(int own) const {
@@ -206,8 +189,7 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
     // Through local memory, a span at a time: eight lanes rotate a row as the keys are rotated.
     ARC_DEVICE void load_queries() {
       constexpr int kSpan = KVCache::kSpan, kSteps = std::min(kSlice, kSpan) / 16;
-      constexpr float kLog2E = 1.44269504f;
-      const float scale = op_.scale * kLog2E / static_cast<float>(op_.keys.rotated_span());
+      const float scale = work_.query_scale();
       auto& rows = local_.queries[Tile::index()];
       constexpr int kOwnSpans = ceil_div(kSlice, kSpan);
       unrolled<kOwnSpans + kIsLatent>([&](int span) ARC_INLINED {
@@ -221,11 +203,7 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
           if (is_real(first_row() + base)) {
             const float* query = op_.queries[first_token_ + token_of(row)] +
                                  head_of(row) * op_.keys.head_size + column;
-            Quad x[] = {load(query, is_real(row) ? count : 0) * scale,
-                        load(query + 4, is_real(row) ? count - 4 : 0) * scale};
-            rotate(op_.keys, x);
-            halves = {{to_halves(x[0][0], x[0][1]), to_halves(x[0][2], x[0][3]),
-                       to_halves(x[1][0], x[1][1]), to_halves(x[1][2], x[1][3])}};
+            halves = load_query(op_.keys, query, is_real(row) ? count : 0, scale);
           }
           rows[own][vector] = halves;
         }
@@ -239,35 +217,35 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
       });
     }
 
+    // Keys and values take turns in the same registers. A latent entry has them for a whole step.
     ARC_DEVICE void attend(int begin, int end, Place place) {
-      constexpr int kLead = kFetchesAhead ? 2 : 1;  // the steps for which offsets are ready
+      constexpr int kLead = kIsLatent ? 2 : 1;  // the steps for which offsets are ready
       for_rows([&](int i) ARC_INLINED { peaks_[i] = kNoPeak, totals_[i] = 0; });
       unrolled<kSlice / 8>([&](int n) ARC_INLINED { sums_[n] = {}; });
       post(0, place);
-      if (kFetchesAhead && begin + kKeys < end) post(1, locate(begin + kKeys));
+      if (kIsLatent && begin + kKeys < end) post(1, locate(begin + kKeys));
       barrier();
-      InFlight keys, own_values;
-      InFlight& values = kFetchesAhead ? own_values : keys;
-      keys.fetch(op_.keys, key_head_, local_.offsets[0]);
-      if (kFetchesAhead && !kIsLatent) values.fetch(op_.values, key_head_, local_.offsets[0]);
+      InFlight entries;
+      const auto fetch = [&](const KVCache& cache, int odd) ARC_INLINED {
+        entries.fetch(cache, heads_.key_head, local_.offsets[odd]);
+      };
+      fetch(op_.keys, 0);
       if (begin + kLead * kKeys < end) place = locate(begin + kLead * kKeys);
 #pragma unroll 1
       for (int first = begin, odd = 0; first < end; first += kKeys, odd ^= 1) {
         const bool has_next = first + kKeys < end;
         Strips& own_keys = local_.step.entries[kIsLatent ? odd : 0];
-        keys.store(op_.keys, own_keys);
-        if (!kFetchesAhead) values.fetch(op_.values, key_head_, local_.offsets[odd]);
-        if (kFetchesAhead && has_next) keys.fetch(op_.keys, key_head_, local_.offsets[!odd]);
+        entries.store(op_.keys, own_keys);
+        if (!kIsLatent) fetch(op_.values, odd);
+        if (kIsLatent && has_next) fetch(op_.keys, !odd);
         barrier();
         Scores scores = {};
         score(own_keys, scores);
         if constexpr (kSlices > 1) offer(scores);
-        if (!kIsLatent) values.store(op_.values, local_.step.entries[1]);
-        post(kFetchesAhead ? odd : !odd, place);
+        if (!kIsLatent) entries.store(op_.values, local_.step.entries[1]);
+        post(kIsLatent ? odd : !odd, place);
         barrier();
-        if (!kIsLatent && has_next) {
-          values.fetch(kFetchesAhead ? op_.values : op_.keys, key_head_, local_.offsets[!odd]);
-        }
+        if (!kIsLatent && has_next) fetch(op_.keys, !odd);
         if (first + (kLead + 1) * kKeys < end) place = locate(first + (kLead + 1) * kKeys);
         if constexpr (kSlices > 1) add_slices(scores);
         mask(first, scores);
@@ -337,11 +315,8 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
     ARC_DEVICE void mask(int first, Scores& scores) const {
       if (first >= common_begin_ && first + kKeys <= common_end_) return;
       for_rows([&](int i) ARC_INLINED {
-        int begin = 0, end = attended_.count;
-        if constexpr (!Lone) {
-          const int own = least(token_of(first_row() + Tile::row(i)), tokens_ - 1);
-          begin = begin_of(own), end = end_of(own);
-        }
+        const int own = least(token_of(first_row() + Tile::row(i)), tokens_ - 1);
+        const int begin = begin_of(own), end = end_of(own);
         for_scores(scores, i, [&](float& score, int key) ARC_INLINED {
           if (static_cast<unsigned>(first + key - begin) >= static_cast<unsigned>(end - begin)) {
             score = -kInfinity;
@@ -353,7 +328,6 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
     // Turns the scores into weights, and fades what was summed under a lower peak.
     ARC_DEVICE void weigh(Scores& scores) {
       for_rows([&](int i) ARC_INLINED {
-        if (Lone && i > 0 && !is_real(i * Tile::kRows / Tile::kOwnRows)) return;
         float peak = peaks_[i];
         for_scores(scores, i, [&](float score, int) ARC_INLINED { peak = larger(peak, score); });
         peak = largest_lane<kRowLanes<Tile>>(peak);
@@ -385,27 +359,20 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
       });
     }
 
-    ARC_DEVICE void write(int split) const {
-      constexpr float kLn2 = 0.693147181f;
-      const int size = op_.value_size;
+    ARC_DEVICE void write() const {
       for_rows([&](int i) ARC_INLINED {
         const float total = sum_lanes<kRowLanes<Tile>>(totals_[i]);
         const int row = first_row() + Tile::row(i);
         if (!is_real(row)) return;
-        const int token = first_token_ + token_of(row), head = head_of(row);
-        float* out =
-            work_.partials ? work_.partial(token, head, split) : op_.out[token] + head * size;
-        if (work_.partials && slice() == 0 && Tile::column(0) == 0) {
-          out[size] = peaks_[i] * kLn2, out[size + 1] = total;
-        }
-        const float scale =
-            work_.partials ? 1 : reciprocal(total + work_.sink(head, peaks_[i] * kLn2));
+        const AttentionWork::Result to =
+            work_.finish(first_token_ + token_of(row), head_of(row), group_z(), peaks_[i] * kLn2,
+                         total, slice() == 0 && Tile::column(0) == 0);
         for_tiles<Tile, kSlice / 8 * Tile::kOwnColumns / 2>([&](int n) ARC_INLINED {
           const int tile = 2 * n / Tile::kOwnColumns, own = 2 * n % Tile::kOwnColumns;
           const int column = slice() * kSlice + 8 * tile + Tile::column(own);
-          if (column >= size) return;
-          *reinterpret_cast<Pair*>(out + column) = {sums_[tile][i][own] * scale,
-                                                    sums_[tile][i][own + 1] * scale};
+          if (column >= op_.value_size) return;
+          *reinterpret_cast<Pair*>(to.out + column) = {sums_[tile][i][own] * to.scale,
+                                                       sums_[tile][i][own + 1] * to.scale};
         });
       });
     }
@@ -415,12 +382,10 @@ struct FlashAttention : FlashShape<TileMapping, Head, Lone> {
     Local& local_;
     const int first_token_;
     const Attended attended_;
-    int key_head_;
-    int first_head_;
-    int heads_;
-    int tokens_;
-    int common_begin_;  // of the entries that every row sees
-    int common_end_;
+    const AttentionWork::Heads heads_;
+    const int tokens_;
+    const int common_begin_;  // of the entries that every row sees
+    const int common_end_;
 
     Wide<Tile> queries_[kSlice / 16 + (kIsLatent ? 2 : 0)];
     Sums<Tile> sums_[kSlice / 8];

@@ -39,6 +39,15 @@ ARC_DEVICE void rotate(const KVCache& cache, Quad (&quads)[Count]) {
   }
 }
 
+// Eight values of a query as f16, scaled, and rotated as the keys are. Consecutive lanes take
+// consecutive ones, and all call it. Only `count` are read, and the rest are zeros.
+ARC_DEVICE Words load_query(const KVCache& keys, const float* from, int count, float scale) {
+  Quad x[] = {load<true>(from, count) * scale, load<true>(from + 4, count - 4) * scale};
+  rotate(keys, x);
+  return {{to_halves(x[0][0], x[0][1]), to_halves(x[0][2], x[0][3]), to_halves(x[1][0], x[1][1]),
+           to_halves(x[1][2], x[1][3])}};
+}
+
 // Thread i writes quad i of an entry. All call it, and those past the head's end hold zeros.
 ARC_DEVICE void write_entry(const KVCache& cache, int head, int location, Quad x) {
   uint8_t* entry = cache.at(head, location);

@@ -162,7 +162,9 @@ struct WriteQuad {
 };
 
 // A work-group takes one span of one row. Each stream's group mixes the experts for itself.
-template <bool Whole>
+// A `Plain` one has no norm before it, and only replaces its output. In decode every instruction
+// of so short a kernel counts.
+template <bool Whole, bool Plain = false>
 struct Norm {
   static constexpr int kThreads = kMaxThreads;
   static constexpr bool kFillsRegisters = !Whole;
@@ -187,13 +189,14 @@ struct Norm {
     const int spans = op.norm.x.width / op.norm.span;
     const int row = group_x() / spans, span = group_x() % spans;
     Quad added{};
-    if (op.post.out.data) {
+    const bool has_post = !Plain && op.post.out.data;
+    if (has_post) {
       added = normalise(op.post, {}, row, 0, sums[1], [&](int column, int count) ARC_INLINED {
         return load<Whole>(op.post.x[row] + column, count);
       });
     }
     normalise(op.norm, op.quantize, row, span, sums[0], [&](int column, int count) ARC_INLINED {
-      const bool is_held = op.post.out.data && column == 4 * thread_index();
+      const bool is_held = has_post && column == 4 * thread_index();
       return is_held ? added : input(row, span, column, count);
     });
   }
@@ -207,8 +210,9 @@ struct Norm {
     float* out = norm.out[row] + first;
 
     Quad weight = load<Whole>(weights + own, norm.span - own), x{}, result{};
-    Quad before = load<Whole>(out + own, norm.accumulate ? norm.span - own : 0);
-    const float gain = norm.gain ? *norm.gain : 1;
+    const bool accumulate = !Plain && norm.accumulate;
+    Quad before = load<Whole>(out + own, accumulate ? norm.span - own : 0);
+    const float gain = !Plain && norm.gain ? *norm.gain : 1;
     float squares = 0;
 #pragma unroll 1
     for (int column = own; column < norm.span; column += stride) {
@@ -224,7 +228,7 @@ struct Norm {
       if (base > 0) {
         x = load<Whole>(norm.x[row] + first + column, count);
         weight = load<Whole>(weights + column, count);
-        before = load<Whole>(out + column, norm.accumulate ? count : 0);
+        before = load<Whole>(out + column, accumulate ? count : 0);
       }
       const Quad value = mul_add(x * scale, weight, before) * gain;
       if (base == 0) result = value;
@@ -401,8 +405,10 @@ void run(const WriteAndNorm& op, const Context& context) {
   const Rows used[] = {op.mix.picks, op.mix.shared, op.write.x, op.post.x, norm.x, norm.out};
   const bool whole = std::ranges::all_of(used, has_whole_quads) && norm.span % 4 == 0 &&
                      is_aligned(norm.weight) && is_aligned(op.post.weight);
-  whole ? launch(context, Norm<true>{rest}, grid, threads)
-        : launch(context, Norm<false>{rest}, grid, threads);
+  if (!whole) return launch(context, Norm<false>{rest}, grid, threads);
+  op.post.out.data || norm.accumulate || norm.gain
+      ? launch(context, Norm<true>{rest}, grid, threads)
+      : launch(context, Norm<true, true>{rest}, grid, threads);
 }
 
 void run(const PrepareHeads& op, const Context& context) {

@@ -74,6 +74,12 @@ constexpr int kRowTiles = Tile::kLanes / Tile::kRows;
 template <class Tile>
 constexpr int kRowLanes = kStripRows / Tile::kOwnColumns;
 
+// Where in a row of the wide operand this lane's word `w` lies.
+template <class Tile>
+ARC_DEVICE int word_of(int w) {
+  return Tile::lane() % kRowLanes<Tile> + kRowLanes<Tile> * w;
+}
+
 template <Element Kind>
 ARC_DEVICE float value_of(uint32_t word, int index) {
   if constexpr (Kind == Element::kF16) return from_half(word >> 16 * index);
