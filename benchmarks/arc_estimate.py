@@ -92,16 +92,14 @@ def count(compiler: ocloc.Ocloc, images: list[KernelImage], chip: str) -> Counts
     decode = longest_passes(listing(f"Grf<{registers},DecodeProduct<NoTile>>"), "dp4a", 16)[0]
     batch = longest_passes(listing(f"DecodeProduct<{tile}>"), "dpas", 2)[0]
     group, stage = longest_passes(listing(f"PrefillProduct<{tile},Group<Lanes>>"), "dpas", 16)[:2]
-    # A pass takes one span: of a key in each lane, or of 16 values.
-    attention = listing(f"DecodeAttention<{tile},true,1>")
-    keys = longest_passes(attention, "dpas", SPAN // 16)[0]
-    values = longest_passes(attention, "dpas", SPAN // lanes + 1)[0]
+    # In a step, 16 lanes take one span of 16 entries.
+    span = longest_passes(listing(f"DecodeAttention<{tile},true>"), "dpas", 9)[0]
     dpas_a_key = 2 * HEAD / DPAS_PRODUCTS
     return Counts(
         decode / 64,
         batch / 64,
         (stage + 3 * group) / 128,
-        (keys + values * lanes / 16) * HEAD / SPAN,
+        span * HEAD / SPAN,
         for_each_dpas(f"FlashAttention<{tile},{HEAD}>") * dpas_a_key,
     )
 
