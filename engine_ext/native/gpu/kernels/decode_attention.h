@@ -110,7 +110,7 @@ struct DecodeAttention {
           [&](int n) ARC_INLINED { body(n / Tile::kOwnColumns, n % Tile::kOwnColumns); });
     }
 
-    // This team's, of the step with that parity.
+    // This team's offsets in an even or an odd step.
     ARC_DEVICE const uint32_t* entries(int odd, int turn) const {
       return local_.entries[odd] + (first_cell() & (step_ - 1)) + turn * kTileEntries;
     }
@@ -140,8 +140,8 @@ struct DecodeAttention {
       }
     }
 
-    // From the step's with that parity on. Past the end, the last entry repeats. The last
-    // threads go first, since they are the least likely to have a head.
+    // Finds the entries of one step or two. Past the end, the last entry repeats. The last threads
+    // go first, since they are the least likely to have a head.
     ARC_DEVICE void locate(int first, int count, int end, int odd) const {
 #pragma unroll 1
       for (int at = kThreads - 1 - thread_index(); at < count; at += kThreads) {
