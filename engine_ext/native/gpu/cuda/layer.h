@@ -75,7 +75,10 @@ ARC_DEVICE uint32_t largest_of_all(uint32_t value) {
 #endif
 
 ARC_DEVICE int add_local(int* to, int value) { return atomicAdd(to, value); }
-ARC_DEVICE int add_global(int* to, int value) { return atomicAdd(to, value); }
+ARC_DEVICE int add_acquiring(int* to, int value) {
+  asm volatile("atom.acquire.gpu.global.add.s32 %0, [%1], %0;" : "+r"(value) : "l"(to) : "memory");
+  return value;
+}
 ARC_DEVICE void xor_global(uint32_t* to, uint32_t value) { atomicXor(to, value); }
 ARC_DEVICE void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 
@@ -165,6 +168,8 @@ ARC_DEVICE int dot_bytes(uint32_t weights, uint32_t x, int sum) {
   asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(x));
   return sum;
 }
+
+constexpr bool kDotSurvivesLoops = true;
 
 // Four of eight bytes, by the low nibbles of `picks`, each of which is under 8.
 ARC_DEVICE uint32_t permute(uint32_t low, uint32_t high, uint32_t picks) {

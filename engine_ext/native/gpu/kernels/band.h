@@ -30,7 +30,8 @@ struct Job {
   int turns;
   int band_step;  // in panels
   int part_step;
-  int step;  // `kStep` for its format
+  int step;       // `kStep` for its format
+  int ask_bytes;  // of a piece, or 0 if no weights are asked for ahead
   int split_pieces;
   int stage_pieces;  // how much of each token's input local memory holds at a time
 
@@ -77,6 +78,7 @@ class Band {
   Words* sums_;
   int layer_;  // which split of a dense product, or which pick of a routed one
   int band_;
+  int expert_ = 0;
   int members_;                         // the tokens that this work-group serves
   uint64_t rows_ = 0x0706050403020100;  // a byte for each: its row of the output
 };

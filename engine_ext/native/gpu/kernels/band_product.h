@@ -61,6 +61,7 @@ class BandProduct : Band {
       const int id = load_fixed(job_.experts + layer_);
       if (id < 0) return;
       panels = operands_.table[Routing::place(id)];
+      expert_ = Routing::expert(id);
       if (!gather(id) || !panels) return;
     }
     multiply_columns(panels);
@@ -103,19 +104,21 @@ class BandProduct : Band {
     if constexpr (!std::is_base_of_v<NoTile, Tile>) {
       if (!Tile::kIsNative || job_.suits_tile()) return multiply_on_tile(panel, piece, end);
     }
+    multiply_own_rows(panel, begin, piece, end);
+  }
 
-    float sums[kMaxDecodeTokens] = {};
+  ARC_DEVICE void multiply_own_rows(const uint8_t* panel, int begin, int piece, int end) const {
+#pragma unroll 1
+    for (int member = 0; member < members_; ++member) own_sum(member) = 0;
 #pragma unroll 1
     for (int first = begin; first < end; first += job_.stage_pieces) {
       const int stop = least(first + job_.stage_pieces, end);
       if (first > begin) barrier();
       stage(first, stop);
       barrier();
-      operands_.format.quantised ? advance<Codes>(panel, first, stop, end, piece, sums)
-                                 : advance<Floats>(panel, first, stop, end, piece, sums);
+      operands_.format.quantised ? advance<Codes>(panel, first, stop, end, piece)
+                                 : advance<Floats>(panel, first, stop, end, piece);
     }
-    for_members([&](int member)
-                    ARC_INLINED { sums_of(member, slice_index())[panel_row()] = sums[member]; });
   }
 
   // While the first weights are on their way. The last sub-groups have the least to stage.
@@ -184,12 +187,19 @@ class BandProduct : Band {
     });
   }
 
-  // Each index is a constant, so that the sums stay in registers.
+  ARC_DEVICE float& own_sum(int member) const {
+    return sums_of(member, slice_index())[panel_row()];
+  }
+
+  // A loop where it can be, since the kernel must stay short. So the sums are in local memory.
   template <int Member = 0, class Body>
   ARC_DEVICE void for_members(const Body& body) const {
-    if constexpr (!Tile::kIsNative) {
+    if constexpr (kDotSurvivesLoops || !Tile::kIsNative) {
+      int member = 0;
 #pragma unroll 1
-      for (int member = 0; member < members_; ++member) body(member);
+      do {
+        body(member);
+      } while (++member < members_);
     } else {
       body(Member);
       if constexpr (Member + 1 < kMaxDecodeTokens) {
@@ -213,9 +223,8 @@ class BandProduct : Band {
   // Starts a step's weights on their way.
   ARC_DEVICE void ask_for(const uint8_t* panel, int piece, int end) const {
     constexpr int kApart = kPanelRows * kLineBytes, kMaxBytes = kRegisters * 32;
-    // A split is so short that asking ahead would only delay its inputs.
-    const int bytes = job_.splits > 1 ? 0 : least(job_.step, end - piece) * operands_.piece_bytes;
-    const int own = panel_row() * kLineBytes, at = piece * operands_.piece_bytes + own;
+    const int bytes = least(job_.step, end - piece) * job_.ask_bytes;
+    const int own = panel_row() * kLineBytes, at = piece * job_.ask_bytes + own;
     ARC_UNROLL
     for (int line = 0; line < kMaxBytes; line += kApart) {
       if (own + line < bytes) prefetch_line(panel + at + line);
@@ -233,6 +242,10 @@ class BandProduct : Band {
       return i < count ? load_fixed(operands_.x + (row * operands_.x_stride + first * vectors + i))
                        : Words{};
     };
+    if (members_ == 1 && padded <= thread_count()) {  // most launches, in few instructions
+      if (thread_index() < padded) staged_[thread_index()] = input(0, thread_index());
+      return;
+    }
     if (members_ == 1) {
       constexpr int kLoads = Tile::kIsNative ? 3 : 1;
 #pragma unroll 1
@@ -261,8 +274,7 @@ class BandProduct : Band {
   }
 
   template <class Piece>
-  ARC_DEVICE void advance(const uint8_t* panel, int first, int stop, int end, int& piece,
-                          float (&sums)[kMaxDecodeTokens]) const {
+  ARC_DEVICE void advance(const uint8_t* panel, int first, int stop, int end, int& piece) const {
 #pragma unroll 1
     for (; piece < stop; piece += kStep<Piece> * job_.turns) {
       ask_for(panel, piece + kStep<Piece> * job_.turns, end);
@@ -270,25 +282,26 @@ class BandProduct : Band {
       decode_step(panel, piece, stop, weights);
       const Words* x = staged_ + (piece - first) * kVectors<Piece>;
       if (std::is_same_v<Piece, Codes> && operands_.format.halved) {
-        accumulate<true>(weights, x, sums);
+        accumulate<true>(weights, x);
       } else {
-        accumulate<false>(weights, x, sums);
+        accumulate<false>(weights, x);
       }
     }
   }
 
   template <bool Halved, class Piece>
-  ARC_DEVICE void accumulate(const Piece (&weights)[kStep<Piece>], const Words* inputs,
-                             float (&sums)[kMaxDecodeTokens]) const {
+  ARC_DEVICE void accumulate(const Piece (&weights)[kStep<Piece>], const Words* inputs) const {
     for_members([&](int member) ARC_INLINED {
-      const Words* own = inputs + member * job_.stage_pieces * kVectors<Piece>;
+      float sum = own_sum(member);
       ARC_UNROLL
       for (int i = 0; i < kStep<Piece>; ++i) {
         Words x[kVectors<Piece>];
         ARC_UNROLL
-        for (int v = 0; v < kVectors<Piece>; ++v) x[v] = own[i * kVectors<Piece> + v];
-        sums[member] = multiply<Halved>(weights[i], x, sums[member]);
+        for (int v = 0; v < kVectors<Piece>; ++v) x[v] = inputs[i * kVectors<Piece> + v];
+        sum = multiply<Halved>(weights[i], x, sum);
       }
+      own_sum(member) = sum;
+      inputs += job_.stage_pieces * kVectors<Piece>;
     });
   }
 

@@ -10,9 +10,15 @@ class BandResults : Band {
  public:
   ARC_DEVICE explicit BandResults(const Band& band) : Band(band) {}
 
+  // The last sub-groups take the first panels, since they have had the least to multiply.
   ARC_DEVICE void run() const {
-    barrier();
-    write_panels();
+    const int sub_groups = thread_count() / Lanes;
+#pragma unroll 1
+    for (int first = 0; first < members_ << job_.part_bits; first += sub_groups) {
+      const Panel panel = prepare(first + sub_groups - 1 - sub_group_index());
+      if (first == 0) barrier();
+      if (panel.is_real) write(panel);
+    }
     if (!job_.folds()) return;
     barrier();
     fold_panels();
@@ -28,29 +34,51 @@ class BandResults : Band {
     unrolled<kPanelRows / Lanes>([&](int r) ARC_INLINED { body(r, r * Lanes + lane_index()); });
   }
 
+  // All that a panel's results need besides the sums. It is loaded while other slices still work.
+  struct Panel {
+    int member, part, row, column;
+    bool is_real;
+    float* out;
+    Affine finish[kPanelRows / Lanes];
+    Results before, times;
+  };
+
+  ARC_DEVICE Panel prepare(int item) const {
+    const int member = item >> job_.part_bits, part = item & ((1 << job_.part_bits) - 1);
+    const int column = panel_of(part) * kPanelRows;
+    Panel panel{member, part, 0, column,
+                member < members_ && part < job_.parts && column < operands_.rows};
+    if (!panel.is_real) return panel;
+    panel.row = row_of(member);
+    panel.out = operands_.out[panel.row] + column;
+    const bool has_times = job_.finish == Finish::kReadStreams || job_.squares;
+    const float* times = job_.squares ? job_.norm_weight : job_.streams[panel.row];
+    for_lane_rows([&](int r, int at) {
+      if (column + at >= operands_.rows) return;
+      if (has_times) panel.times.rows[r] = times[column + at];
+      if (operands_.accumulate) panel.before.rows[r] = panel.out[at];
+      panel.finish[r] = operands_.finish(expert_, column + at);
+    });
+    return panel;
+  }
+
   // Writes the product itself. What is to be folded goes back to the first turn's sums.
-  ARC_DEVICE void write_panels() const {
-#pragma unroll 1
-    for (int item = sub_group_index(); item < members_ << job_.part_bits;
-         item += thread_count() / Lanes) {
-      const int member = item >> job_.part_bits, part = item & ((1 << job_.part_bits) - 1);
-      const int row = row_of(member), column = panel_of(part) * kPanelRows;
-      if (part >= job_.parts || column >= operands_.rows) continue;
-      Results times{};
-      if (job_.finish == Finish::kReadStreams || job_.finish == Finish::kLateNorm) {
-        const float* from = job_.squares ? job_.norm_weight : job_.streams[row];
-        for_lane_rows([&](int r, int at) { times.rows[r] = from[column + at]; });
-      }
-      Results sum = total(member, part);
-      if (job_.splits > 1 && !join_splits(member, sum)) continue;
-      write(row, column, job_.input_norm.squares ? factors_[member] : 1, sum);
-      if (job_.finish == Finish::kNone) continue;
-      job_.squares ? begin_norm(row, column, times, sum) : apply(part, times, sum);
-      if (job_.folds()) {
-        for_lane_rows([&](int r, int at) { sums_of(member, part)[at] = sum.rows[r]; });
-      } else {
-        write_finished(row, column, sum);
-      }
+  ARC_DEVICE void write(const Panel& panel) const {
+    const float factor = job_.input_norm.squares ? factors_[panel.member] : 1;
+    Results sum = add_up<4>(sums_of(panel.member, panel.part), job_.turns,
+                            kPanelRows << job_.part_bits, [](float* at) { return *at; });
+    if (job_.splits > 1 && !join_splits(panel.member, sum)) return;
+    for_lane_rows([&](int r, int at) {
+      if (panel.column + at >= operands_.rows) return;
+      panel.out[at] = sum.rows[r] = panel.finish[r](sum.rows[r] * factor) + panel.before.rows[r];
+    });
+    if (job_.finish == Finish::kNone) return;
+    job_.squares ? begin_norm(panel.row, panel.column, panel.times, sum)
+                 : apply(panel.part, panel.times, sum);
+    if (job_.folds()) {
+      for_lane_rows([&](int r, int at) { sums_of(panel.member, panel.part)[at] = sum.rows[r]; });
+    } else {
+      write_finished(panel.row, panel.column, sum);
     }
   }
 
@@ -74,12 +102,17 @@ class BandResults : Band {
       job_.squares[static_cast<unsigned>(row * operands_.rows + column) / kPanelRows] = all;
   }
 
-  ARC_DEVICE Results total(int member, int part) const {
+  // Of `count` results that lie `apart`, in their order.
+  template <int AtOnce, class Load>
+  ARC_DEVICE static Results add_up(float* from, int count, int apart, const Load& load) {
     Results sum{};
-#pragma unroll 4
-    for (int turn = 0; turn < job_.turns; ++turn) {
-      const float* each = sums_of(member, (turn << job_.part_bits) + part);
-      for_lane_rows([&](int r, int at) { sum.rows[r] += each[at]; });
+    from += lane_index();
+#pragma unroll 1
+    for (; count > 0; count -= AtOnce, from += AtOnce * apart) {
+      unrolled<AtOnce>([&](int i) ARC_INLINED {
+        for_lane_rows(
+            [&](int r, int) { sum.rows[r] += i < count ? load(from + i * apart + r * Lanes) : 0; });
+      });
     }
     return sum;
   }
@@ -90,29 +123,9 @@ class BandResults : Band {
     float* partials = job_.partials + index * job_.splits * kPanelRows;
     for_lane_rows([&](int r, int at) { partials[layer_ * kPanelRows + at] = sum.rows[r]; });
     if (!arrives_last(job_.arrivals + index, job_.splits)) return false;
-    sum = {};
-    constexpr int kAtOnce = kRegisters / 8;
-#pragma unroll 1
-    for (int first = 0; first < job_.splits; first += kAtOnce) {
-      ARC_UNROLL
-      for (int split = first; split < first + kAtOnce; ++split) {
-        for_lane_rows([&](int r, int at) {
-          sum.rows[r] += split < job_.splits ? load_fresh(partials + split * kPanelRows + at) : 0;
-        });
-      }
-    }
+    sum = add_up<kRegisters / 8>(partials, job_.splits, kPanelRows,
+                                 [](float* at) { return load_fresh(at); });
     return true;
-  }
-
-  ARC_DEVICE void write(int row, int column, float factor, Results& sum) const {
-    const bool is_by_expert = operands_.table && (operands_.bias || operands_.row_scales);
-    const int expert = is_by_expert ? Routing::expert(load_fixed(job_.experts + layer_)) : 0;
-    for_lane_rows([&](int r, int at) {
-      if (column + at >= operands_.rows) return;
-      float& out = operands_.out[row][column + at];
-      const float before = operands_.accumulate ? out : 0;
-      out = sum.rows[r] = operands_.finish(expert, column + at)(sum.rows[r] * factor) + before;
-    });
   }
 
   ARC_DEVICE void fold_panels() const {

@@ -221,9 +221,9 @@ struct GroupSum {
 ARC_DEVICE bool arrives_last(int* arrivals, int count) {
   fence();
   sub_group_barrier();
-  const bool is_last = lane_index() == 0 && add_global(arrivals, 1) == count - 1;
+  const bool is_last = lane_index() == 0 && add_acquiring(arrivals, 1) == count - 1;
   if (vote(is_last) == 0) return false;
-  if (is_last) *arrivals = 0, fence();
+  if (is_last) *arrivals = 0;
   sub_group_barrier();
   return true;
 }

@@ -14,7 +14,8 @@ struct Jobs {
 };
 
 // One kernel serves every launch of a run. A second one for lone jobs, though shorter, made
-// decoding slower: the two pushed each other out of the instruction cache.
+// decoding slower: the two pushed each other out of the instruction cache. On NVIDIA's cards it
+// should also stay under 128 KiB.
 template <class TileMapping>
 struct DecodeProduct {
   using Tile = TileMapping;
@@ -96,6 +97,9 @@ int divide(Job& job, int threads, int cores) {
   }
   job.split_pieces = round_up(ceil_div(operands.pieces, splits), 8);
   job.splits = ceil_div(operands.pieces, job.split_pieces);
+  // A split of one step has all its loads in flight at once, and asking would delay its inputs.
+  const bool is_one_step = job.splits > 1 && job.split_pieces <= job.step * job.turns;
+  job.ask_bytes = is_one_step ? 0 : operands.piece_bytes;
   return bands * (operands.table ? job.used : job.splits);
 }
 

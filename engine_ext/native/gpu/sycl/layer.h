@@ -79,7 +79,10 @@ ARC_DEVICE int add_local(int* to, int value) {
                           Space::local_space>(*to)
       .fetch_add(value);
 }
-ARC_DEVICE int add_global(int* to, int value) { return GlobalAtomic<int>(*to).fetch_add(value); }
+// Later reads see what other work-groups wrote before a `fence` and their own additions.
+ARC_DEVICE int add_acquiring(int* to, int value) {
+  return GlobalAtomic<int>(*to).fetch_add(value, sycl::memory_order::acquire);
+}
 ARC_DEVICE void xor_global(uint32_t* to, uint32_t value) {
   GlobalAtomic<uint32_t>(*to).fetch_xor(value);
 }
@@ -182,6 +185,9 @@ ARC_DEVICE int dot_bytes(uint32_t weights, uint32_t x, int sum) {
   const auto b = __builtin_bit_cast(Vector<int8_t, 4>, x);
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3] + sum;
 }
+
+// Where a loop keeps the weights, that compiler unpacks and repacks their bytes before it.
+constexpr bool kDotSurvivesLoops = false;
 
 // Each byte of `nibbles` picks a level by its low `Bits` bits. Xe cannot permute bytes, so this
 // is a tree of word-wide selections.
