@@ -1,7 +1,8 @@
 """A partition's layers, bound to the memory of each pass."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Protocol
 
 from engine_ext import _native
 from engine_ext.devices.arena import Arena
@@ -10,6 +11,30 @@ from engine_ext.events import Phase
 from engine_ext.graph.graph import Node, Segment
 from engine_ext.graph.partition import Partition, by_layer
 from engine_ext.graph.storage import Storage
+
+
+class Bind(Protocol):
+    """`Body.bind`, for one phase."""
+
+    def __call__(
+        self, nodes: Sequence[Node], moved: Mapping[Storage, int] | None = None
+    ) -> _native.Segment: ...
+
+
+class DecodeRun:
+    """Its segments: two if the partition has a late input, and otherwise one."""
+
+    def __init__(
+        self, partition: Partition, nodes: list[Node], bind: Bind, profiler: Profiler
+    ) -> None:
+        late, self._profiler = partition.late_input, profiler
+        *self._early, self._last = map(bind, by_layer(nodes, [0, late.layer] if late else [0]))
+
+    def run(self, tokens: int, seconds: Floats | None, write_late: Callable[[], None]) -> None:
+        for segment in self._early:
+            self._profiler.run(segment, tokens, NEVER, seconds)
+        write_late()
+        self._profiler.run(self._last, tokens, NEVER, seconds)
 
 
 class Body:
@@ -25,10 +50,11 @@ class Body:
 
     def prepare(self) -> None:
         """Bind what the present placement needs, so that its memory is taken at load."""
-        _ = self._decode_segment, self._layer_segments
+        _ = self._decode_run, self._layer_segments
 
-    def decode(self, tokens: int, seconds: Floats | None) -> None:
-        self._profiler.run(self._decode_segment, tokens, NEVER, seconds)
+    def decode(self, tokens: int, seconds: Floats | None, write_late: Callable[[], None]) -> None:
+        """Calls `write_late` before the layer that needs the partition's late input."""
+        self._decode_run.run(tokens, seconds, write_late)
 
     def prefill(
         self, tokens: int, layers: range, cancel: _native.Cancel, seconds: Floats | None
@@ -41,8 +67,9 @@ class Body:
         self.segments.clear()
 
     @cached_property
-    def _decode_segment(self) -> _native.Segment:
-        return self.bind("decode", self._partition.whole, self._moved_in_decode)
+    def _decode_run(self) -> DecodeRun:
+        bind = partial(self.bind, "decode", moved=self._moved_in_decode)
+        return DecodeRun(self._partition, self._partition.whole, bind, self._profiler)
 
     @cached_property
     def _layer_segments(self) -> dict[int, _native.Segment]:

@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import Future
 from dataclasses import replace
 from typing import get_args
 
@@ -27,7 +26,6 @@ from engine_ext.executor.slots import Slots
 from engine_ext.executor.work import Input, Ports, Work, values_of
 from engine_ext.graph.graph import Graph
 from engine_ext.graph.layout import ALIGNMENT
-from engine_ext.graph.ops import Pointer
 from engine_ext.graph.partition import Partition
 from engine_ext.graph.streaming import streams_of
 from engine_ext.offload.body import RoutedBody
@@ -72,9 +70,6 @@ class DeviceRunner:
         }
         self._spare_bytes = spare_bytes
         self._tags = [op.tags for op in streams_of(partition.forms[0])]
-        self._first_readers: dict[Pointer, int] = {
-            each.out: partition.first_layer_with(each.out) for each in graph.lookups[1:]
-        }
         self.forget_resident_kv()
 
     def forget_resident_kv(self) -> None:
@@ -96,19 +91,24 @@ class DeviceRunner:
         for tags in self._stale_tags:
             self.arena.write(tags, np.full(tags.nbytes // 4, -1, np.int32))
         self._stale_tags = []
-        late = None
+        late, unread = self.partition.late_input, None
         if layers.start == own.start:
-            late = self._late_input(inputs, layers) if work.phase == "prefill" else None
+            if late and late.layer in layers:
+                unread = next((x for x in inputs if x[0] is late.port and callable(x[1])), None)
             with self.profiler.hosting(seconds, TRANSFERS):
-                self.ports[work.phase].write(work.spans, [x for x in inputs if x is not late])
-        if late:
-            first_reader = self._first_readers[late[0]]
-            self.body.prefill(work.tokens, range(layers.start, first_reader), cancel, seconds)
-            with self.profiler.hosting(seconds, EMBED):
-                arena.write(late[0], values_of(late))
-            layers = range(first_reader, layers.stop)
+                self.ports[work.phase].write(work.spans, [x for x in inputs if x is not unread])
+
+        def write_late() -> None:
+            if unread:
+                with self.profiler.hosting(seconds, EMBED):
+                    arena.write(unread[0], values_of(unread))
+
+        if late and unread and work.phase == "prefill":
+            self.body.prefill(work.tokens, range(layers.start, late.layer), cancel, seconds)
+            write_late()
+            layers = range(late.layer, layers.stop)
         if work.phase == "decode":
-            self.body.decode(work.tokens, seconds)
+            self.body.decode(work.tokens, seconds, write_late)
         else:
             self.body.prefill(work.tokens, layers, cancel, seconds)
         if layers.stop < own.stop or not (outgoing := self.partition.outgoing):
@@ -119,11 +119,6 @@ class DeviceRunner:
             arena.read(where, values)
         self.profiler.add(seconds, None, WAIT_FOR_CARD, time.perf_counter() - began)
         return [*(each for each in inputs if each[0] not in outgoing), *handed]
-
-    def _late_input(self, inputs: Sequence[Input], layers: range) -> Input | None:
-        """One that is still being read, and that the first of these layers can do without."""
-        pending = (each for each in inputs if isinstance(each[1], Future))
-        return next((each for each in pending if self._first_readers[each[0]] in layers[1:]), None)
 
     def run_on_trial(self, work: Work) -> Sequence[Input]:
         """A span that `slots.restore` can take back, with the one before it still open."""

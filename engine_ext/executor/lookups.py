@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -18,7 +19,7 @@ READERS = 16  # an SSD gives its best with many reads in flight, however few cor
 MIN_TASK_VALUES, MAX_TASK_ROWS = 1 << 16, 512
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class _Read:
     """Many rows are read in the background, in `parts`. A few are read when they are asked for."""
 
@@ -26,12 +27,14 @@ class _Read:
     ids: Ids
     rows: Floats
     parts: list[Future[None]]
+    is_filled: bool = False
 
     def result(self, reader: TensorReader) -> Floats:
         for part in self.parts:
             part.result()
-        if not self.parts:
+        if not (self.parts or self.is_filled):
             self.fill(reader, slice(None))
+            self.is_filled = True
         return self.rows
 
     def fill(self, reader: TensorReader, part: slice) -> None:
@@ -52,7 +55,7 @@ class Lookups:
     def of_spans(self, spans: Sequence[Span], deepstack: Port | None = None) -> list[Input]:
         """With the vectors of any images in their tokens' places.
 
-        Rows that no image changes may still be on their way.
+        Rows that no image changes may be left until they are needed.
         """
         tails = [(span.seq.token_ids[: span.end], span.start) for span in spans]
         reads = [self._begin(lookup, tails) for lookup in self._lookups]  # side by side
@@ -91,9 +94,9 @@ class Lookups:
         self._pool.shutdown(cancel_futures=True)
 
     def _input(self, read: _Read, *, waits: bool) -> Input:
-        if waits or all(part.done() for part in read.parts):
+        if waits or (read.parts and all(part.done() for part in read.parts)):
             return read.lookup.out, read.result(self._reader)
-        return read.lookup.out, self._pool.submit(read.result, self._reader)
+        return read.lookup.out, partial(read.result, self._reader)
 
     def _begin(self, lookup: Lookup, tails: Sequence[tuple[Ids, int]]) -> _Read:
         ids = np.concatenate([lookup.row_ids(tokens, start) for tokens, start in tails])

@@ -44,6 +44,8 @@ class Pipeline:
     def decode(self, work: Work, seconds: Floats | None, ahead: Work | None = None) -> None:
         """`ahead` is begun meanwhile. It counts only if it is the next work that is run."""
         self.drain(seconds)
+        if self._begun:
+            wait([self._begun[1]])  # it may be reading the rows that are to be compared
         if self._begun and work.is_same(self._begun[0]):
             inputs, self._begun = self._begun[1].result(), None
         else:

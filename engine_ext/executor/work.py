@@ -1,7 +1,6 @@
 """One run of some spans, and the writing of it to a device's ports."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,11 +15,11 @@ from engine_ext.graph.graph import Graph
 from engine_ext.graph.ops import TOKEN, Pointer
 from engine_ext.sequence import BlockTable
 
-Input = tuple[Pointer, NDArray[Any] | Future[NDArray[Any]]]  # a prompt's rows may be on their way
+Input = tuple[Pointer, NDArray[Any] | Callable[[], NDArray[Any]]]  # rows may still have to be read
 
 
 def values_of(each: Input) -> NDArray[Any]:
-    return values.result() if isinstance(values := each[1], Future) else values
+    return values() if callable(values := each[1]) else values
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,15 +29,25 @@ class Target:
 
 
 @dataclass(frozen=True)
+class LateInput:
+    """A lookup's rows, which the host can read while the layers before `layer` run."""
+
+    port: Port
+    layer: int
+
+
+@dataclass(frozen=True)
 class Partition:
     """One device's nodes, fused for it, in one or both of two forms that compute the same.
 
-    `whole` is for a device that has all its experts. Otherwise the host must step in around each
-    MoE layer: `pieces` has the nodes before each and those of it, and `rest` what follows.
+    `whole` is for a device that has all its experts, and for any GPU's decode. Otherwise the host
+    steps in around each MoE layer: `pieces` has the nodes before each and those of it, and `rest`
+    what follows.
     """
 
     layers: range
     chunk: int
+    complete: bool  # as its target
     moe_layers: list[MoELayer]
     whole: list[Node]
     pieces: list[tuple[list[Node], list[Node]]]
@@ -47,6 +57,7 @@ class Partition:
     kept: list[Storage]
     heads: Graph | None  # in the last: the graph without its body
     late_norms: LateNorms
+    lookups: list[Port]  # for all rows but the embeddings
     streamed: list[Node] = field(default_factory=list)  # the processor's layers, fused for this
 
     @property
@@ -63,13 +74,12 @@ class Partition:
     def capacity(self, phase: Phase) -> int:
         return self.chunk if phase == "prefill" else MAX_DECODE_TOKENS
 
-    def first_layer_with(self, storage: Storage) -> int:
-        """The first that names it in any form; if none does, the end of the layers."""
-        groups = (zip(self.layers, by_layer(form, self.layers), strict=True) for form in self.forms)
-        naming = (
-            layer for layer, nodes in chain(*groups) if storage in Segment(0, nodes).storages()
-        )
-        return min(naming, default=self.layers.stop)
+    @cached_property
+    def late_input(self) -> LateInput | None:
+        for port in self.lookups:
+            if (layer := self._first_layer_with(port)) in self.layers[1:]:
+                return LateInput(port, layer)
+        return None
 
     @cached_property
     def lasting_layout(self) -> Layout:
@@ -82,12 +92,21 @@ class Partition:
         """Each pass has its own, since a prefill may pause between layers while others decode."""
         cut = [node for before, experts in self.pieces for node in (*before, _as_one(experts))]
         before = self.streamed if phase == "prefill" else []
-        own = (nodes for nodes in (self.whole, cut + self.rest) if nodes)
+        whole = self.whole if self.complete or phase == "decode" else []
+        own = (nodes for nodes in (whole, cut + self.rest) if nodes)
         forms = [Segment(self.capacity(phase), before + nodes) for nodes in own]
         if self.heads and phase == "decode":
             segments, kept = [forms[0], *self.heads.segments], self.kept + self.heads.kept
             return lay_out_pass(segments, kept, forms[1:])
         return lay_out_pass(forms[:1], self.kept, forms[1:])
+
+    def _first_layer_with(self, storage: Storage) -> int:
+        """The first that names it in any form; if none does, the end of the layers."""
+        groups = (zip(self.layers, by_layer(form, self.layers), strict=True) for form in self.forms)
+        naming = (
+            layer for layer, nodes in chain(*groups) if storage in Segment(0, nodes).storages()
+        )
+        return min(naming, default=self.layers.stop)
 
 
 def partition_graph(graph: Graph, targets: Sequence[Target]) -> list[Partition]:
@@ -159,14 +178,25 @@ def _partition(
     late = find_late_norms(nodes, kept) if target.on_gpu else {}
     ready = partial(fused, late=late) if target.on_gpu else list
     moe_layers, rest = find_moe_layers(nodes)
-    whole, pieces = ready(nodes) if target.complete else [], []
+    whole, pieces = ready(nodes) if target.complete or target.on_gpu else [], []
     # A GPU may have to give experts up later, to another program or for a slot.
     if moe_layers and (target.on_gpu or not target.complete):
         pieces = [(ready(layer.before), ready(layer.nodes)) for layer in moe_layers]
     rest = ready(rest) if pieces else []
-    chunk = graph.body.capacity
     return Partition(
-        target.layers, chunk, moe_layers, whole, pieces, rest, writes, outgoing, kept, heads, late
+        layers=target.layers,
+        chunk=graph.body.capacity,
+        complete=target.complete,
+        moe_layers=moe_layers,
+        whole=whole,
+        pieces=pieces,
+        rest=rest,
+        kv_writes=writes,
+        outgoing=outgoing,
+        kept=kept,
+        heads=heads,
+        late_norms=late,
+        lookups=[each.out for each in graph.lookups[1:]],
     )
 
 

@@ -1,7 +1,7 @@
 """Runs layers that have routed experts, in the way that suits where those are."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -77,16 +77,17 @@ class RoutedBody(Body):
             self._bind_misses()
         return None
 
-    def decode(self, tokens: int, seconds: Floats | None) -> None:
+    def decode(self, tokens: int, seconds: Floats | None, write_late: Callable[[], None]) -> None:
         self._between_runs(seconds)
         if self._is_whole:
-            super().decode(tokens, seconds)
+            super().decode(tokens, seconds, write_late)
             self._steps += 1
             self._logged = 0 if self._steps % STEPS_PER_LOOK else tokens
         elif self.cache.store.part.on_gpu:
-            self._bind_misses().run(tokens, seconds)
+            self._bind_misses().run(tokens, seconds, write_late)
             self._logged = tokens
         else:
+            write_late()
             self._read_as_needed(tokens, seconds)
 
     def prefill(self, tokens: int, layers: range, cancel: Cancel, seconds: Floats | None) -> None:
@@ -115,7 +116,7 @@ class RoutedBody(Body):
 
     @property
     def _is_whole(self) -> bool:
-        return self.cache.store.complete and bool(self._partition.whole)
+        return self.cache.store.complete and self._partition.complete
 
     def _between_runs(self, seconds: Floats | None) -> None:
         began = time.perf_counter()

@@ -35,7 +35,7 @@ def link_quotas(route: str, used: int, costs: Costs | None) -> list[int]:
 
 
 def choose_route(costs: Costs, used: int, miss_rate: float) -> str:
-    """The mirror alone keeps a decode run in one graph, so the CPU must be worth its wait."""
+    """The mirror alone keeps the host out of a decode run, so the CPU must be worth its wait."""
     quotas = link_quotas("auto", used, costs)
     chances = [
         comb(used, n) * miss_rate**n * (1 - miss_rate) ** (used - n) for n in range(used + 1)

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from engine_ext._native import Cancel
 from engine_ext.devices.arena import Arena
+from engine_ext.devices.body import Bind
 from engine_ext.errors import CancelledError
 from engine_ext.offload.helpers import Helpers
-from engine_ext.offload.misses import Bind
 from engine_ext.offload.routes import Costs, cpu_share
 from engine_ext.offload.store import ExpertStore
 from engine_ext.placement import Tier

@@ -156,6 +156,15 @@ def test_borrowed_weights_come_back_after_a_cancel(gpu):
 
 
 @pytest.mark.parametrize("gpu", GPUS)
+def test_the_mirror_route_decodes_the_bits_of_the_all_resident_run(gpu):
+    def decoded(**changes):
+        with load_engine(FLASH_NEXT, options_for(gpu, **changes)) as engine:
+            return all_logits(engine, TOKENS[:16], 4)
+
+    np.testing.assert_array_equal(decoded(expert_cache_mib=1, miss_route="mirror"), decoded())
+
+
+@pytest.mark.parametrize("gpu", GPUS)
 def test_a_token_gets_the_same_bits_in_any_run_while_placement_is_fixed(gpu):
     with load_engine(FLASH_NEXT, options_for(gpu, expert_cache_mib=1, miss_route="both")) as engine:
         engine.executor.experts.hold_still()

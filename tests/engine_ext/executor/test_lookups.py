@@ -1,4 +1,5 @@
 import threading
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -62,3 +63,34 @@ def test_a_prompts_first_layers_run_while_its_ngrams_are_read(name, cache_mib, m
         monkeypatch.setattr(body, "prefill", telling)
         monkeypatch.setattr(TensorReader, "rows", held_back)
         np.testing.assert_allclose(all_logits(engine, tokens), expected, atol=2e-4)
+
+
+@pytest.mark.parametrize("cache_mib", [None, 1])
+@pytest.mark.parametrize("gpu", GPUS)
+def test_a_tokens_first_layer_is_queued_before_its_ngrams_are_read(gpu, cache_mib, monkeypatch):
+    options = replace(BACKENDS[gpu], kv="f32", context=128, spec=0)
+    tokens, events = np.arange(100, 104), []
+
+    def decoded(engine):
+        with closing(engine.feeder()) as feeder:
+            return [feeder.logits(step) for step in feeder.feed(tokens, chunk=1)]
+
+    with load_engine(FLASH_NEXT, replace(BACKENDS["portable"], kv="f32", context=128)) as engine:
+        expected = decoded(engine)
+    options = replace(options, expert_cache_mib=cache_mib, miss_route="mirror")
+    with load_engine(FLASH_NEXT, options) as engine:
+        executor, rows = engine.executor, TensorReader.rows
+        run, ngrams = executor.profiler.run, executor.graph.lookups[1].table
+
+        def running(segment, *arguments):
+            events.append("head" if segment is executor.head.segment else "layers")
+            run(segment, *arguments)
+
+        def reading(reader, table, *arguments):
+            events.append("n-grams" if table is ngrams else "embedding")
+            return rows(reader, table, *arguments)
+
+        monkeypatch.setattr(executor.profiler, "run", running)
+        monkeypatch.setattr(TensorReader, "rows", reading)
+        np.testing.assert_allclose(decoded(engine), expected, atol=2e-4)
+    assert events == ["embedding", "layers", "n-grams", "layers", "head"] * len(tokens)
