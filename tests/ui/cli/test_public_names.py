@@ -96,11 +96,11 @@ def api_names():
 
 def test_flags():
     present = all_flags()
-    engine = set(RELEASED["flags"]["arclight"].split())
+    engine = set(RELEASED["engine"]["flags"].split())
     for command in RELEASED["flags"]:
         assert not lost("flags", command, present[command])
-    for command in RELEASED["engine flags"]["commands"]:
-        assert engine <= set(present[f"arclight {command}"])
+    for command in RELEASED["engine"]["commands"]:
+        assert engine <= set(present[command])
 
 
 @pytest.mark.parametrize("command", COMMANDS)
