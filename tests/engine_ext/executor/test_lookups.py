@@ -1,5 +1,4 @@
 import threading
-from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -71,12 +70,8 @@ def test_a_tokens_first_layer_is_queued_before_its_ngrams_are_read(gpu, cache_mi
     options = replace(BACKENDS[gpu], kv="f32", context=128, spec=0)
     tokens, events = np.arange(100, 104), []
 
-    def decoded(engine):
-        with closing(engine.feeder()) as feeder:
-            return [feeder.logits(step) for step in feeder.feed(tokens, chunk=1)]
-
     with load_engine(FLASH_NEXT, replace(BACKENDS["portable"], kv="f32", context=128)) as engine:
-        expected = decoded(engine)
+        expected = all_logits(engine, tokens, 1)
     options = replace(options, expert_cache_mib=cache_mib, miss_route="mirror")
     with load_engine(FLASH_NEXT, options) as engine:
         executor, rows = engine.executor, TensorReader.rows
@@ -92,5 +87,5 @@ def test_a_tokens_first_layer_is_queued_before_its_ngrams_are_read(gpu, cache_mi
 
         monkeypatch.setattr(executor.profiler, "run", running)
         monkeypatch.setattr(TensorReader, "rows", reading)
-        np.testing.assert_allclose(decoded(engine), expected, atol=2e-4)
+        np.testing.assert_allclose(all_logits(engine, tokens, 1), expected, atol=2e-4)
     assert events == ["embedding", "layers", "n-grams", "layers", "head"] * len(tokens)
